@@ -1,0 +1,123 @@
+"""Splits text into tokens and joins them again. To add a tokenizer, subclass and add it to TOKENIZERS."""
+
+import unicodedata
+from abc import ABC, abstractmethod
+from collections.abc import Iterable, Iterator
+from itertools import chain
+
+import regex
+
+from word_rnn.errors import WordRnnError
+from word_rnn.messages import one_line
+from word_rnn.text import words
+from word_rnn.text.decoding import tidy
+from word_rnn.text.vocabulary import LINE_END, UNKNOWN
+
+MAX_UNBROKEN_CHARACTERS = 1_000_000
+
+
+class Tokenizer(ABC):
+    name: str
+    boundary: regex.Pattern[str]  # searches backwards for a place where a cut changes no token
+
+    @abstractmethod
+    def split_texts(self, texts: Iterable[str]) -> Iterator[list[str]]:
+        """The tokens of consecutive texts that were cut at a `boundary`."""
+
+    @abstractmethod
+    def spell(self, previous: str, token: str) -> str:
+        """The text that `token` adds after `previous`."""
+
+    def normalize(self, text: str) -> str:
+        return unicodedata.normalize("NFC", text)
+
+    def stream(self, pieces: Iterable[str]) -> Iterator[list[str]]:
+        """The tokens of a text that arrives in pieces, cut anywhere."""
+        return self.split_texts(map(self.normalize, self._recut(pieces)))
+
+    def split(self, text: str) -> list[str]:
+        return list(chain.from_iterable(self.split_texts([self.normalize(tidy(text))])))
+
+    def join(self, tokens: Iterable[str], previous: str = LINE_END) -> str:
+        tokens = list(tokens)
+        return "".join(map(self.spell, [previous, *tokens], tokens))
+
+    def _recut(self, pieces: Iterable[str]) -> Iterator[str]:
+        rest = ""
+        for piece in pieces:
+            rest += piece
+            if (cut := self.boundary.search(rest)) and cut.start():
+                yield rest[: cut.start()]
+                rest = rest[cut.start() :]
+            elif len(rest) > MAX_UNBROKEN_CHARACTERS:
+                raise WordRnnError(
+                    f"The text runs for over {MAX_UNBROKEN_CHARACTERS:,} characters without a break, from "
+                    f"'{one_line(rest[:30])}'. Remove that part, or use --tokenizer chars."
+                )
+        yield rest
+
+
+class Words(Tokenizer):
+    name = "words"
+    boundary = words.BOUNDARY
+
+    def split_texts(self, texts: Iterable[str]) -> Iterator[list[str]]:
+        return words.split(texts)
+
+    def spell(self, previous: str, token: str) -> str:
+        return words.spell(previous, token)
+
+
+class Whitespace(Tokenizer):
+    name = "whitespace"
+    boundary = regex.compile(r"(?r)\s")
+
+    def split_texts(self, texts: Iterable[str]) -> Iterator[list[str]]:
+        for text in texts:
+            tokens: list[str] = []
+            for line in text.split(LINE_END):
+                tokens += line.split()
+                tokens.append(LINE_END)
+            yield tokens[:-1]
+
+    def spell(self, previous: str, token: str) -> str:
+        return token if LINE_END in (previous, token) else f" {token}"
+
+
+class Classic(Whitespace):
+    """The original's: no line ends, and no Unicode normalisation, which its vocabularies did not have."""
+
+    name = "classic"
+
+    def split_texts(self, texts: Iterable[str]) -> Iterator[list[str]]:
+        return map(str.split, texts)
+
+    def normalize(self, text: str) -> str:
+        return text
+
+
+class Characters(Tokenizer):
+    name = "chars"
+    # Before anything that cannot combine with what precedes it, and is not inside a literal <unk>.
+    boundary = regex.compile(r"(?r)(?<!<(?:u|un|unk)?)[^\p{M}\u1100-\u11ff\U00016d67]")
+    _token = regex.compile(rf"(?s){UNKNOWN}|.")
+
+    def split_texts(self, texts: Iterable[str]) -> Iterator[list[str]]:
+        return map(self._token.findall, texts)
+
+    def spell(self, previous: str, token: str) -> str:
+        return token
+
+
+TOKENIZERS = {tokenizer.name: tokenizer for tokenizer in (Words(), Whitespace(), Characters(), Classic())}
+
+
+def label(token: str) -> str:
+    """A token as visible text with no white space in it, for lists of the vocabulary."""
+    visible = one_line(token.replace(LINE_END, "<eos>").replace(" ", "▁").replace(words.GLUE, "⁀"))
+    return regex.sub(r"\s", lambda space: f"\\u{ord(space.group()):04x}", visible)
+
+
+def surface(token: str) -> str:
+    """A token as a reader sees it: without the spacing that it carries."""
+    return label(token) if token.isspace() else token.strip(" " + words.GLUE)

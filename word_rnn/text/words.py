@@ -1,0 +1,90 @@
+"""The `words` tokenizer's rules: how text splits into words and signs, and joins again unchanged.
+
+A word never holds a space, so it has one id wherever it stands. Signs remember the spacing:
+
+    He said: "well-off".      He | said | : | ␣" | well | - | off | " | .
+
+- A sign keeps the space before it.
+- Before a word, a space is implied after another word or a closing sign, unless a script without spaces is involved.
+- Where the text differs from that, a space or GLUE is added to the sign before, or stands as a token after a word.
+"""
+
+from collections.abc import Iterable, Iterator
+from functools import lru_cache
+from typing import NamedTuple
+
+import regex
+
+from word_rnn.text.vocabulary import LINE_END, UNKNOWN
+
+GLUE = "\r"  # "no space here". No text holds this character, because line ends are all LF by now.
+
+_UNSPACED = r"[\p{L}&&[\p{Han}\p{Hiragana}\p{Katakana}\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}ーｰ]]"
+_LETTER = rf"[[\p{{L}}\p{{N}}]--{_UNSPACED}]"
+_IN_WORD = rf"[{_LETTER}\p{{M}}\u200c\u200d\xad]"
+_WORD = rf"{_LETTER}{_IN_WORD}*+(?:(?:['’_]|(?<=\d)[.,:/](?=\d)){_LETTER}{_IN_WORD}*+)*+"
+_URL = rf"""(?:https?://|www\.)[{_IN_WORD}[!-~]--[<>"]]*[{_IN_WORD}/=]"""
+_EMAIL = r"[a-zA-Z0-9][a-zA-Z0-9._+\-]{0,63}+@[a-zA-Z0-9\-]++(?:\.[a-zA-Z0-9\-]++)+"
+_EXTENDER = r"[\p{M}\p{Emoji_Modifier}\U000e0020-\U000e007f]|\u200d\p{Extended_Pictographic}?"
+_SIGN = rf"\.{{2,}}|-{{2,}}|(?:\p{{Regional_Indicator}}{{2}}|[^ ])(?:{_EXTENDER})*+"
+_PIECE = regex.compile(
+    # The first choice only makes plain English words fast; the later ones would match them too.
+    rf" *+(?:[a-zA-Z]++(?=[ ,\n])|\n|{_UNSPACED}\p{{M}}*+|{UNKNOWN}|{_URL}|{_EMAIL}|[#@]?{_WORD}|{_SIGN})| +",
+    regex.V1,
+)
+_SPACED_WORD = regex.compile(rf"[#@]?{_LETTER}|{UNKNOWN}", regex.V1)
+_UNSPACED_WORD = regex.compile(_UNSPACED, regex.V1)
+_CLOSING_SIGN = regex.compile(
+    r"""[[\p{Pe}\p{Pf}\p{Terminal_Punctuation}"'%…]--[\u3000-\u303f\uff00-\uffef]]+""", regex.V1
+)
+
+# No piece reaches across the start of a match, so text can be cut there.
+BOUNDARY = regex.compile(rf"(?r)(?<! )[ \n{_UNSPACED}]", regex.V1)
+
+
+class _Role(NamedTuple):
+    token: str
+    is_word: bool
+    follows_space: bool
+    takes_space_before: bool
+    takes_space_after: bool
+
+
+@lru_cache(maxsize=1 << 16)
+def _role(piece: str) -> _Role:
+    bare, follows_space = piece.lstrip(" "), piece.startswith(" ")
+    if _SPACED_WORD.match(bare):
+        return _Role(bare, True, follows_space, True, True)
+    if _UNSPACED_WORD.match(bare):
+        return _Role(bare, True, follows_space, False, False)
+    token = " " * follows_space + bare
+    return _Role(token, False, follows_space, False, bool(_CLOSING_SIGN.fullmatch(token)))
+
+
+def split(texts: Iterable[str]) -> Iterator[list[str]]:
+    tokens: list[str] = []
+    space_implied = after_word = False
+    for text in texts:
+        for token, is_word, follows_space, space_before, space_after in map(_role, _PIECE.findall(text)):
+            if is_word and follows_space != (space_implied and space_before):
+                correction = " " if follows_space else GLUE
+                if after_word or not tokens or tokens[-1].endswith(LINE_END):
+                    tokens.append(correction)
+                else:
+                    tokens[-1] += correction
+            elif token == " \n":  # so that there is only one line-end token
+                tokens.append(" ")
+                token = LINE_END
+            tokens.append(token)
+            space_implied, after_word = space_after, is_word
+        yield tokens[:-1]
+        del tokens[:-1]  # the last one may still get a correction
+    yield tokens
+
+
+def spell(previous: str, token: str) -> str:
+    """The text that `token` adds after `previous`."""
+    if previous.endswith(" ") and token.startswith(" "):  # a model can draw these in a row
+        return token[1:].removesuffix(GLUE)
+    spaced = _role(previous).takes_space_after and _role(token).takes_space_before
+    return " " * spaced + token.removesuffix(GLUE)
