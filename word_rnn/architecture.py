@@ -1,0 +1,80 @@
+"""The model's shape, and the one layout of named arrays that training, sampling and export share.
+
+    ids -> embedding -> [normalise] -> layer 0 -> layer 1 [+ its input] -> ...
+        -> [projection] -> [normalise x output_gain] -> logits = features @ table.T + output_bias
+
+A layer's kernels hold its gates side by side: i, f, g, o for an LSTM and r, u, n for a GRU.
+"""
+
+from dataclasses import dataclass
+from math import prod
+
+import numpy as np
+
+Arrays = dict[str, np.ndarray]
+
+GATES = {"lstm": 4, "gru": 3, "rnn": 1}
+NORMALIZED_RMS = 0.5
+NORMALIZE_EPSILON = 1e-6
+# These have a row for each word, so a step that uses few words can update few rows.
+WORD_TABLES = ("embedding", "output_embedding", "output_bias")
+
+
+@dataclass(frozen=True)
+class Architecture:
+    model: str
+    vocab_size: int
+    rnn_size: int
+    num_layers: int
+    embedding_size: int
+    tie_embeddings: bool
+    normalize: bool
+    residual: bool
+
+    @property
+    def output_table(self) -> str:
+        return "embedding" if self.tie_embeddings else "output_embedding"
+
+    @property
+    def feature_size(self) -> int:
+        """The width of what the softmax reads."""
+        return self.embedding_size if self.tie_embeddings else self.rnn_size
+
+    @property
+    def parameters(self) -> int:
+        return sum(prod(shape) for shape in self.shapes().values())
+
+    def state_shape(self, rows: int) -> tuple[int, int, int, int]:
+        """[layer, part, row, unit]. Part 0 is the output h; an LSTM's part 1 is its memory c."""
+        return (self.num_layers, 2 if self.model == "lstm" else 1, rows, self.rnn_size)
+
+    def shapes(self) -> dict[str, tuple[int, ...]]:
+        shapes: dict[str, tuple[int, ...]] = {"embedding": (self.vocab_size, self.embedding_size)}
+        gate_units = GATES[self.model] * self.rnn_size
+        for layer in range(self.num_layers):
+            input_kernel, recurrent_kernel, bias = layer_names(layer)
+            shapes[input_kernel] = (self.rnn_size if layer else self.embedding_size, gate_units)
+            shapes[recurrent_kernel] = (self.rnn_size, gate_units)
+            shapes[bias] = (gate_units,)
+        if self.feature_size != self.rnn_size:
+            shapes["projection"] = (self.rnn_size, self.feature_size)
+        if self.normalize:
+            shapes["output_gain"] = (self.feature_size,)
+        if not self.tie_embeddings:
+            shapes["output_embedding"] = (self.vocab_size, self.feature_size)
+        shapes["output_bias"] = (self.vocab_size,)
+        return shapes
+
+    def check(self, weights: Arrays) -> None:
+        """Raises ValueError unless these are the finite float32 weights of such a model."""
+        if not 0 < self.num_layers < len(weights):
+            raise ValueError(f"it cannot hold {self.num_layers} layers")
+        for name, shape in self.shapes().items():
+            if name not in weights or weights[name].shape != shape or weights[name].dtype != np.float32:
+                raise ValueError(f"{name} should be a float32 array of shape {shape}")
+            if not np.isfinite(weights[name]).all():
+                raise ValueError(f"{name} is not finite")
+
+
+def layer_names(layer: int) -> tuple[str, str, str]:
+    return f"layer{layer}/input_kernel", f"layer{layer}/recurrent_kernel", f"layer{layer}/bias"
