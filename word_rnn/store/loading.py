@@ -1,0 +1,81 @@
+"""Finds and loads the checkpoint that a path means."""
+
+import re
+import time
+from contextlib import suppress
+from pathlib import Path
+
+from word_rnn.errors import DamagedModelError, WordRnnError
+from word_rnn.messages import warn
+from word_rnn.store import legacy
+from word_rnn.store.checkpoint import MANIFEST, WEIGHTS, Checkpoint, read_checkpoint, read_record
+
+EARLIER_RUNS = "previous"
+_ATTEMPTS = 20
+
+
+def checkpoint_name(step: int) -> str:
+    return f"step-{step:08d}"
+
+
+def list_checkpoints(folder: Path) -> list[Path]:
+    """Newest first."""
+    found = [path for path in folder.glob("step-*") if re.fullmatch(r"step-[0-9]+", path.name)]
+    return sorted(found, key=lambda path: -int(path.name.removeprefix("step-")))
+
+
+def best_first(checkpoints: list[Path]) -> list[Path]:
+    """The one with the lowest validation cost, then the others in their order. No index can go stale."""
+    costs = {}
+    for path in checkpoints:
+        with suppress(DamagedModelError):
+            if (cost := read_record(path).valid_cost) is not None:
+                costs[path] = cost
+    best = min(costs, key=costs.__getitem__, default=None)
+    return sorted(checkpoints, key=lambda path: path != best)
+
+
+def holds_model(folder: Path) -> bool:
+    return bool(list_checkpoints(folder)) or legacy.is_legacy(folder)
+
+
+def load_checkpoint(path: Path, latest: bool = False, for_training: bool = False) -> tuple[Checkpoint, Path]:
+    """From a save folder, its best or latest checkpoint that is whole; or the one checkpoint named."""
+    if path.is_file() and (path.parent / MANIFEST).exists():
+        path = path.parent
+    if (path / MANIFEST).exists() or (path / WEIGHTS).exists():
+        return read_checkpoint(path, for_training), path
+    for _ in range(_ATTEMPTS):
+        if not (listed := list_checkpoints(path)):
+            break
+        if found := _first_whole(listed, latest, for_training):
+            return found
+        time.sleep(0.05)
+    if legacy.is_legacy(path):
+        return legacy.read_legacy(path), path
+    earlier = f" Earlier runs are in {path / EARLIER_RUNS}." if (path / EARLIER_RUNS).is_dir() else ""
+    problem = f"There is no checkpoint in {path}" if path.exists() else f"There is no folder {path}"
+    raise WordRnnError(f"{problem}. Train a model first, or name the folder that it was saved in.{earlier}")
+
+
+def _first_whole(listed: list[Path], latest: bool, for_training: bool) -> tuple[Checkpoint, Path] | None:
+    """None if a trainer pruned the list while we read it."""
+    problems = {}
+    for path in listed:  # a checkpoint with no readable record may have been the best, so it must be mentioned
+        try:
+            read_record(path)
+        except DamagedModelError as error:
+            problems[path] = error
+    for path in listed if latest else best_first(listed):
+        try:
+            checkpoint = read_checkpoint(path, for_training)
+        except DamagedModelError as error:
+            problems[path] = error
+            if not path.exists():
+                return None
+            continue
+        for damaged, problem in problems.items():
+            if damaged.exists():
+                warn(f"{problem} Using {path} instead.")
+        return checkpoint, path
+    raise DamagedModelError(f"{next(iter(problems.values()))} No other checkpoint there is whole; restore a copy.")
