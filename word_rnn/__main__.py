@@ -1,0 +1,5 @@
+import sys
+
+from word_rnn.cli.main import main
+
+sys.exit(main())

@@ -1,0 +1,1 @@
+"""The commands. Each file parses, calls and prints."""

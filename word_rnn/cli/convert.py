@@ -1,0 +1,25 @@
+"""word-rnn convert"""
+
+from pathlib import Path
+
+from word_rnn.cli.parsing import Parser
+from word_rnn.errors import WordRnnError
+from word_rnn.messages import note
+from word_rnn.store.legacy import is_legacy, read_legacy
+from word_rnn.store.loading import holds_model
+from word_rnn.store.save_folder import SaveFolder
+
+
+def add_arguments(parser: Parser) -> None:
+    parser.add_save_dir()
+    parser.add_argument("--output", required=True, metavar="DIR", help="the save folder to write")
+
+
+def run(save_dir: str, output: str) -> None:
+    if not is_legacy(Path(save_dir)):
+        raise WordRnnError(f"{save_dir} is not a save folder of word-rnn-tensorflow: it has no config.pkl.")
+    if holds_model(Path(output)):
+        raise WordRnnError(f"{output} already holds a model. Choose another --output.")
+    checkpoint = read_legacy(Path(save_dir))
+    with SaveFolder(Path(output)).locked("--output") as folder:
+        note(f"Wrote {folder.save(checkpoint, keep=0)}.")

@@ -1,0 +1,22 @@
+"""word-rnn neighbors"""
+
+from dataclasses import asdict, astuple
+
+from word_rnn.cli.parsing import Parser, typed_text
+from word_rnn.cli.printing import print_json, print_rows
+from word_rnn.runtime.language_model import load
+
+
+def add_arguments(parser: Parser) -> None:
+    parser.add_positional("word", "a word of the vocabulary", type=typed_text)
+    parser.add_save_dir()
+    parser.add_argument("--top", type=int, default=10, metavar="N", help="words to list (default: 10)")
+    parser.add_json()
+
+
+def run(word: str, save_dir: str, top: int, json: bool) -> None:
+    neighbors = load(save_dir).neighbors(word, top)
+    if json:
+        print_json([asdict(neighbor) for neighbor in neighbors])
+    else:
+        print_rows([("word", "similarity"), *map(astuple, neighbors)])

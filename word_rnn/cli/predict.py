@@ -1,0 +1,27 @@
+"""word-rnn predict"""
+
+from dataclasses import asdict, astuple
+
+from word_rnn.cli.parsing import Parser, typed_text
+from word_rnn.cli.printing import note_unknown, print_json, print_rows
+from word_rnn.runtime.language_model import load
+
+
+def add_arguments(parser: Parser) -> None:
+    parser.add_positional("context", "the text so far", type=typed_text)
+    parser.add_save_dir()
+    parser.add_argument("--top", type=int, default=10, metavar="N", help="words to list (default: 10)")
+    parser.add_argument(
+        "--candidates", nargs="+", type=typed_text, metavar="WORD", help="rank these words or phrases instead"
+    )
+    parser.add_json()
+
+
+def run(context: str, save_dir: str, top: int, candidates: list[str] | None, json: bool) -> None:
+    model = load(save_dir)
+    predictions = model.predict(context, top, candidates)
+    note_unknown(model.unknown_words(context))
+    if json:
+        print_json([asdict(prediction) for prediction in predictions])
+    else:
+        print_rows([("word", "probability", "unknown"), *map(astuple, predictions)])

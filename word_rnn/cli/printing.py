@@ -1,0 +1,43 @@
+"""Results on stdout. Whatever a corpus holds stays text: it cannot steer a terminal or break a table."""
+
+import csv
+import json
+import re
+import sys
+from collections.abc import Iterable, Mapping
+from typing import Any
+
+from word_rnn.messages import note, one_line, printable
+
+
+def print_text(text: str) -> None:
+    """Exact in a file or a pipe."""
+    sys.stdout.write(printable(text) if sys.stdout.isatty() else text)
+    sys.stdout.flush()
+
+
+def print_json(value: Any) -> None:
+    text = json.dumps(value, ensure_ascii=False)
+    print(re.sub("[\x7f-\x9f\u2028-\u202e\u2066-\u2069]", lambda match: f"\\u{ord(match[0]):04x}", text))
+
+
+def print_rows(rows: Iterable[Iterable[Any]]) -> None:
+    """TSV that pandas and R read as it is: a field with a double quote is quoted."""
+    csv.writer(sys.stdout, delimiter="\t", lineterminator="\n").writerows(map(_cell, row) for row in rows)
+
+
+def print_fields(fields: Mapping[str, Any]) -> None:
+    width = max(map(len, fields)) + 2
+    for name, value in fields.items():
+        print(f"{name:<{width}}{_cell(value)}")
+
+
+def note_unknown(words: list[str]) -> None:
+    if words:
+        note(f"Not in the vocabulary, so read as unknown: {', '.join(words)}")
+
+
+def _cell(value: Any) -> str:
+    if isinstance(value, float):
+        return f"{value:.4f}" if abs(value) >= 0.01 or value == 0 else f"{value:.3e}"
+    return "-" if value is None else str(int(value)) if isinstance(value, bool) else one_line(str(value))
