@@ -1,0 +1,48 @@
+"""Runs word_rnn and its peers in turns, and prints the tables of docs/performance.md. Linux only."""
+
+import argparse
+import sys
+import tempfile
+from pathlib import Path
+
+from benchmarks import inference, overheads, quality, speed
+from benchmarks.harness import Bench
+
+USUAL = [
+    speed.exact,
+    speed.sampled,
+    speed.cells,
+    speed.classic,
+    speed.vocabulary,
+    overheads.reports,
+    overheads.preparation,
+    inference.runtime,
+    quality.epochs,
+]
+LONG = [quality.race, quality.books, quality.quarter_hour, quality.hour]
+SECTIONS = {section.__name__: section for section in USUAL + LONG}
+
+
+def main() -> None:
+    listing = "\n".join(f"  {name:<14}{section.__doc__}" for name, section in SECTIONS.items())
+    parser = argparse.ArgumentParser(
+        "python -m benchmarks",
+        description=__doc__,
+        epilog=f"sections:\n{listing}",
+        formatter_class=argparse.RawDescriptionHelpFormatter,
+    )
+    parser.add_argument("sections", nargs="*", help="default: all but the last four, which are long")
+    parser.add_argument("--data", type=Path, default=Path("data"), help="holds ptb/, tinyshakespeare/ and books/")
+    parser.add_argument("--torch_python", default=sys.executable, help="a Python that has PyTorch and NumPy")
+    parser.add_argument("--rounds", type=int, default=3)
+    arguments = parser.parse_args()
+    if unknown := set(arguments.sections) - SECTIONS.keys():
+        parser.error(f"no such section: {', '.join(unknown)}")
+    with tempfile.TemporaryDirectory() as scratch:
+        bench = Bench(arguments.data.resolve(), Path(scratch), arguments.torch_python, arguments.rounds)
+        for section in [SECTIONS[name] for name in arguments.sections] or USUAL:
+            print(f"### {section.__name__}: {section.__doc__}\n", flush=True)
+            section(bench)
+
+
+main()

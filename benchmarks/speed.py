@@ -1,0 +1,89 @@
+"""Training speed at 2 x 256, batch 50 x 25, against the peers and the matrix-product limit."""
+
+import shutil
+from pathlib import Path
+
+import numpy as np
+
+from benchmarks.harness import TUNED_ALLOCATOR, Bench, Contestant, print_table
+
+SHAPE = "--tokenizer whitespace --batch_size 50 --seq_length 25 --valid_fraction 0"
+OUR_STEPS, PEER_STEPS = 80, 20
+
+
+def exact(bench: Bench) -> None:
+    """The exact softmax over 10,000 words, in both precisions."""
+    text = bench.data / "ptb/ptb.train.txt"
+    contestants: dict[str, Contestant] = {}
+    for precision in ("bfloat16", "float32"):
+        contestants[f"word_rnn {precision}"] = _ours(bench, text, f"--softmax full --precision {precision}")
+        contestants |= _torch(bench, text, "lstm", precision, "exact")
+        contestants[f"limit {precision}"] = bench.module("peers.matrix_limit", precision, 10_000)
+    contestants["word_rnn default (sampled)"] = _ours(bench, text, "")
+    contestants["Keras float32"] = bench.module("peers.keras_lstm", text, PEER_STEPS)
+    _report(bench, contestants)
+
+
+def sampled(bench: Bench) -> None:
+    """The default path at 25,670 words, against the adaptive softmax."""
+    text = bench.data / "tinyshakespeare/input.txt"
+    contestants = {"word_rnn default": _ours(bench, text, "")}
+    for precision in ("bfloat16", "float32"):
+        contestants |= _torch(bench, text, "lstm", precision, "adaptive")
+    _report(bench, contestants | {"limit bfloat16": bench.module("peers.matrix_limit", "bfloat16", 1536)})
+
+
+def cells(bench: Bench) -> None:
+    """The GRU and the plain RNN at 25,670 words."""
+    text = bench.data / "tinyshakespeare/input.txt"
+    for cell in ("gru", "rnn"):
+        contestants = {f"word_rnn {cell}": _ours(bench, text, f"--model {cell}")}
+        for precision in ("bfloat16", "float32"):
+            contestants |= _torch(bench, text, cell, precision, "adaptive")
+        _report(bench, contestants)
+
+
+def classic(bench: Bench) -> None:
+    """--preset classic on Tiny Shakespeare."""
+    ours = bench.train(bench.data / "tinyshakespeare", "--preset classic --max_steps 40")
+    _report(bench, {"word_rnn classic": ours, "limit float32": bench.module("peers.matrix_limit", "float32", 25_670)})
+
+
+def vocabulary(bench: Bench) -> None:
+    """Ten times the vocabulary, on made-up text with Zipf's frequencies."""
+    contestants = {}
+    for size in (25_000, 250_000):
+        random, path = np.random.default_rng(0), bench.scratch / f"zipf{size}.txt"
+        chances = 1 / np.arange(1, size + 1)
+        ids = np.concatenate([np.arange(size).repeat(2), random.choice(size, 5_000_000, p=chances / chances.sum())])
+        path.write_text(" ".join(map("w{}".format, random.permutation(ids).tolist())))
+        contestants[f"word_rnn, {size:,} words"] = bench.train(path, f"{SHAPE} --max_steps 150 --vocab_size 300000")
+    _report(bench, contestants)
+    shutil.rmtree(bench.scratch / "cache")
+
+
+def _ours(bench: Bench, text: Path, flags: str) -> Contestant:
+    return bench.train(text, f"{SHAPE} --max_steps {OUR_STEPS} {flags}")
+
+
+def _torch(bench: Bench, text: Path, cell: str, precision: str, softmax: str) -> dict[str, Contestant]:
+    name, arguments = f"PyTorch {cell} {precision} {softmax}", (text, PEER_STEPS, cell, precision, softmax)
+    return {
+        name: bench.module("peers.torch_speed", *arguments),
+        f"{name}, allocator tuned": bench.module("peers.torch_speed", *arguments, env=TUNED_ALLOCATOR),
+    }
+
+
+def _report(bench: Bench, contestants: dict[str, Contestant]) -> None:
+    """Each ratio is that of the word_rnn row above it."""
+    rows, ours = [], 0.0
+    for name, figures in bench.in_turns(contestants).items():
+        speed = figures["words_per_second"]
+        if name.startswith("word_rnn"):
+            ours = speed
+            rows.append([f"**{name}**", f"**{speed:,.0f}**", "", f"{figures['peak_mb']:,.0f}"])
+        elif name.startswith("limit"):
+            rows.append([f"{name} ({figures['gflops']:.0f} GFLOP/s)", f"{speed:,.0f}", f"{ours / speed:.0%} of it", ""])
+        else:
+            rows.append([name, f"{speed:,.0f}", f"{ours / speed:.2f}×", f"{figures['peak_mb']:,.0f}"])
+    print_table(["Program", "Words a second", "word_rnn above, against it", "Peak MB"], rows)
