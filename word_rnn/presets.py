@@ -10,8 +10,8 @@ from word_rnn.messages import note
 
 PRESETS: dict[str, dict[str, Any]] = {
     "default": {},
-    "medium": {"rnn_size": 512, "embedding_size": 320, "num_layers": 2},
-    "large": {"rnn_size": 768, "embedding_size": 384, "num_layers": 2},
+    "medium": {"rnn_size": 384, "batch_size": 64, "seq_length": 35, "sampled_words": 2048},
+    "large": {"rnn_size": 640, "embedding_size": 384, "batch_size": 96, "seq_length": 35, "sampled_words": 3072},
     "classic": {
         "tokenizer": "classic",
         "vocab_size": MAX_VOCAB_SIZE,
@@ -63,17 +63,21 @@ def with_derived_values(settings: TrainSettings, tokens: int, fine_tuning: bool)
         "embedding_size": settings.rnn_size,
         "learning_rate": _suitable_rate(settings) / (4 if fine_tuning else 1),
         "warmup_steps": int(min(50, total_steps // 10)),
-        "weight_decay": 0.0
-        if settings.optimizer == "sgd"
-        else round(min(4.0, 0.15 * (750 / steps_per_epoch) ** 0.9), 5),
+        "weight_decay": _suitable_weight_decay(settings, tokens, steps_per_epoch),
     }
     missing = {name: value for name, value in derived.items() if getattr(settings, name) is None}
     return replace(settings, batch_size=rows, seq_length=steps, **missing)
 
 
-def dropout_rate(settings: TrainSettings, epochs_done: float) -> float:
-    """Text that is read for the first time cannot be overfitted, so dropout grows with each rereading."""
-    return 0.5 * epochs_done / (epochs_done + 5) if settings.dropout is None else settings.dropout
+def dropout_rate(settings: TrainSettings, parameters_per_token: float, epochs_done: float) -> float:
+    """Text that is read for the first time cannot be overfitted, so dropout grows with each rereading.
+
+    It grows further the more room the model has to learn the text by heart.
+    """
+    if settings.dropout is not None:
+        return settings.dropout
+    ceiling = min(0.8, max(0.05, 0.2 + 0.14 * math.log(parameters_per_token)))
+    return ceiling * epochs_done / (epochs_done + 4)
 
 
 def averaging_lag(settings: TrainSettings, epochs_done: float) -> float:
@@ -89,8 +93,16 @@ def _suitable_rate(settings: TrainSettings) -> float:
     if settings.optimizer == "sgd":
         return 1.0
     return round(
-        {"lstm": 0.008, "gru": 0.004, "rnn": 0.002}[settings.model] * min(1.0, 256 / settings.rnn_size) ** 0.5, 5
+        {"lstm": 0.008, "gru": 0.008, "rnn": 0.005}[settings.model] * min(1.0, 256 / settings.rnn_size) ** 0.5, 5
     )
+
+
+def _suitable_weight_decay(settings: TrainSettings, tokens: int, steps_per_epoch: int) -> float:
+    """Set by how much of its weights a model should forget in an epoch, which changes little with the corpus."""
+    if settings.optimizer == "sgd":
+        return 0.0
+    per_step = min(0.02, 0.9 * (tokens / 1e6) ** 0.17 / steps_per_epoch)
+    return float(f"{per_step / max(settings.learning_rate or 0, _suitable_rate(settings)):.3g}")
 
 
 def _batch_shape(settings: TrainSettings, tokens: int) -> tuple[int, int]:

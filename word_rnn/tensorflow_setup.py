@@ -20,6 +20,8 @@ def import_tensorflow() -> None:
     try:
         with _without_native_logs(), collection_paused():
             import tensorflow as tf
+
+            gc.freeze()  # they live as long as the process, so later collections can skip them too
     except ImportError as error:
         raise WordRnnError(
             f"This needs TensorFlow, which did not load ({error}). Run: pip install tensorflow"

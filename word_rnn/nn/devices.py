@@ -61,6 +61,9 @@ def choose_kind(device: str, gpu_mem: float | None) -> str:
 
 def usable_cores() -> int:
     allowed = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+    with suppress(OSError, ValueError):  # a container's quota
+        quota, period = map(int, Path("/sys/fs/cgroup/cpu.max").read_text().split())
+        allowed = min(allowed, -(-quota // period))
     return min(allowed, psutil.cpu_count(logical=False) or allowed)
 
 

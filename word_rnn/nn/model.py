@@ -11,6 +11,8 @@ from word_rnn.nn.recurrence import Layer, flatten_time
 
 Weights = dict[str, tf.Tensor]
 
+DROPOUT_BETWEEN_LAYERS = 0.5  # as a share of the rate at the input and the output
+
 
 class Dropout(NamedTuple):
     """The masks are a function of the seed, so a resumed run draws the same ones."""
@@ -22,12 +24,13 @@ class Dropout(NamedTuple):
         """Other masks for the shard that starts at this row."""
         return Dropout(self.rate, self.seed + tf.constant([first_row << 40, 0], tf.int64))
 
-    def apply(self, flow: tf.Tensor, site: int) -> tf.Tensor:
+    def apply(self, flow: tf.Tensor, site: int, share: float = 1.0) -> tf.Tensor:
         """One mask for all time steps (Gal and Ghahramani 2016): as good as one each, and far cheaper to draw."""
         draws = tf.random.stateless_uniform(
             flow.shape[1:], self.seed + tf.constant([site << 32, 0], tf.int64), alg="philox"
         )
-        return flow * tf.cast(to_float32(draws >= self.rate) / (1 - self.rate), flow.dtype)
+        rate = share * self.rate
+        return flow * tf.cast(to_float32(draws >= rate) / (1 - rate), flow.dtype)
 
 
 def features(
@@ -45,7 +48,7 @@ def features(
     next_state = []
     for layer in range(architecture.num_layers):
         with tf.name_scope(f"layer{layer}"):
-            inputs = dropout.apply(flow, layer) if dropout else flow
+            inputs = dropout.apply(flow, layer, DROPOUT_BETWEEN_LAYERS if layer else 1.0) if dropout else flow
             layer_weights = tuple(weights[name] for name in layer_names(layer))
             outputs, layer_state = run_layer(CELLS[architecture.model], inputs, state[layer], layer_weights)
             flow = flow + outputs if architecture.residual and layer else outputs

@@ -46,6 +46,7 @@ class TensorFlowUpdater:
         self._passes = Passes(
             architecture, choose_layer(architecture.model, hardware.kind), hardware.dtype, hardware.shards
         )
+        self._parameters_per_token = architecture.parameters / counts.sum()
         self._copies = []
         for device in replicas.devices:
             with tf.device(device):
@@ -70,7 +71,7 @@ class TensorFlowUpdater:
                     np.int32
                 )  # ids become rows of the candidates
                 batch = Batch(inputs, targets, batch.keeps_state)
-            rate = dropout_rate(self._settings, progress.epochs)
+            rate = dropout_rate(self._settings, self._parameters_per_token, progress.epochs)
             seed = np.array([self._settings.seed, progress.step], np.int64)
             dropout = None if self._settings.dropout == 0 else Dropout(np.float32(rate), seed)
             self._gradients = {}  # frees them before the next are made

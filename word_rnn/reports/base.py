@@ -12,11 +12,14 @@ class Recorder(Extension):
 
     def before_training(self, run: Run) -> None:
         self.open(run)
-        self.after_batch(run)
+        self._record_if_due(run)
 
     def after_batch(self, run: Run) -> None:
-        if run.report:
-            self.record(run, run.report)
+        self._record_if_due(run)
 
     def after_training(self, run: Run) -> None:
-        self.after_batch(run)
+        self._record_if_due(run)
+
+    def _record_if_due(self, run: Run) -> None:
+        if run.report:
+            self.record(run, run.report)

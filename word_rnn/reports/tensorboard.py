@@ -40,9 +40,7 @@ class WriteTensorBoard(Recorder):
 
     def after_batch(self, run: Run) -> None:
         super().after_batch(run)
-        if (
-            self._needs_graph and run.progress.step > run.previous.step
-        ):  # not before the first step, which it would delay
+        if self._needs_graph:  # not before the first step, which it would delay
             self._needs_graph = False
             self._write_graph()
 

@@ -12,7 +12,7 @@ from filelock import FileLock, Timeout
 
 from word_rnn.errors import DamagedModelError, WordRnnError
 from word_rnn.messages import note
-from word_rnn.store.checkpoint import Checkpoint, read_record, write_checkpoint
+from word_rnn.store.checkpoint import MANIFEST, Checkpoint, read_record, write_checkpoint
 from word_rnn.store.files import sync_folder
 from word_rnn.store.loading import EARLIER_RUNS, best_first, checkpoint_name, list_checkpoints
 
@@ -35,6 +35,8 @@ class SaveFolder:
     @contextmanager
     def locked(self, flag: str = "--save_dir") -> Iterator["SaveFolder"]:
         """The operating system holds the lock, so it ends with the process, however that ends."""
+        if (self.path / MANIFEST).exists():
+            raise WordRnnError(f"{self.path} is one checkpoint. Name it with --init_from, and give {flag} a folder.")
         require_writable(self.path, flag)
         lock = FileLock(self.path / ".lock")
         try:

@@ -103,6 +103,6 @@ def print_closing(plan: Plan, run: Run, summary: dict[str, Any], times: dict[str
         note(f"Test perplexity: {summary['test_perplexity']:.2f}.")
     if summary["checkpoint"]:
         note(f"Model: {summary['checkpoint']}. Logs: {summary['log_dir']}.")
-    if summary["stop_reason"] == INTERRUPTED:
+    if summary["stop_reason"] == INTERRUPTED and summary["checkpoint"]:
         program = ["python", sys.argv[0]] if Path(sys.argv[0]).name == "train.py" else ["word-rnn", "train"]
         note(f"To continue: {shlex.join([*program, '--resume', '--save_dir', plan.settings.save_dir])}")
