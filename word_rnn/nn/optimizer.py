@@ -27,7 +27,8 @@ class Parameters:
 
     def __init__(self, weights: Arrays, settings: TrainSettings) -> None:
         self._settings = settings
-        self._weights = {name: tf.Variable(value, name=name) for name, value in weights.items()}
+        # Sorted, because the order of a sum changes its last bits, and a resumed run must repeat them.
+        self._weights = {name: tf.Variable(weights[name], name=name) for name in sorted(weights)}
         # Without momentum, which is the default, Adam needs no mean.
         self._moments = [] if settings.optimizer == "sgd" else ["square", "mean"] if settings.beta1 else ["square"]
         zeros = {

@@ -84,7 +84,10 @@ def _scan(
     Unlike `tf.scan`, it leaves them unstacked, which saves copying what is only read step by step.
     """
     _, example = body(tf.constant(0), carried)  # gives shapes and types; nothing uses it, so it never runs
-    arrays = [tf.TensorArray(part.dtype, steps, element_shape=part.shape) for part in tf.nest.flatten(example)]
+    arrays = [
+        tf.TensorArray(part.dtype, steps, element_shape=part.shape, clear_after_read=False)
+        for part in tf.nest.flatten(example)
+    ]
 
     def iterate(count: tf.Tensor, carried: Tensors, arrays: list[tf.TensorArray]) -> Any:
         step = steps - 1 - count if reverse else count

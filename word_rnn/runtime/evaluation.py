@@ -6,6 +6,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from word_rnn.costs import perplexity
 from word_rnn.errors import WordRnnError
 from word_rnn.runtime.generation import read_context
 from word_rnn.runtime.network import Network
@@ -45,5 +46,7 @@ def evaluate_stream(stretches: Iterable[Stretch], unknown_id: int, settings: Cac
         cost, known_cost = cost - float(logprobs.sum()), known_cost - float(logprobs[known].sum())
     if not tokens:
         raise WordRnnError("The text is empty, so it has no perplexity.")
-    perplexity_known = math.exp(known_cost / (tokens - unknown)) if tokens > unknown else None
-    return Evaluation(tokens, unknown, math.exp(cost / tokens), perplexity_known, cost / tokens / math.log(2), settings)
+    perplexity_known = perplexity(known_cost / (tokens - unknown)) if tokens > unknown else None
+    return Evaluation(
+        tokens, unknown, perplexity(cost / tokens), perplexity_known, cost / tokens / math.log(2), settings
+    )

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from word_rnn.costs import perplexity
 from word_rnn.runtime.generation import read_context
 from word_rnn.runtime.network import Network
 from word_rnn.store.checkpoint import Model
@@ -53,8 +54,8 @@ def score_lines(model: Model, network: Network, lines: list[str], per_word: bool
                     line_tokens, line_figures.tolist(), unknown.tolist(), strict=True
                 )
             ]
-        perplexity = math.exp(-total / max(1, len(line_ids)))
-        scores[line] = LineScore(line, total, len(line_ids), int(unknown.sum()), perplexity, words)
+        cost = -total / max(1, len(line_ids))
+        scores[line] = LineScore(line, total, len(line_ids), int(unknown.sum()), perplexity(cost), words)
     return [scores[line] for line in lines]
 
 

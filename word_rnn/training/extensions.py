@@ -7,6 +7,7 @@ from dataclasses import asdict
 from functools import partial
 from pathlib import Path
 
+from word_rnn.costs import highest_sane_cost
 from word_rnn.loop.extensions.averages import Average
 from word_rnn.loop.extensions.divergence import GuardAgainstDivergence
 from word_rnn.loop.extensions.fallback import KeepFallback
@@ -40,12 +41,14 @@ def steering_extensions(plan: Plan, updater: TensorFlowUpdater, best: Checkpoint
     data = {name: partial(updater.evaluate_stream, stream) for name, stream in streams.items() if stream}
     validation = _validation_trigger(plan)
     fallback = KeepFallback(
-        on_new_best if corpus.valid else validation, (best.model.weights, best.training_state) if best else None
+        on_new_best if corpus.valid else validation,
+        plan.is_sane,
+        (best.model.weights, best.training_state) if best else None,
     )
-    guessing_cost = math.log(len(corpus.vocabulary))
+    sane_cost = highest_sane_cost(len(corpus.vocabulary))
     extensions = [
-        Validate(validation, data, lambda: updater.evaluate([plan.batches.read(0, 0)])),
-        GuardAgainstDivergence(settings.on_divergence, 2 * guessing_cost + 5, fallback),
+        Validate(validation, data, lambda: updater.evaluate([plan.batches.read(0, 0)]), sane_cost),
+        GuardAgainstDivergence(settings.on_divergence, sane_cost, fallback),
         Average(_report_trigger(plan)),
         fallback,
     ]

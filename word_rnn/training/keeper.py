@@ -52,7 +52,9 @@ class Keeper:
                 folder.save(replace(checkpoint, record=replace(checkpoint.record, run=self.log_folder.name)), keep=0)
 
     def save(self, run: Run, words_per_second: float | None) -> str:
-        states = {}
+        weights, states = run.updater.weights(), {}
+        if not self._plan.is_sane(weights):
+            raise WordRnnError(f"The weights have diverged at step {run.progress.step}. Use a lower --learning_rate.")
         for key, extension in keyed(run.extensions).items():
             try:
                 states[key] = json.loads(json.dumps(extension.state()))
@@ -68,7 +70,7 @@ class Keeper:
             words_per_second=words_per_second,
             extensions={key: state for key, state in states.items() if state},
         )
-        checkpoint = Checkpoint(self._plan.model(run.updater.weights()), record, run.updater.training_state())
+        checkpoint = Checkpoint(self._plan.model(weights), record, run.updater.training_state())
         return str(self._folder.save(checkpoint, self._plan.settings.keep))
 
     def checkpoint_in_use(self) -> Path | None:

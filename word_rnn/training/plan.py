@@ -6,13 +6,17 @@ from dataclasses import dataclass, fields, replace
 from pathlib import Path
 from typing import Any
 
+import numpy as np
 import psutil
 
 from word_rnn.architecture import GATES, Architecture, Arrays
 from word_rnn.config import MAX_VOCAB_SIZE, TrainSettings
+from word_rnn.costs import highest_sane_cost
 from word_rnn.errors import WordRnnError
 from word_rnn.loop.progress import Progress
 from word_rnn.presets import with_derived_values
+from word_rnn.runtime.evaluation import read_stream
+from word_rnn.runtime.network import Network
 from word_rnn.store.checkpoint import Model
 from word_rnn.text.batches import Batches, expected_counts
 from word_rnn.text.corpus import Corpus, TokenStream, choose_vocabulary
@@ -49,6 +53,15 @@ class Plan:
 
     def model(self, weights: Arrays) -> Model:
         return Model(self.architecture, TOKENIZERS[self.settings.tokenizer], self.corpus.vocabulary, weights)
+
+    def is_sane(self, weights: Arrays) -> bool:
+        """A step's cost is that of the weights before it, so it cannot show that they have just blown up."""
+        train, model = self.corpus.train, self.model(weights)
+        with np.errstate(all="ignore"):
+            (stretch,) = read_stream(
+                model, Network(self.architecture, weights), [train[np.arange(min(len(train), 48))]]
+            )
+        return bool(-stretch.logprobs.mean() <= highest_sane_cost(self.architecture.vocab_size))
 
 
 def make_plan(given: Mapping[str, Any], workers: int) -> Plan:

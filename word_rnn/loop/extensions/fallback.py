@@ -1,5 +1,7 @@
 """Keeps a copy of a good model in memory, for plateaus and divergence to go back to."""
 
+from collections.abc import Callable
+
 from word_rnn.loop.protocols import Arrays
 from word_rnn.loop.run import Extension, Phase, Run
 from word_rnn.loop.triggers import Trigger
@@ -10,15 +12,17 @@ class KeepFallback(Extension):
 
     phase = Phase.SAVE
 
-    def __init__(self, trigger: Trigger, earlier: tuple[Arrays, Arrays] | None = None) -> None:
-        self._trigger, self._copy = trigger, earlier
+    def __init__(
+        self, trigger: Trigger, is_sane: Callable[[Arrays], bool], earlier: tuple[Arrays, Arrays] | None = None
+    ) -> None:
+        self._trigger, self._is_sane, self._copy = trigger, is_sane, earlier
 
     def before_training(self, run: Run) -> None:
         self._copy = self._copy or (run.updater.weights(), run.updater.training_state())
 
     def after_batch(self, run: Run) -> None:
-        if run.fired(self._trigger):
-            self._copy = run.updater.weights(), run.updater.training_state()
+        if run.fired(self._trigger) and self._is_sane(weights := run.updater.weights()):
+            self._copy = weights, run.updater.training_state()
 
     def roll_back(self, run: Run) -> None:
         """Weights and moments go back. The step count and the place in the text go on."""

@@ -5,14 +5,11 @@ from collections.abc import Callable, Mapping
 from dataclasses import replace
 from typing import Any
 
+from word_rnn.costs import perplexity
 from word_rnn.loop.run import Extension, Phase, Run
 from word_rnn.loop.triggers import Trigger
 
 Evaluate = Callable[[], tuple[float, float]]  # cost in nats a token, and accuracy
-
-
-def perplexity(cost: float) -> float:
-    return math.exp(min(cost, 700))
 
 
 class Validate(Extension):
@@ -20,8 +17,11 @@ class Validate(Extension):
 
     phase = Phase.MEASURE
 
-    def __init__(self, trigger: Trigger, data: Mapping[str, Evaluate], first_batch: Evaluate) -> None:
+    def __init__(
+        self, trigger: Trigger, data: Mapping[str, Evaluate], first_batch: Evaluate, highest_sane_cost: float
+    ) -> None:
         self._trigger, self._data, self._first_batch = trigger, data, first_batch
+        self._highest_sane_cost = highest_sane_cost
         self.best: dict[str, float] = {}  # the figures of the best checkpoint
 
     def before_training(self, run: Run) -> None:
@@ -52,7 +52,7 @@ class Validate(Extension):
         if "valid" not in self._data:
             return
         figures = self._measure(run, "valid")
-        if figures["valid_cost"] < (math.inf if progress.best_cost is None else progress.best_cost):
+        if figures["valid_cost"] < (self._highest_sane_cost if progress.best_cost is None else progress.best_cost):
             progress.best_cost, progress.best_step = figures["valid_cost"], progress.step
             self.best = figures | (self._measure(run, "test") if "test" in self._data else {})
 

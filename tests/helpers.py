@@ -1,0 +1,100 @@
+"""Made-up text, untrained models and ways to run the commands."""
+
+import json
+import os
+import random
+import subprocess
+import sys
+import time
+from dataclasses import replace
+from pathlib import Path
+
+import numpy as np
+import pytest
+
+from word_rnn.architecture import Architecture
+from word_rnn.store.checkpoint import Checkpoint, Model, Record
+from word_rnn.store.save_folder import SaveFolder
+from word_rnn.text.tokenizers import TOKENIZERS
+from word_rnn.text.vocabulary import Vocabulary
+
+ROOT = Path(__file__).parent.parent
+SHARED = ROOT.parent / "shared"
+needs_shared = pytest.mark.skipif(not SHARED.is_dir(), reason="the real corpora and old save folders are not here")
+needs_posix = pytest.mark.skipif(os.name != "posix", reason="uses POSIX signals, terminals or limits")
+
+TINY = {"rnn_size": 24, "num_layers": 1, "batch_size": 8, "seq_length": 10, "precision": "float32", "threads": 1}
+WORDS = ["<unk>", "\n", "the", "king", "queen", "spoke", "to", "be", "or", "not", ",", ".", "café", "bee", "The"]
+
+
+def play(lines=300, seed=0, nouns=("king", "queen", "fool", "knight", "café")):
+    """A play with a small grammar, and now and then a word that occurs once."""
+    chance, speeches = random.Random(seed), []
+    for number in range(lines):
+        subject, other = chance.sample(nouns, 2)
+        verb = chance.choice(["spoke to", "laughed at", "waited for"])
+        ending = f", in town{seed}x{number}." if chance.random() < 0.1 else "."
+        speeches.append(f"{['ANNA', 'BEN'][number % 2]}:\nThe {subject} {verb} the {other}{ending}\n")
+    return "\n".join(speeches)
+
+
+def write(path, text):
+    path.parent.mkdir(parents=True, exist_ok=True)
+    path.write_bytes(text if isinstance(text, bytes) else text.encode())
+    return path
+
+
+def random_model(words=WORDS, tokenizer="words", seed=0, **shape):
+    architecture = replace(Architecture("lstm", len(words), 12, 2, 12, True, True, True), **shape)
+    chance = np.random.default_rng(seed)
+    weights = {name: chance.normal(0, 0.4, size).astype(np.float32) for name, size in architecture.shapes().items()}
+    return Model(architecture, TOKENIZERS[tokenizer], Vocabulary(words), weights)
+
+
+def random_checkpoint(step=1, valid_cost=None, run="run", **model):
+    record = Record(run, {"preset": "default"}, {"step": step}, valid_cost)
+    return Checkpoint(random_model(**{"seed": step, **model}), record, {"updates": np.array(step)})
+
+
+def save(folder, *checkpoints, keep=0):
+    with SaveFolder(folder).locked() as locked:
+        for checkpoint in checkpoints:
+            locked.save(checkpoint, keep)
+    return folder
+
+
+def flags(**options):
+    return [part for name, value in options.items() for part in ([f"--{name}"] + [str(value)] * (value is not True))]
+
+
+def start(*arguments, env=None, **popen):
+    streams = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE, "encoding": "utf-8"} | popen
+    return subprocess.Popen([sys.executable, *map(str, arguments)], env=os.environ | (env or {}), **streams)
+
+
+def run_python(*arguments, **settings):
+    process = start(*arguments, **settings)
+    out, err = process.communicate(timeout=300)
+    return subprocess.CompletedProcess(arguments, process.returncode, out, err)
+
+
+def wait_for(condition, seconds=120):
+    deadline = time.monotonic() + seconds
+    while not (result := condition()):
+        assert time.monotonic() < deadline, "waited in vain"
+        time.sleep(0.02)
+    return result
+
+
+def read_log(folder):
+    return [json.loads(line) for line in (Path(folder) / "log.jsonl").read_text().splitlines()]
+
+
+def contents(folder):
+    return {path.relative_to(folder): path.read_bytes() for path in folder.rglob("*") if path.is_file()}
+
+
+def assert_same_arrays(found, expected):
+    assert found.keys() == expected.keys()
+    for name, array in expected.items():
+        np.testing.assert_array_equal(found[name], array, err_msg=name)

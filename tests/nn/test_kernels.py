@@ -1,0 +1,154 @@
+"""Each fast kernel against its plain twin, in values and gradients."""
+
+import numpy as np
+import pytest
+import tensorflow as tf
+
+from tests.helpers import random_model
+from word_rnn.architecture import GATES
+from word_rnn.nn import cudnn, fusion
+from word_rnn.nn.candidates import CandidateSampler
+from word_rnn.nn.cells import CELLS
+from word_rnn.nn.model import Dropout, features
+from word_rnn.nn.recurrence import fast_layer, plain_layer
+from word_rnn.nn.softmax import fused_softmax_cost, plain_softmax_cost
+from word_rnn.runtime.network import Network
+
+PRECISIONS = pytest.mark.parametrize(("dtype", "tolerance"), [(tf.float32, 1e-5), (tf.bfloat16, 0.04)])
+
+
+def normal(*shapes):
+    random = np.random.default_rng(0)
+    return [tf.constant(random.normal(0, 0.4, shape), tf.float32) for shape in shapes]
+
+
+def values_and_gradients(function, arguments, dtypes):
+    @tf.function(autograph=False)
+    def run():
+        with tf.GradientTape() as tape:
+            tape.watch(arguments)
+            values = [tf.cast(value, tf.float32) for value in function(*map(tf.cast, arguments, dtypes))]
+            cost = tf.reduce_sum(tf.sin(values[0])) if values[0].shape.rank else 0.5 * values[0]
+        return [*values, *tape.gradient(cost, arguments)]
+
+    return run()
+
+
+def assert_close(found, expected, tolerance):
+    for found_part, expected_part in zip(found, expected, strict=True):
+        np.testing.assert_allclose(found_part, expected_part, atol=tolerance * np.abs(expected_part).max())
+
+
+@PRECISIONS
+@pytest.mark.parametrize("model", CELLS)
+def test_the_fast_layer(model, dtype, tolerance):
+    gates = GATES[model] * 8
+    state, *arguments = normal((2 if model == "lstm" else 1, 3, 8), (5, 3, 6), (6, gates), (8, gates), (gates,))
+
+    def results(layer, dtype):
+        return values_and_gradients(lambda x, *weights: layer(CELLS[model], x, state, weights), arguments, [dtype] * 4)
+
+    assert_close(results(fast_layer, dtype), results(plain_layer, tf.float32), tolerance)
+
+
+def test_the_fast_layer_works_without_xla(monkeypatch):
+    monkeypatch.setattr(fusion, "has_xla", lambda: False)
+    assert cudnn.difference_from_plain(fast_layer, "lstm") < 1e-5
+
+
+@PRECISIONS
+@pytest.mark.parametrize("sampled", [False, True])
+def test_the_fused_softmax(sampled, dtype, tolerance):
+    inclusion, *arguments = normal((40,), (30, 8), (40, 8), (40,))
+    likeliest = np.argmax(arguments[0] @ tf.transpose(arguments[1]) + arguments[2], 1)
+    targets = tf.constant(np.where(np.arange(30) % 2, likeliest, np.arange(30) % 7), tf.int32)
+    log_inclusion = -tf.abs(inclusion) if sampled else None
+
+    def results(cost, dtype):
+        return values_and_gradients(
+            lambda *parts: cost(*parts, targets, log_inclusion), arguments, [dtype, dtype, tf.float32]
+        )
+
+    found, expected = results(fused_softmax_cost, dtype), results(plain_softmax_cost, tf.float32)
+    assert abs(found.pop(1) - expected.pop(1)) <= (dtype == tf.bfloat16)  # a near tie may round either way
+    assert_close(found, expected, tolerance)
+
+
+def test_sampled_words_stand_in_for_the_rest():
+    counts = 1e6 / np.arange(1, 5001)
+    chances, sampler, random = counts / counts.sum(), CandidateSampler(counts, 512, seed=0), np.random.default_rng(0)
+    totals = []
+    for step in range(100):
+        batch = random.choice(5000, 200, p=chances)
+        words, log_inclusion = sampler.sample(batch, step)
+        assert len(words) == len(set(words)) == 512 and set(batch) <= set(words)
+        totals.append((chances[words] / np.exp(log_inclusion)).sum())
+    assert np.mean(totals) == pytest.approx(1, abs=0.01)
+
+
+def test_a_batch_of_rare_words_enlarges_the_sample():
+    words, _ = CandidateSampler(np.ones(9000), 512, seed=0).sample(np.arange(4000, 5000), 0)
+    assert len(words) == 1280 and set(range(4000, 5000)) <= set(words)
+
+
+def test_dropout_keeps_the_mean_and_follows_its_seed():
+    def mask(step, row=0, site=0):
+        return (
+            Dropout(tf.constant(0.25), tf.constant([0, step], tf.int64))
+            .for_row(row)
+            .apply(tf.ones([2, 100, 100]), site)
+            .numpy()
+        )
+
+    assert mask(1).mean() == pytest.approx(1, abs=0.03) and np.mean(mask(1) == 0) == pytest.approx(0.25, abs=0.02)
+    assert (mask(1) == mask(1)).all()
+    assert all((mask(1) != other).any() for other in (mask(2), mask(1, row=1), mask(1, site=1)))
+
+
+@pytest.mark.parametrize("model", CELLS)
+@pytest.mark.parametrize(
+    "shape", [{}, {"embedding_size": 7}, {"tie_embeddings": False, "normalize": False, "residual": False}]
+)
+def test_numpy_and_tensorflow_give_the_same_probabilities(model, shape):
+    made = random_model(model=model, **shape)
+    architecture, weights = made.architecture, {name: tf.constant(value) for name, value in made.weights.items()}
+    ids, (state,) = np.random.default_rng(0).integers(15, size=(6, 3)), normal(architecture.state_shape(3))
+    outputs, last = features(architecture, weights, tf.gather(weights["embedding"], ids), state, fast_layer)
+    logits = tf.matmul(outputs, weights[architecture.output_table], transpose_b=True) + weights["output_bias"]
+    network = Network(architecture, made.weights)
+    numpy_outputs, numpy_last = network.advance(ids.ravel(), state.numpy())
+    assert_close([tf.nn.softmax(network.logits(numpy_outputs)), numpy_last], [tf.nn.softmax(logits), last], 2e-5)
+
+
+def test_cudnn_gives_way_when_it_fails_or_differs(monkeypatch, capsys):
+    assert cudnn.choose_layer("gru", "gpu") is fast_layer and not capsys.readouterr().err
+    if not tf.config.list_physical_devices("GPU"):
+        assert cudnn.choose_layer("lstm", "gpu") is fast_layer and "failed" in capsys.readouterr().err
+    monkeypatch.setattr(cudnn, "cudnn_layer", lambda cell, inputs, *rest: plain_layer(cell, 1.5 * inputs, *rest))
+    assert cudnn.choose_layer("lstm", "gpu") is fast_layer and "differs" in capsys.readouterr().err
+
+
+@pytest.mark.parametrize("model", ["lstm", "rnn"])
+def test_cudnn_gets_its_weights_in_the_documented_layout(monkeypatch, model):
+    def documented(input, input_h, input_c, params, rnn_mode):
+        """Each gate's input matrix [units, width], each one's recurrent matrix, then two biases; i, f, g, o."""
+        width, units, gates = input.shape[2], input_h.shape[2], {"lstm": 4, "rnn_tanh": 1}[rnn_mode]
+        w, r, b1, b2 = (
+            tf.split(part, gates) for part in tf.split(params, [gates * units * n for n in (width, units, 1, 1)])
+        )
+        h, c, outputs = input_h[0], input_c[0], []
+        for x in tf.unstack(input):
+            z = [
+                x @ tf.transpose(tf.reshape(w[k], [units, width]))
+                + h @ tf.transpose(tf.reshape(r[k], [units, units]))
+                + b1[k]
+                + b2[k]
+                for k in range(gates)
+            ]
+            if gates == 4:
+                c = tf.sigmoid(z[1]) * c + tf.sigmoid(z[0]) * tf.tanh(z[2])
+            outputs.append(h := tf.sigmoid(z[3]) * tf.tanh(c) if gates == 4 else tf.tanh(z[0]))
+        return tf.stack(outputs), h[None], c[None], None
+
+    monkeypatch.setattr(tf.raw_ops, "CudnnRNN", documented)
+    assert cudnn.choose_layer(model, "gpu") is cudnn.cudnn_layer

@@ -1,0 +1,180 @@
+import errno
+import json
+import os
+import shutil
+import threading
+from dataclasses import replace
+from pathlib import Path
+
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+import word_rnn
+from tests.helpers import assert_same_arrays, contents, random_checkpoint, save, start, write
+from word_rnn.errors import WordRnnError
+from word_rnn.store import checkpoint as format
+from word_rnn.store.loading import list_checkpoints, load_checkpoint
+from word_rnn.store.save_folder import SaveFolder
+
+PARTS = ["checkpoint.json", "vocabulary.json", "weights.safetensors", "training.safetensors"]
+
+
+def steps(folder):
+    return [int(path.name[5:]) for path in list_checkpoints(folder)]
+
+
+def test_a_moved_folder_loads_whole(tmp_path):
+    saved = random_checkpoint()
+    loaded, _ = load_checkpoint(save(tmp_path / "a", saved).rename(tmp_path / "b"), for_training=True)
+    assert_same_arrays(loaded.model.weights | loaded.training_state, saved.model.weights | saved.training_state)
+    assert (loaded.record, loaded.model.vocabulary.words) == (saved.record, saved.model.vocabulary.words)
+
+
+def test_the_best_and_the_newest_are_kept(tmp_path):
+    save(tmp_path, *(random_checkpoint(step, cost) for step, cost in enumerate([5, 3, None, 4, None], 1)), keep=2)
+    assert steps(tmp_path) == [5, 4, 2]
+    assert (load_checkpoint(tmp_path)[0].step, load_checkpoint(tmp_path, latest=True)[0].step) == (2, 5)
+    assert load_checkpoint(tmp_path / "step-00000004")[0].step == 4
+
+
+def test_sampling_needs_no_training_state(tmp_path):
+    (save(tmp_path, random_checkpoint()) / "step-00000001/training.safetensors").unlink()
+    assert load_checkpoint(tmp_path)[0].step == 1
+
+
+@pytest.mark.parametrize("part", PARTS)
+@pytest.mark.parametrize("damage", ["missing", "cut", "altered"])
+def test_damage_is_named_and_the_previous_checkpoint_is_used(tmp_path, capsys, part, damage):
+    path = save(tmp_path, random_checkpoint(1), random_checkpoint(2)) / "step-00000002" / part
+    content = path.read_bytes()
+    path.unlink()
+    if damage != "missing":
+        path.write_bytes(content[:-9] if damage == "cut" else content[:-5] + bytes([content[-5] ^ 1]) + content[-4:])
+    assert load_checkpoint(tmp_path, for_training=True)[0].step == 1
+    assert str(path) in capsys.readouterr().err
+    with pytest.raises(WordRnnError, match=part):
+        load_checkpoint(path.parent, for_training=True)
+
+
+@given(part=st.sampled_from(PARTS), place=st.floats(0, 1), removed=st.integers(0, 20), added=st.binary(max_size=9))
+def test_any_damage_gives_our_own_error(tmp_path, part, place, removed, added):
+    folder, saved = tmp_path / "step-00000001", random_checkpoint()
+    shutil.rmtree(folder, ignore_errors=True)
+    content = (save(tmp_path, saved) / folder / part).read_bytes()
+    cut = int(place * len(content))
+    (folder / part).write_bytes(content[:cut] + added + content[cut + removed :])
+    try:
+        loaded, _ = load_checkpoint(tmp_path, for_training=True)
+    except WordRnnError as error:
+        assert "step-00000001" in str(error)
+    else:  # only white space in the manifest changed
+        assert_same_arrays(loaded.model.weights, saved.model.weights)
+        assert loaded.record == saved.record
+
+
+@pytest.mark.parametrize(
+    "claim", [{"num_layers": 10**12}, {"rnn_size": 10**9}, {"model": "other"}, {"vocab_size": "x"}]
+)
+def test_false_claims_under_a_good_checksum_allocate_nothing(tmp_path, claim):
+    saved = random_checkpoint()
+    forged = replace(saved, model=replace(saved.model, architecture=replace(saved.model.architecture, **claim)))
+    format.write_checkpoint(forged, tmp_path / "step-1")
+    with pytest.raises(WordRnnError, match="damaged"):
+        load_checkpoint(tmp_path)
+
+
+def test_a_newer_format_is_refused(tmp_path):
+    path = save(tmp_path, random_checkpoint(1), random_checkpoint(2)) / "step-00000002/checkpoint.json"
+    path.write_text(json.dumps(json.loads(path.read_text()) | {"format_version": 2}))
+    with pytest.raises(WordRnnError, match="version 2, from a newer word_rnn"):
+        load_checkpoint(tmp_path)
+
+
+@pytest.mark.parametrize(
+    "failure", [OSError(errno.ENOSPC, "No space left on device"), KeyboardInterrupt()], ids=["full disk", "death"]
+)
+@pytest.mark.parametrize("new_run", [False, True])
+def test_a_failure_at_any_stage_of_a_save_loses_nothing(tmp_path, monkeypatch, failure, new_run):
+    for stage in range(100):
+        folder, calls = save(tmp_path / str(stage), random_checkpoint(1, 2.0), random_checkpoint(2)), iter(range(999))
+
+        def failing(real, calls=calls, stage=stage):
+            def call(*arguments, **settings):
+                if next(calls) == stage:
+                    raise failure
+                return real(*arguments, **settings)
+
+            return call
+
+        with SaveFolder(folder).locked() as locked, monkeypatch.context() as patch:
+            if new_run:
+                locked.start_new_run()
+            for owner, name in [(os, "fsync"), (os, "rename"), (os, "unlink"), (Path, "rename"), (Path, "mkdir")]:
+                patch.setattr(owner, name, failing(getattr(owner, name)))
+            try:
+                locked.save(random_checkpoint(3, 1.0), keep=1)
+            except (WordRnnError, KeyboardInterrupt) as error:
+                assert error is failure or "No space left" in str(error)
+        whole = {load_checkpoint(path, for_training=True)[0].step for path in folder.rglob("step-*")}
+        assert whole >= {1, 2} or (3 in whole and not new_run)
+        assert steps(folder) or (folder / "previous").is_dir()
+        assert load_checkpoint(save(folder, random_checkpoint(4, 0.5)))[0].step == 4
+        assert not list(folder.glob(".unfinished*"))
+        if next(calls) <= stage:
+            break
+    assert 8 < stage < 99
+
+
+def test_weights_that_are_not_finite_are_never_saved(tmp_path):
+    bad = random_checkpoint(2)
+    bad.model.weights["embedding"][0, 0] = np.nan
+    with pytest.raises(WordRnnError, match="not finite"):
+        save(tmp_path, random_checkpoint(1), bad)
+    assert steps(tmp_path) == [1]
+
+
+def test_a_new_run_moves_the_old_model_aside_only_at_its_first_save(tmp_path):
+    before = contents(save(tmp_path, random_checkpoint(7, run="first")) / "step-00000007")
+    with SaveFolder(tmp_path).locked() as folder:
+        archive = folder.start_new_run()
+        assert steps(tmp_path) == [7]
+        folder.save(random_checkpoint(7, seed=99), keep=1)
+    assert archive == tmp_path / "previous/first" and contents(archive / "step-00000007") == before
+
+
+def test_a_second_trainer_is_refused_but_a_dead_one_does_not_block(tmp_path):
+    script = (
+        "import pathlib; from word_rnn.store.save_folder import SaveFolder\n"
+        "with SaveFolder(pathlib.Path('.')).locked(): print(flush=True); __import__('time').sleep(60)"
+    )
+    with start("-c", script) as holder:
+        holder.stdout.readline()
+        with pytest.raises(WordRnnError, match="Another run"):
+            save(tmp_path, random_checkpoint())
+        holder.kill()
+    assert steps(save(tmp_path, random_checkpoint())) == [1]
+
+
+def test_an_unwritable_folder_is_named(tmp_path):
+    with pytest.raises(WordRnnError, match="Cannot write to .*--save_dir"):
+        save(write(tmp_path / "file", "") / "save")
+
+
+def test_loading_while_a_trainer_saves_and_prunes(tmp_path, capsys):
+    save(tmp_path, random_checkpoint(1))
+    checkpoints = [random_checkpoint(step) for step in range(2, 150)]
+    trainer, seen = threading.Thread(target=lambda: save(tmp_path, *checkpoints, keep=1)), []
+    trainer.start()
+    while trainer.is_alive():
+        seen.append(load_checkpoint(tmp_path)[0].step)
+    assert len(set(seen)) > 3 and seen == sorted(seen) and not capsys.readouterr().err
+
+
+def test_format_version_1_still_opens_and_continues(tmp_path):
+    stored = Path(__file__).parent / "format1"
+    expected = json.loads((stored / "expected.json").read_text("utf-8"))
+    assert word_rnn.load(stored).score(expected["text"]).logprob == pytest.approx(expected["logprob"], abs=1e-4)
+    summary = word_rnn.train(stored / "input.txt", init_from=stored, max_steps=expected["steps"] + 2)
+    assert summary["resumed_from"] and summary["steps"] == expected["steps"] + 2

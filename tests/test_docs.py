@@ -1,0 +1,53 @@
+"""The docs against the product. Run this module to rewrite docs/flags.md from the parser."""
+
+import doctest
+import re
+
+import pytest
+
+from tests.helpers import ROOT
+from word_rnn.cli.main import COMMANDS, command_parser
+
+PAGES = [ROOT / "README.md", ROOT / "data/README.md", *sorted((ROOT / "docs").glob("*.md"))]
+
+
+def flag_reference():
+    lines = [
+        "# Flags",
+        "",
+        "Every flag takes both spellings, as in `--data_dir` and `--data-dir`. `--help` prints the same.",
+    ]
+    for command, summary in COMMANDS.items():
+        lines += ["", f"## {command}", "", f"{summary[0].upper()}{summary[1:]}.", "", "| Flag | Meaning |", "|---|---|"]
+        for group in command_parser(command)._action_groups:
+            if group.title[0].isupper():
+                lines.append(f"| **{group.title}** | |")
+            for action in group._group_actions:
+                value = (
+                    "{" + ",".join(action.choices) + "}" if action.choices else action.metavar or action.dest.upper()
+                )
+                usage = " ".join([", ".join(action.option_strings), value * (action.nargs != 0)]).strip()
+                if action.dest != "help":
+                    lines.append(f"| `{usage}` | {action.help.replace('<unk>', '`<unk>`')} |")
+    return "\n".join(lines) + "\n"
+
+
+def test_the_flag_reference_is_the_parsers():
+    assert (ROOT / "docs/flags.md").read_text("utf-8") == flag_reference(), "run: python -m tests.test_docs"
+
+
+def test_the_python_examples_run():
+    result = doctest.testfile(str(ROOT / "docs/python.md"), module_relative=False, encoding="utf-8")
+    assert result.attempted > 10 and not result.failed
+
+
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+def test_flags_and_links_exist(page):
+    text = page.read_text("utf-8")
+    of_other_programs = {"--logdir", "--create-dirs", "--data-dir", "--help", "--data", "--torch_python", "--rounds"}
+    assert set(re.findall(r"--[a-z][\w-]*", text)) <= set(re.findall(r"--\w+", flag_reference())) | of_other_programs
+    assert all((page.parent / link).exists() for link in re.findall(r"\]\((?!http)([^)#]+)", text))
+
+
+if __name__ == "__main__":
+    (ROOT / "docs/flags.md").write_text(flag_reference(), "utf-8")

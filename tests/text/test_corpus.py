@@ -1,0 +1,138 @@
+import gzip
+import os
+from itertools import chain
+
+import numpy as np
+import pytest
+
+from tests.helpers import play, write
+from word_rnn.errors import WordRnnError
+from word_rnn.text import cache
+from word_rnn.text.batches import Batches, evaluation_batches
+from word_rnn.text.corpus import TokenStream, choose_vocabulary
+from word_rnn.text.reading import read_splits
+from word_rnn.text.sources import find_sources, write_python_reference
+from word_rnn.text.tokenizers import TOKENIZERS
+
+WHITESPACE = TOKENIZERS["whitespace"]
+
+
+def splits_of(path, fraction=0):
+    return read_splits(find_sources(path), WHITESPACE, None, fraction)
+
+
+def stream_of(tmp_path, text):
+    train = splits_of(write(tmp_path / "input.txt", text)).train
+    return TokenStream(train, choose_vocabulary(train, 10_000, 1))
+
+
+def words_of(stream):
+    return [stream.vocabulary.words[index] for index in stream[np.arange(len(stream))]]
+
+
+@pytest.mark.parametrize(
+    ("files", "expected"),
+    [
+        ("x.train.txt x.valid.txt x.test.txt input.txt", ["x.train.txt", "x.valid.txt", "x.test.txt"]),
+        ("train.txt train.txt.gz notes.txt", ["train.txt", "", ""]),
+        ("input.txt constrain.txt", ["input.txt", "", ""]),
+        ("b.md a.txt sub/c.txt README.md .hidden .git/config", ["a.txt b.md c.txt", "", ""]),
+        ("novel.txt valid.txt", ["novel.txt", "valid.txt", ""]),
+    ],
+)
+def test_which_files_a_folder_means(tmp_path, files, expected):
+    for name in files.split():
+        write(tmp_path / name, gzip.compress(b"text") if name.endswith(".gz") else "text")
+    sources = find_sources(tmp_path)
+    assert [" ".join(path.name for path in paths) for paths in (sources.train, sources.valid, sources.test)] == expected
+
+
+def test_binary_files_in_a_folder_are_named(tmp_path, capsys):
+    write(tmp_path / "book.pdf", b"%PDF-1.4")
+    with pytest.raises(WordRnnError, match="book.pdf is a PDF"):
+        find_sources(tmp_path)
+    assert write(tmp_path / "book.txt", "text") in find_sources(tmp_path).train
+    assert "book.pdf is a PDF" in capsys.readouterr().err
+
+
+def test_the_vocabulary_is_the_training_texts_by_frequency(tmp_path):
+    write(tmp_path / "train.txt", "a b c c c b")
+    write(tmp_path / "test.txt", "a zebra c")
+    splits = splits_of(tmp_path)
+    vocabulary = choose_vocabulary(splits.train, 100, 1)
+    assert vocabulary.words == ["<unk>", "\n", "c", "b", "a"]
+    assert words_of(TokenStream(splits.test, vocabulary)) == ["a", "<unk>", "c", "\n"]
+    assert choose_vocabulary(splits.train, 3, 1).words[2:] == ["c"]
+    assert TokenStream(splits.train, choose_vocabulary(splits.train, 100, 2)).unknown_rate == 1 / 7
+
+
+def test_held_out_lines_come_from_across_the_text_and_stay_out_of_training(tmp_path):
+    splits = splits_of(write(tmp_path / "input.txt", "".join(f"line {n} x\n" for n in range(10_000))), 0.05)
+    vocabulary = choose_vocabulary(splits.train, 50_000, 1)
+    everything = vocabulary.extended(splits.valid.text.words, splits.valid.count_words(), 50_000, 1)
+    train, valid = (
+        {int(w) for w in words_of(TokenStream(s, everything)) if w.isdigit()} for s in (splits.train, splits.valid)
+    )
+    assert sorted(chain(train, valid)) == list(range(10_000))
+    assert {number // 1000 for number in valid} == set(range(10))
+    assert len(valid) == pytest.approx(500, abs=25)
+    assert not any(str(number) in vocabulary.ids for number in valid)
+
+
+def test_the_cache_goes_by_content(tmp_path, monkeypatch):
+    path = write(tmp_path / "data/input.txt", "a b c d")
+    first, times = splits_of(path).train.text, path.stat()
+    with monkeypatch.context() as patch:
+        patch.setattr(cache, "read_text", None)  # tokenising again would fail
+        assert splits_of(write(tmp_path / "copy.txt", "a b c d")).train.text == first
+    os.utime(write(path, "a b c e"), ns=(times.st_atime_ns, times.st_mtime_ns))
+    assert "e" in splits_of(path).train.text.words
+    assert list(path.parent.iterdir()) == [path]
+
+
+def test_a_damaged_cache_entry_is_made_again(tmp_path):
+    path = write(tmp_path / "input.txt", "w x y z w")
+    splits_of(path).train.text.path.write_bytes(bytes(24))
+    assert splits_of(path).train.text.mapped().tolist() == [0, 1, 2, 3, 0, 4]
+
+
+def test_an_unwritable_cache_is_only_a_warning(tmp_path, monkeypatch, capsys):
+    monkeypatch.setenv("WORD_RNN_CACHE", str(write(tmp_path / "file", "") / "cache"))
+    assert len(splits_of(write(tmp_path / "input.txt", "a b c d")).train) == 5
+    assert "WORD_RNN_CACHE" in capsys.readouterr().err
+
+
+def test_limits_are_refused_clearly(tmp_path, monkeypatch):
+    with pytest.raises(WordRnnError, match="a word of 10,001 characters"):
+        splits_of(write(tmp_path / "long.txt", "a b " + "x" * 10_001))
+    monkeypatch.setattr(cache, "MAX_DISTINCT_WORDS", 50)
+    with pytest.raises(WordRnnError, match="past 50 different words"):
+        splits_of(write(tmp_path / "many.txt", " ".join(map(str, range(99)))))
+
+
+def test_rows_go_on_from_window_to_window_and_cover_the_text(tmp_path):
+    stream = stream_of(tmp_path, (" ".join(map(str, range(59))) + "\n") * 2)
+    batches = Batches(stream, rows=4, steps=5, seed=0)
+    windows = [batches.read(3, position) for position in range(batches.per_epoch)]
+    inputs, targets = (np.concatenate([window[part] for window in windows]) for part in (0, 1))
+    np.testing.assert_array_equal(inputs[1:], targets[:-1])
+    np.testing.assert_array_equal(np.bincount(targets.ravel()), stream.counts)
+    assert not windows[0].keeps_state.any() and windows[1].keeps_state.any()
+
+
+def test_words_seen_once_sometimes_stand_for_the_unknown_word(tmp_path):
+    batches = Batches(stream_of(tmp_path, " ".join(f"the w{n}" for n in range(2000))), rows=40, steps=100, seed=0)
+    assert np.mean(batches.read(0, 0).targets == 0) == pytest.approx(0.25, abs=0.02)
+
+
+@pytest.mark.parametrize(("rows", "steps"), [(1, 7), (5, 25), (64, 3), (900, 10)])
+def test_evaluation_scores_every_token_once(tmp_path, rows, steps):
+    stream = stream_of(tmp_path, play(40))
+    targets = np.concatenate([batch.targets for batch in evaluation_batches(stream, rows, steps)]).T
+    np.testing.assert_array_equal(targets[targets >= 0], stream[np.arange(len(stream))])
+
+
+def test_the_built_in_corpus_repeats_no_long_paragraph(tmp_path):
+    text = write_python_reference(tmp_path).read_text("utf-8")
+    long = [paragraph for paragraph in text.split("\n\n") if len(paragraph) > 200]
+    assert len(text.split()) > 30_000 and len(long) == len(set(long))
