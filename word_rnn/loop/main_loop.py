@@ -69,7 +69,8 @@ class MainLoop:
         elapsed = run.profile.clock() - self._time_origin if self._team.is_chief else 0.0
         received = astuple(signals)
         run.progress.elapsed_time, *requested = self._team.total([elapsed, *map(float, received)])
-        run.requests = Requests(*map(bool, requested))
+        earlier, run.requests = run.requests, Requests(*map(bool, requested))
+        run.requests.acknowledge(earlier)
         if Requests(*received).save:
             signals.save = False
         epoch_ended = run.progress.epoch > run.previous.epoch

@@ -4,15 +4,16 @@ import os
 import signal
 import threading
 from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
 from dataclasses import dataclass
 from types import FrameType
+
+from word_rnn.messages import note
 
 # Windows lacks all but the first two.
 _REQUESTS = {"SIGINT": "stop", "SIGTERM": "stop", "SIGHUP": "stop", "SIGUSR1": "save", "SIGUSR2": "finish_epoch"}
 _REPLIES = {
-    "stop": "Finishing this step and saving. A second Ctrl-C or SIGTERM exits at once.",
-    "save": "Saving after this step.",
+    "stop": "Saving and stopping. A second Ctrl-C or SIGTERM exits at once.",
     "finish_epoch": "Stopping at the end of this epoch.",
 }
 
@@ -22,6 +23,12 @@ class Requests:
     stop: bool = False
     save: bool = False
     finish_epoch: bool = False
+
+    def acknowledge(self, earlier: "Requests") -> None:
+        """Not done in the handler, where printing is not safe."""
+        for request, reply in _REPLIES.items():
+            if getattr(self, request) and not getattr(earlier, request):
+                note(reply)
 
 
 @contextmanager
@@ -33,8 +40,6 @@ def listening(requests: Requests) -> Iterator[None]:
         if request == "stop" and requests.stop and names[number] != "SIGHUP":
             os._exit(128 + number)  # saves are atomic, so the last checkpoint is whole
         setattr(requests, request, True)
-        with suppress(OSError):
-            os.write(2, f"\n{_REPLIES[request]}\n".encode())  # print is not safe inside a handler
 
     replaced = {}
     if threading.current_thread() is threading.main_thread():  # only it may set handlers

@@ -116,7 +116,7 @@ def _keep_freed_memory() -> None:
         trim_threshold, mmap_threshold = -1, -3
         mallopt = ctypes.CDLL(None).mallopt
         mallopt(mmap_threshold, 32 << 20)
-        mallopt(trim_threshold, 256 << 20)
+        mallopt(trim_threshold, 64 << 20)
 
 
 def _nvidia_gpus() -> list[tuple[str, float | None]]:

@@ -31,11 +31,13 @@ class Parameters:
         self._weights = {name: tf.Variable(weights[name], name=name) for name in sorted(weights)}
         # Without momentum, which is the default, Adam needs no mean.
         self._moments = [] if settings.optimizer == "sgd" else ["square", "mean"] if settings.beta1 else ["square"]
-        zeros = {
-            f"{moment}/{name}": np.zeros_like(value) for moment in self._moments for name, value in weights.items()
+        self._memory = {
+            f"{moment}/{name}": tf.Variable(tf.zeros(value.shape))
+            for moment in self._moments
+            for name, value in weights.items()
         }
-        zeros |= {"updates": np.zeros((), np.int64), "row_updated_at": np.zeros(len(weights["embedding"]), np.int64)}
-        self._memory = {name: tf.Variable(value) for name, value in zeros.items()}
+        self._memory["updates"] = tf.Variable(tf.zeros([], tf.int64))
+        self._memory["row_updated_at"] = tf.Variable(tf.zeros([len(weights["embedding"])], tf.int64))
         self._average: Weights = {}
         self._averaged_at = 0
 
@@ -74,12 +76,13 @@ class Parameters:
         """Keeps a running mean of the weights whose centre lies `lag` of the run behind them."""
         updates = int(self._memory["updates"].numpy())
         if (new_share := 1 - self._averaged_at / max(updates, 1)) > AVERAGING_INTERVAL:
-            share, latest = min(1.0, new_share * (1 / lag - 1)), self.read(None)
-            with tf.device(self._weights["embedding"].device):
-                self._average = {
-                    name: share * weight + (1 - share) * self._average.get(name, weight)
-                    for name, weight in latest.items()
-                }
+            share = tf.constant(min(1.0, new_share * (1 / lag - 1)))
+            for name, weight in self._weights.items():
+                with tf.device(weight.device):
+                    mix = _fused_mix if weight.shape.rank == 2 else _mix
+                    self._average[name] = (
+                        mix(self._average[name], weight, share) if self._averaged_at else weight.read_value()
+                    )
             self._averaged_at = updates
 
     def served(self) -> Weights:
@@ -129,4 +132,8 @@ def _assign(variables: list[tf.Variable], gradient: tf.Tensor, step: Step) -> No
         variable.assign(value)
 
 
-_fused_updated, _fused_assign = fused(updated), fused(_assign)
+def _mix(average: tf.Tensor, weight: tf.Variable, share: tf.Tensor) -> tf.Tensor:
+    return average + share * (weight - average)
+
+
+_fused_updated, _fused_assign, _fused_mix = fused(updated), fused(_assign), fused(_mix)

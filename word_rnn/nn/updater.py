@@ -25,7 +25,7 @@ from word_rnn.tensorflow_setup import collection_paused
 from word_rnn.text.batches import Batch, evaluation_batches
 from word_rnn.text.corpus import TokenStream
 
-_EVALUATION_LOGITS = 16_000_000  # at once; this bounds the memory that validation takes
+_EVALUATION_LOGITS = 6_000_000  # at once; this bounds the memory that validation takes
 
 
 class TensorFlowUpdater:

@@ -4,6 +4,7 @@ import math
 import time
 from collections.abc import Iterable
 from datetime import timedelta
+from statistics import fmean
 
 from rich.console import Console
 from rich.progress import BarColumn, Progress, TaskProgressColumn
@@ -12,7 +13,7 @@ from word_rnn.loop.run import Run
 from word_rnn.messages import note
 from word_rnn.reports.base import Recorder
 
-SECONDS_BETWEEN_DRAWINGS = 0.25
+SECONDS_BETWEEN_DRAWINGS = 0.5
 _COLUMNS = {
     "epoch": ("epoch", ".2f"),
     "step": ("step", ",.0f"),
@@ -75,7 +76,7 @@ class PrintTable(_Paced):
         console = Console(stderr=True)
         self._bars = Progress(*columns, console=console, auto_refresh=False, transient=True, redirect_stdout=False)
         self._total, self._epoch = (self._bars.add_task(name, total=1, status="") for name in ("total", "epoch"))
-        self._drawn_at = -math.inf
+        self._drawn_at, self._step_seconds = -math.inf, list[float]()
 
     def open(self, run: Run) -> None:
         super().open(run)
@@ -92,8 +93,11 @@ class PrintTable(_Paced):
 
     def after_batch(self, run: Run) -> None:
         super().after_batch(run)
+        self._step_seconds.append(run.values["time_batch"])
         if time.monotonic() - self._drawn_at > SECONDS_BETWEEN_DRAWINGS:
-            self._drawn_at, progress, seconds = time.monotonic(), run.progress, run.values["time_batch"]
+            # Over the steps since the last drawing, as one step's time is jumpy.
+            progress, seconds = run.progress, fmean(self._step_seconds)
+            self._drawn_at, self._step_seconds = time.monotonic(), []
             pace = self._pace(run, (progress.words - run.previous.words) / seconds)
             self._bars.update(self._total, completed=run.budget.share_used(progress), status=pace)
             status = f"{1 / seconds:.1f} steps/s, cost {run.values['cost']:.2f}"

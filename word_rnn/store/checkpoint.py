@@ -2,6 +2,7 @@
 
 import hashlib
 import json
+import shutil
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import asdict, dataclass, field
@@ -15,7 +16,7 @@ import safetensors.numpy
 from word_rnn.architecture import Architecture, Arrays
 from word_rnn.checksums import file_digest
 from word_rnn.errors import DamagedModelError, WordRnnError
-from word_rnn.store.files import sync_folder, write_synced
+from word_rnn.store.files import sync_file, sync_folder, write_synced
 from word_rnn.text.tokenizers import TOKENIZERS, Tokenizer
 from word_rnn.text.vocabulary import Vocabulary
 
@@ -66,9 +67,11 @@ def write_checkpoint(checkpoint: Checkpoint, folder: Path) -> None:
     folder.mkdir()
     write_synced(folder / VOCABULARY, json.dumps(model.vocabulary.words).encode())
     for name, arrays in ((WEIGHTS, model.weights), (TRAINING_STATE, checkpoint.training_state)):
-        write_synced(
-            folder / name, safetensors.numpy.save({k: np.require(v, requirements="C") for k, v in arrays.items()})
+        safetensors.numpy.save_file(
+            {key: np.require(array, requirements="C") for key, array in arrays.items()}, folder / name
         )
+        shutil.copymode(folder / VOCABULARY, folder / name)  # some versions make it private to its owner
+        sync_file(folder / name)
     manifest = {
         "format_version": FORMAT_VERSION,
         "architecture": asdict(model.architecture),

@@ -9,6 +9,7 @@ from itertools import count
 from pathlib import Path
 
 from filelock import FileLock, Timeout
+from safetensors import SafetensorError
 
 from word_rnn.errors import DamagedModelError, WordRnnError
 from word_rnn.messages import note
@@ -76,7 +77,7 @@ class SaveFolder:
             self._move_superseded()
             draft.rename(path)
             sync_folder(self.path)
-        except (OSError, ValueError) as error:
+        except (OSError, ValueError, SafetensorError) as error:
             self._clear_unfinished()
             cause = getattr(error, "strerror", None) or error
             raise WordRnnError(f"Cannot save {path}: {cause}. Earlier checkpoints are whole.") from error

@@ -22,6 +22,7 @@ class KeepFallback(Extension):
 
     def after_batch(self, run: Run) -> None:
         if run.fired(self._trigger) and self._is_sane(weights := run.updater.weights()):
+            self._copy = None  # so that two are never held at once
             self._copy = weights, run.updater.training_state()
 
     def roll_back(self, run: Run) -> None:
