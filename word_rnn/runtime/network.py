@@ -11,7 +11,8 @@ from word_rnn.text.vocabulary import NO_ID
 class Network:
     def __init__(self, architecture: Architecture, weights: Arrays) -> None:
         self.architecture, self._weights = architecture, weights
-        self.table, self.bias = weights[architecture.output_table], weights["output_bias"]
+        # With a column for each word, products with few rows are nearly twice as fast.
+        self._output_kernel = np.ascontiguousarray(weights[architecture.output_table].T)
         self._step = {"lstm": _lstm_step, "gru": _gru_step, "rnn": _rnn_step}[architecture.model]
 
     def zero_state(self, rows: int) -> np.ndarray:
@@ -41,8 +42,8 @@ class Network:
         return _normalize(flow) * weights["output_gain"] if architecture.normalize else flow, state
 
     def logits(self, features: np.ndarray) -> np.ndarray:
-        logits = features @ self.table.T
-        logits += self.bias
+        logits = features @ self._output_kernel
+        logits += self._weights["output_bias"]
         return logits
 
 

@@ -100,7 +100,7 @@ def target_figures(
     A word that has no id at all is given the probability of the least likely word.
     """
     figures = np.zeros((len(targets), 2))
-    block = max(16, _LOGITS_AT_ONCE // len(network.table))
+    block = max(16, _LOGITS_AT_ONCE // network.architecture.vocab_size)
     for start in range(0, len(targets), block):
         part = slice(start, start + block)
         logits = network.logits(features[part])

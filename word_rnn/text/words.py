@@ -9,8 +9,10 @@ A word never holds a space, so it has one id wherever it stands. Signs remember 
 - Where the text differs from that, a space or GLUE is added to the sign before, or stands as a token after a word.
 """
 
+import re
 from collections.abc import Iterable, Iterator
 from functools import lru_cache
+from itertools import chain
 from typing import NamedTuple
 
 import regex
@@ -28,10 +30,10 @@ _EMAIL = r"[a-zA-Z0-9][a-zA-Z0-9._+\-]{0,63}+@[a-zA-Z0-9\-]++(?:\.[a-zA-Z0-9\-]+
 _EXTENDER = r"[\p{M}\p{Emoji_Modifier}\U000e0020-\U000e007f]|\u200d\p{Extended_Pictographic}?"
 _SIGN = rf"\.{{2,}}|-{{2,}}|(?:\p{{Regional_Indicator}}{{2}}|[^ ])(?:{_EXTENDER})*+"
 _PIECE = regex.compile(
-    # The first choice only makes plain English words fast; the later ones would match them too.
-    rf" *+(?:[a-zA-Z]++(?=[ ,\n])|\n|{_UNSPACED}\p{{M}}*+|{UNKNOWN}|{_URL}|{_EMAIL}|[#@]?{_WORD}|{_SIGN})| +",
+    rf" *+(?:\n|{_UNSPACED}\p{{M}}*+|{UNKNOWN}|{_URL}|{_EMAIL}|[#@]?{_WORD}|{_SIGN})| +",
     regex.V1,
 )
+_CHUNK = re.compile(r" *[^ \n]+| *\n| +")
 _SPACED_WORD = regex.compile(rf"[#@]?{_LETTER}|{UNKNOWN}", regex.V1)
 _UNSPACED_WORD = regex.compile(_UNSPACED, regex.V1)
 _CLOSING_SIGN = regex.compile(
@@ -61,11 +63,24 @@ def _role(piece: str) -> _Role:
     return _Role(token, False, follows_space, False, bool(_CLOSING_SIGN.fullmatch(token)))
 
 
+def _roles(text: str) -> Iterator[_Role]:
+    """Most of a text is the same few chunks again and again, so each short one is matched only once."""
+    chunks = _CHUNK.findall(text)
+    return chain.from_iterable((_short_chunk_roles if len(chunk) < 40 else _chunk_roles)(chunk) for chunk in chunks)
+
+
+def _chunk_roles(chunk: str) -> tuple[_Role, ...]:
+    return tuple(map(_role, _PIECE.findall(chunk)))
+
+
+_short_chunk_roles = lru_cache(maxsize=1 << 16)(_chunk_roles)
+
+
 def split(texts: Iterable[str]) -> Iterator[list[str]]:
     tokens: list[str] = []
     space_implied = after_word = False
     for text in texts:
-        for token, is_word, follows_space, space_before, space_after in map(_role, _PIECE.findall(text)):
+        for token, is_word, follows_space, space_before, space_after in _roles(text):
             if is_word and follows_space != (space_implied and space_before):
                 correction = " " if follows_space else GLUE
                 if after_word or not tokens or tokens[-1].endswith(LINE_END):
