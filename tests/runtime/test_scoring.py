@@ -117,3 +117,12 @@ def test_references_tune_the_weights(trained):
 def test_a_malformed_nbest_line_is_located(tmp_path, line):
     with pytest.raises(WordRnnError, match="line 3"):
         read_nbest(write(tmp_path / "lists.tsv", f"a\t-1\t\n\n{line}\n"), None)
+
+
+def test_nbest_quoting_from_r_and_spreadsheets_is_undone(tmp_path):
+    lists = read_nbest(write(tmp_path / "a.tsv", '"a"\t"-1"\t"to be"\na\t-2\t"say ""no"""\na\t-3\t"Yes"\n'), None)
+    assert lists == {"a": [(-1, "to be"), (-2, 'say "no"'), (-3, '"Yes"')]}
+
+
+def test_spaces_at_the_end_of_a_line_change_no_score():
+    assert MODEL.score("to be  ").logprob == MODEL.score("to be").logprob

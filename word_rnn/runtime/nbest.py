@@ -1,6 +1,7 @@
 """Reads n-best lists and their references from TSV."""
 
 import math
+import re
 from collections.abc import Iterator
 from itertools import chain
 from typing import NamedTuple
@@ -45,9 +46,16 @@ def _rows(path: str, encoding: str | None, columns: tuple[str, ...]) -> Iterator
     for number, line in enumerate(chain.from_iterable(read_line_batches(path, encoding)), 1):
         if not line.strip():
             continue
-        fields, place = [field.strip() for field in line.split("\t")], f"{path}, line {number}"
+        fields, place = [_unquoted(field.strip(), line) for field in line.split("\t")], f"{path}, line {number}"
         if len(fields) < len(columns) or not fields[0] or any(fields[len(columns) :]):
             raise WordRnnError(
                 f"{place}: expected {', '.join(columns)} with a tab between, not '{one_line(line[:60])}'."
             )
         yield place, fields[: len(columns)]
+
+
+def _unquoted(field: str, line: str) -> str:
+    """Quotes are the text's own, unless the id has them too or inner ones are doubled, as R and spreadsheets write."""
+    if re.fullmatch(r'"([^"]|"")*"', field) and (line.startswith('"') or '""' in field):
+        return field[1:-1].replace('""', '"')
+    return field

@@ -40,7 +40,7 @@ class LineScore:
 
 def score_lines(model: Model, network: Network, lines: list[str], per_word: bool) -> list[LineScore]:
     vocabulary, distinct = model.vocabulary, list(dict.fromkeys(lines))
-    tokens = [model.tokenizer.split(line + LINE_END) for line in distinct]
+    tokens = [model.tokenizer.split(line.rstrip(" ") + LINE_END) for line in distinct]
     ids = [vocabulary.encode(line_tokens) for line_tokens in tokens]
     figures = score_sequences(network, ids, *read_context(model, network, []), per_word)
     scores = {}
