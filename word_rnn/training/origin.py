@@ -90,7 +90,7 @@ def _read(start: Start, settings: TrainSettings) -> Origin:
         data = write_python_reference(cache_folder())
     sources = find_sources(data, settings.input_encoding)
     splits = read_splits(sources, TOKENIZERS[settings.tokenizer], settings.input_encoding, settings.valid_fraction)
-    return Origin(start, replace(settings, data_dir=str(data.absolute())), sources, splits)
+    return Origin(start, replace(settings, data_dir=str(data.resolve())), sources, splits)
 
 
 def _fixed_by_model(checkpoint: Checkpoint) -> dict[str, Any]:
@@ -110,7 +110,7 @@ def _refuse_contradictions(given: Mapping[str, Any], fixed: Mapping[str, Any], s
 def _continued_settings(checkpoint: Checkpoint, fixed: dict[str, Any], given: Mapping[str, Any]) -> TrainSettings:
     known = options_of(TrainSettings).keys() - _NOT_INHERITED
     saved = checked_values(TrainSettings, {k: v for k, v in checkpoint.record.settings.items() if k in known})
-    if "data_dir" in given and str(Path(given["data_dir"]).absolute()) != saved.get("data_dir"):
+    if "data_dir" in given and str(Path(given["data_dir"]).resolve()) != saved.get("data_dir"):
         saved.pop("input_encoding", None)
     if "data_dir" not in given and "data_dir" in saved and not Path(saved["data_dir"]).exists():
         raise WordRnnError(f"The run's text is no longer in {saved['data_dir']}. Say where it is with --data_dir.")
