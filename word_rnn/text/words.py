@@ -12,7 +12,7 @@ A word never holds a space, so it has one id wherever it stands. Signs remember 
 import re
 from collections.abc import Iterable, Iterator
 from functools import lru_cache
-from itertools import chain
+from itertools import pairwise
 from typing import NamedTuple
 
 import regex
@@ -33,7 +33,9 @@ _PIECE = regex.compile(
     rf" *+(?:\n|{_UNSPACED}\p{{M}}*+|{UNKNOWN}|{_URL}|{_EMAIL}|[#@]?{_WORD}|{_SIGN})| +",
     regex.V1,
 )
-_CHUNK = re.compile(r" *[^ \n]+| *\n| +")
+# From one BOUNDARY to the next: a space, a line end, or one of the commoner unspaced letters.
+_CHUNK = re.compile(r" *(?:[^ \n][^ \n\u3041-\u3096\u4e00-\u9fa5]*|\n)| +")
+_CHUNKS_REMEMBERED = 1 << 17
 _SPACED_WORD = regex.compile(rf"[#@]?{_LETTER}|{UNKNOWN}", regex.V1)
 _UNSPACED_WORD = regex.compile(_UNSPACED, regex.V1)
 _CLOSING_SIGN = regex.compile(
@@ -63,35 +65,55 @@ def _role(piece: str) -> _Role:
     return _Role(token, False, follows_space, False, bool(_CLOSING_SIGN.fullmatch(token)))
 
 
-def _roles(text: str) -> Iterator[_Role]:
-    """Most of a text is the same few chunks again and again, so each short one is matched only once."""
-    chunks = _CHUNK.findall(text)
-    return chain.from_iterable((_short_chunk_roles if len(chunk) < 40 else _chunk_roles)(chunk) for chunk in chunks)
+def _is_spaced_as_implied(role: _Role, space_implied: bool) -> bool:
+    return not role.is_word or role.follows_space == (space_implied and role.takes_space_before)
 
 
-def _chunk_roles(chunk: str) -> tuple[_Role, ...]:
-    return tuple(map(_role, _PIECE.findall(chunk)))
+def _correct_spacing(tokens: list[str], previous: _Role, word: _Role) -> None:
+    correction = " " if word.follows_space else GLUE
+    if previous.is_word or previous.token.endswith(LINE_END):
+        tokens.append(correction)
+    else:
+        tokens[-1] += correction
 
 
-_short_chunk_roles = lru_cache(maxsize=1 << 16)(_chunk_roles)
+# Tokens; the first and the last role; whether the start is spaced as implied, without and with an implied space.
+# A plain tuple, because the loop over a corpus unpacks that fastest.
+_SplitChunk = tuple[list[str], _Role, _Role, tuple[bool, bool]]
+
+
+class _Chunks(dict[str, _SplitChunk]):
+    """Most of a text is the same few chunks again and again, so each short one is split only once."""
+
+    def __missing__(self, chunk: str) -> _SplitChunk:
+        roles = list(map(_role, _PIECE.findall(chunk)))
+        # So that there is only one line-end token.
+        tokens = [" ", LINE_END] if roles[0].token == " \n" else [roles[0].token]
+        for previous, role in pairwise(roles):
+            if not _is_spaced_as_implied(role, previous.takes_space_after):
+                _correct_spacing(tokens, previous, role)
+            tokens.append(role.token)
+        if len(self) >= _CHUNKS_REMEMBERED:
+            self.clear()
+        fits = _is_spaced_as_implied(roles[0], False), _is_spaced_as_implied(roles[0], True)
+        entry = tokens, roles[0], roles[-1], fits
+        if len(chunk) < 40:
+            self[chunk] = entry
+        return entry
+
+
+_chunks = _Chunks()
 
 
 def split(texts: Iterable[str]) -> Iterator[list[str]]:
     tokens: list[str] = []
-    space_implied = after_word = False
+    previous = _role(LINE_END)
     for text in texts:
-        for token, is_word, follows_space, space_before, space_after in _roles(text):
-            if is_word and follows_space != (space_implied and space_before):
-                correction = " " if follows_space else GLUE
-                if after_word or not tokens or tokens[-1].endswith(LINE_END):
-                    tokens.append(correction)
-                else:
-                    tokens[-1] += correction
-            elif token == " \n":  # so that there is only one line-end token
-                tokens.append(" ")
-                token = LINE_END
-            tokens.append(token)
-            space_implied, after_word = space_after, is_word
+        for chunk_tokens, first, last, fits in map(_chunks.__getitem__, _CHUNK.findall(text)):
+            if not fits[previous.takes_space_after]:
+                _correct_spacing(tokens, previous, first)
+            tokens += chunk_tokens
+            previous = last
         yield tokens[:-1]
         del tokens[:-1]  # the last one may still get a correction
     yield tokens
