@@ -10,10 +10,8 @@ def runtime(bench: Bench) -> None:
     """A default run on Tiny Shakespeare; then sampling and scoring with its model."""
     text = bench.data / "tinyshakespeare/input.txt"
     run = bench.train(text)()
-    save_dir, lines = (
-        run["save_dir"],
-        list(dict.fromkeys(text.read_text().splitlines())),
-    )  # repeats would be free for us
+    save_dir = run["save_dir"]
+    lines = list(dict.fromkeys(text.read_text().splitlines()))  # repeats would be free for us
     few, many, lengths = (bench.scratch / name for name in ("few.txt", "many.txt", "lengths.npy"))
     few.write_text("\n".join(lines[:5000]))
     many.write_text("\n".join(f"{line} {copy}" for copy in range(2) for line in lines))

@@ -9,13 +9,15 @@ from benchmarks.harness import TUNED_ALLOCATOR, Bench, Contestant, print_table
 
 SHAPE = "--tokenizer whitespace --batch_size 50 --seq_length 25 --valid_fraction 0"
 OUR_STEPS, PEER_STEPS = 80, 20
+# Fastest first. Emulated bfloat16 is slower than float32, so nobody would choose it.
+PRECISIONS = ["bfloat16", "float32"] if "_bf16" in Path("/proc/cpuinfo").read_text() else ["float32"]
 
 
 def exact(bench: Bench) -> None:
-    """The exact softmax over 10,000 words, in both precisions."""
+    """The exact softmax over 10,000 words, in each precision that the CPU has."""
     text = bench.data / "ptb/ptb.train.txt"
     contestants: dict[str, Contestant] = {}
-    for precision in ("bfloat16", "float32"):
+    for precision in PRECISIONS:
         contestants[f"word_rnn {precision}"] = _ours(bench, text, f"--softmax full --precision {precision}")
         contestants |= _torch(bench, text, "lstm", precision, "exact")
         contestants[f"limit {precision}"] = bench.module("peers.matrix_limit", precision, 10_000)
@@ -28,9 +30,10 @@ def sampled(bench: Bench) -> None:
     """The default path at 25,670 words, against the adaptive softmax."""
     text = bench.data / "tinyshakespeare/input.txt"
     contestants = {"word_rnn default": _ours(bench, text, "")}
-    for precision in ("bfloat16", "float32"):
+    for precision in PRECISIONS:
         contestants |= _torch(bench, text, "lstm", precision, "adaptive")
-    _report(bench, contestants | {"limit bfloat16": bench.module("peers.matrix_limit", "bfloat16", 1536)})
+    contestants[f"limit {PRECISIONS[0]}"] = bench.module("peers.matrix_limit", PRECISIONS[0], 1536)
+    _report(bench, contestants)
 
 
 def cells(bench: Bench) -> None:
@@ -38,7 +41,7 @@ def cells(bench: Bench) -> None:
     text = bench.data / "tinyshakespeare/input.txt"
     for cell in ("gru", "rnn"):
         contestants = {f"word_rnn {cell}": _ours(bench, text, f"--model {cell}")}
-        for precision in ("bfloat16", "float32"):
+        for precision in PRECISIONS:
             contestants |= _torch(bench, text, cell, precision, "adaptive")
         _report(bench, contestants)
 

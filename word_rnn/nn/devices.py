@@ -129,9 +129,8 @@ def _nvidia_gpus() -> list[tuple[str, float | None]]:
             return [(row[0], float(row[-1]) if row[-1].isdigit() else None) for row in rows]
     for device in Path("/sys/bus/pci/devices").glob("*"):
         with suppress(OSError):
-            if (device / "vendor").read_text().strip() == "0x10de" and (device / "class").read_text().startswith(
-                "0x03"
-            ):
+            is_display = (device / "class").read_text().startswith("0x03")
+            if is_display and (device / "vendor").read_text().strip() == "0x10de":
                 return [("NVIDIA GPU", None)]
     return []
 

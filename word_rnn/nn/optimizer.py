@@ -101,9 +101,8 @@ class Parameters:
         self._average = {name: tf.constant(value) for name, value in weights.items()} if self._averaged_at else {}
         for name, variable in self._weights.items():
             variable.assign(memory.get(f"latest/{name}", weights[name]))
-        has_moments = all(
-            f"{moment}/embedding" in memory for moment in self._moments
-        )  # not if the optimiser has changed
+        # Not if the optimiser has changed.
+        has_moments = all(f"{moment}/embedding" in memory for moment in self._moments)
         for name, variable in self._memory.items():
             variable.assign(memory[name] if has_moments and name in memory else tf.zeros_like(variable))
 

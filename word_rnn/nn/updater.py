@@ -67,9 +67,8 @@ class TensorFlowUpdater:
             words = log_inclusion = None
             if self._sampler:
                 words, log_inclusion = self._sampler.sample(np.append(batch.inputs[0], batch.targets), progress.step)
-                inputs, targets = np.searchsorted(words, batch[:2]).astype(
-                    np.int32
-                )  # ids become rows of the candidates
+                # Ids become rows of the candidates.
+                inputs, targets = np.searchsorted(words, batch[:2]).astype(np.int32)
                 batch = Batch(inputs, targets, batch.keeps_state)
             rate = dropout_rate(self._settings, self._parameters_per_token, progress.epochs)
             seed = np.array([self._settings.seed, progress.step], np.int64)

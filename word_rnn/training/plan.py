@@ -103,10 +103,8 @@ def _progress(origin: Origin, batches: Batches, tokens: int) -> Progress:
     if "steps_per_epoch" in record.progress:
         saved = Progress(**record.progress)
     else:  # the original recorded only a step
-        step, words = (
-            origin.checkpoint.step,
-            record.settings.get("batch_size", 50) * record.settings.get("seq_length", 25),
-        )
+        step = origin.checkpoint.step
+        words = record.settings.get("batch_size", 50) * record.settings.get("seq_length", 25)
         per_epoch = max(1, tokens // words)
         saved = Progress(per_epoch, step, *divmod(step, per_epoch), words=step * words)
     position = saved.position * batches.per_epoch // saved.steps_per_epoch  # the same place, if the batch has changed

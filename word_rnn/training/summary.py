@@ -34,7 +34,7 @@ def print_opening(plan: Plan, hardware: Hardware, replicas: int) -> None:
         "words": f"{len(corpus.train):,} for training, {held_out}",
         "vocabulary": f"{len(corpus.vocabulary):,} types (cap {cap:,}); {unknown}",
         "model": f"{shape.num_layers} x {shape.rnn_size} {shape.model}, {shape.parameters:,} parameters, {softmax}",
-        "plan": " or ".join(f"{limit:,g} {unit}" for unit, limit in limits.items() if limit)
+        "plan": " or ".join(f"{limit:,.12g} {unit}" for unit, limit in limits.items() if limit)
         + f"; {plan.batches.per_epoch:,} steps an epoch, of {settings.batch_size} x {settings.seq_length} words",
     }
     note("\n".join(f"{name + ':':<12}{text}" for name, text in lines.items()))
