@@ -1,6 +1,7 @@
 """Declares a setting once, with its help and its check. Flags, Python arguments and saved settings derive from it."""
 
 import difflib
+import inspect
 import math
 import numbers
 import os
@@ -78,14 +79,14 @@ def option(default: Any, help: str, check: Check | None = None, flags: tuple[str
 def options_of(settings: type) -> dict[str, Option]:
     """A settings class's options. Each is grouped under the docstring of the base class that declares it."""
     hints = typing.get_type_hints(settings)
-    groups = {name: base.__doc__ for base in settings.__mro__ for name in vars(base).get("__annotations__", {})}
+    groups = {name: base.__doc__ for base in settings.__mro__ for name in inspect.get_annotations(base)}
     options = {}
     for declared in fields(settings):
         name, metadata = declared.name, declared.metadata
         kind, *none = typing.get_args(hints[name]) or [hints[name]]
         flags = metadata["flags"] or (f"--{name}",)
         options[name] = Option(
-            name, kind, bool(none), declared.default, metadata["help"], metadata["check"], flags, groups.get(name) or ""
+            name, kind, bool(none), declared.default, metadata["help"], metadata["check"], flags, str(groups[name])
         )
     return options
 

@@ -18,7 +18,7 @@ def import_tensorflow() -> None:
     if "vector_width" not in (flags := os.environ.get("XLA_FLAGS", "")):
         os.environ["XLA_FLAGS"] = f"{flags} --xla_cpu_prefer_vector_width=512".strip()
     try:
-        with without_native_logs(), collection_paused():
+        with _without_native_logs(), collection_paused():
             import tensorflow as tf
 
             gc.freeze()  # they live as long as the process, so later collections can skip them too
@@ -42,9 +42,9 @@ def collection_paused() -> Iterator[None]:
 
 
 @contextmanager
-def without_native_logs() -> Iterator[None]:
-    """Some start-up lines ignore the log level."""
-    if os.environ.get("TF_CPP_MIN_LOG_LEVEL") != "3":
+def _without_native_logs() -> Iterator[None]:
+    """Some start-up lines are written before the log level is read."""
+    if os.environ["TF_CPP_MIN_LOG_LEVEL"] != "3":
         yield
         return
     sys.stderr.flush()

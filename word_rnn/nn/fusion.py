@@ -6,8 +6,6 @@ from typing import Any
 
 import tensorflow as tf
 
-from word_rnn.tensorflow_setup import without_native_logs
-
 
 def to_float32(tensor: tf.Tensor) -> tf.Tensor:
     return tf.cast(tensor, tf.float32)
@@ -17,7 +15,7 @@ def to_float32(tensor: tf.Tensor) -> tf.Tensor:
 def has_xla() -> bool:
     """Some Windows and macOS builds have no XLA compiler, and only say so when it is called."""
     try:
-        with tf.init_scope(), without_native_logs():  # TensorFlow 2.20 announces the first compilation
+        with tf.init_scope():
             tf.function(tf.identity, jit_compile=True, autograph=False)(tf.zeros([]))
     except tf.errors.OpError:
         return False

@@ -10,7 +10,7 @@ import tempfile
 import time
 from collections import defaultdict
 from collections.abc import Iterator
-from contextlib import suppress
+from contextlib import nullcontext, suppress
 from dataclasses import dataclass
 from itertools import count, islice
 from pathlib import Path
@@ -98,13 +98,13 @@ def _write_ids(paths: list[Path], tokenizer: Tokenizer, encoding: str | None, ou
     total, done = sum(path.stat().st_size for path in paths), 0
     if total > 20e6 and not sys.stderr.isatty():
         note(f"Preparing {total / 1e6:,.0f} MB of text.")
-    bar = Progress(console=Console(stderr=True), transient=True, disable=not sys.stderr.isatty())
+    bar = Progress(console=Console(stderr=True), transient=True)
     task = bar.add_task("Preparing text", total=total)
 
     def show(bytes_read: int) -> None:
         bar.update(task, completed=done + bytes_read)
 
-    with bar, output.open("wb") as file:
+    with bar if sys.stderr.isatty() else nullcontext(), output.open("wb") as file:
         for path in paths:
             for tokens in tokenizer.stream(read_text(path, encoding, show)):
                 known = len(ids)
