@@ -25,9 +25,9 @@ class Cell(Protocol):
         """The next state, what each kernel was multiplied by, and what `backward` needs."""
 
     def backward(
-        self, d_output: tf.Tensor, d_state: Tensors, saved: Tensors, kernels: Tensors
+        self, d_output: tf.Tensor, d_state: Tensors, saved: Tensors, transposed: Tensors
     ) -> tuple[Tensors, Tensors]:
-        """The gradients of the previous state and of each kernel's product."""
+        """The gradients of the previous state and of each kernel's product, given the kernels transposed."""
 
 
 def _sigmoid(x: tf.Tensor) -> tf.Tensor:
@@ -53,10 +53,10 @@ class LstmCell:
         return (next_h, next_c), (h,), (gates, c, next_c)
 
     def backward(
-        self, d_output: tf.Tensor, d_state: Tensors, saved: Tensors, kernels: Tensors
+        self, d_output: tf.Tensor, d_state: Tensors, saved: Tensors, transposed: Tensors
     ) -> tuple[Tensors, Tensors]:
         d_gates, d_c = _lstm_gates_backward(d_output, *d_state, *saved)
-        return (tf.matmul(d_gates, kernels[0], transpose_b=True), d_c), (d_gates,)
+        return (d_gates @ transposed[0], d_c), (d_gates,)
 
 
 @fused
@@ -105,13 +105,13 @@ class GruCell:
         return (next_h,), (h, reset_h), (r, u, n, h)
 
     def backward(
-        self, d_output: tf.Tensor, d_state: Tensors, saved: Tensors, kernels: Tensors
+        self, d_output: tf.Tensor, d_state: Tensors, saved: Tensors, transposed: Tensors
     ) -> tuple[Tensors, Tensors]:
         r, u, n, h = saved
         d_candidate, d_h = _gru_blend_backward(d_output, d_state[0], u, n)
-        d_reset_h = tf.matmul(d_candidate, kernels[1], transpose_b=True)
+        d_reset_h = d_candidate @ transposed[1]
         d_gates, d_direct = _gru_gates_backward(d_h, d_reset_h, r, u, n, h)
-        return (d_direct + tf.matmul(d_gates, kernels[0], transpose_b=True),), (d_gates, d_candidate)
+        return (d_direct + d_gates @ transposed[0],), (d_gates, d_candidate)
 
 
 @fused
@@ -156,10 +156,10 @@ class RnnCell:
         return (next_h,), state, (next_h,)
 
     def backward(
-        self, d_output: tf.Tensor, d_state: Tensors, saved: Tensors, kernels: Tensors
+        self, d_output: tf.Tensor, d_state: Tensors, saved: Tensors, transposed: Tensors
     ) -> tuple[Tensors, Tensors]:
         d_sum = _rnn_activation_backward(d_output, d_state[0], saved[0])
-        return (tf.matmul(d_sum, kernels[0], transpose_b=True),), (d_sum,)
+        return (d_sum @ transposed[0],), (d_sum,)
 
 
 @fused

@@ -44,8 +44,10 @@ def fast_layer(cell: Cell, inputs: tf.Tensor, state: tf.Tensor, weights: Tensors
         last_state, (outputs, factors, saved) = _scan(forward, first_state, steps)
 
         def gradients(d_outputs: tf.Tensor, _: tf.Tensor) -> Tensors:
+            transposed = tuple(map(tf.transpose, kernels))  # once, rather than inside each step's product
+
             def backward(step: tf.Tensor, d_state: Tensors) -> tuple[Tensors, Any]:
-                return cell.backward(d_outputs[step], d_state, tuple(part.read(step) for part in saved), kernels)
+                return cell.backward(d_outputs[step], d_state, tuple(part.read(step) for part in saved), transposed)
 
             _, d_steps = _scan(backward, tuple(map(tf.zeros_like, first_state)), steps, reverse=True)
             d_products = [flatten_time(part.stack()) for part in d_steps]

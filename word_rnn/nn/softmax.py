@@ -67,7 +67,9 @@ def token_costs(
 
 
 def _logits(features: tf.Tensor, table: tf.Tensor, bias: tf.Tensor) -> tf.Tensor:
-    return tf.nn.bias_add(tf.matmul(features, table, transpose_b=True), tf.cast(bias, features.dtype))
+    """The bias is the weight of one more feature, which is always 1: that beats oneDNN's product with a bias."""
+    with_bias = tf.concat([table, tf.cast(bias[:, None], table.dtype)], axis=1)
+    return tf.matmul(tf.pad(features, [[0, 0], [0, 1]], constant_values=1), with_bias, transpose_b=True)
 
 
 @fused
