@@ -3,6 +3,7 @@
 `projected` is the layer's input times its input kernel, plus the bias: [rows, gates x units].
 Matrix products run in the kernel's precision, outside XLA, whose CPU products are slower.
 The arithmetic between them is one fused float32 kernel. States are tuples of [rows, units].
+`transposed` holds the pieces from `split_kernel`, each transposed.
 """
 
 from typing import Protocol
@@ -21,13 +22,17 @@ class Cell(Protocol):
     def split_kernel(self, kernel: tf.Tensor) -> Tensors:
         """The recurrent kernel as one piece for each product of a step."""
 
-    def forward(self, projected: tf.Tensor, state: Tensors, kernels: Tensors) -> tuple[Tensors, Tensors, Tensors]:
+    def forward(self, projected: tf.Tensor, state: Tensors, transposed: Tensors) -> tuple[Tensors, Tensors, Tensors]:
         """The next state, what each kernel was multiplied by, and what `backward` needs."""
 
     def backward(
         self, d_output: tf.Tensor, d_state: Tensors, saved: Tensors, transposed: Tensors
     ) -> tuple[Tensors, Tensors]:
-        """The gradients of the previous state and of each kernel's product, given the kernels transposed."""
+        """The gradients of the previous state and of each kernel's product."""
+
+
+def _product(factor: tf.Tensor, transposed_kernel: tf.Tensor) -> tf.Tensor:
+    return tf.matmul(factor, transposed_kernel, transpose_b=True)
 
 
 def _sigmoid(x: tf.Tensor) -> tf.Tensor:
@@ -47,9 +52,9 @@ class LstmCell:
     def split_kernel(self, kernel: tf.Tensor) -> Tensors:
         return (kernel,)
 
-    def forward(self, projected: tf.Tensor, state: Tensors, kernels: Tensors) -> tuple[Tensors, Tensors, Tensors]:
+    def forward(self, projected: tf.Tensor, state: Tensors, transposed: Tensors) -> tuple[Tensors, Tensors, Tensors]:
         h, c = state
-        next_h, next_c, gates = _lstm_gates(projected, h @ kernels[0], c)
+        next_h, next_c, gates = _lstm_gates(projected, _product(h, transposed[0]), c)
         return (next_h, next_c), (h,), (gates, c, next_c)
 
     def backward(
@@ -98,10 +103,10 @@ class GruCell:
         units = kernel.shape[1] // 3
         return tuple(tf.split(kernel, [2 * units, units], axis=1))
 
-    def forward(self, projected: tf.Tensor, state: Tensors, kernels: Tensors) -> tuple[Tensors, Tensors, Tensors]:
+    def forward(self, projected: tf.Tensor, state: Tensors, transposed: Tensors) -> tuple[Tensors, Tensors, Tensors]:
         (h,) = state
-        r, u, reset_h = _gru_gates(projected, h @ kernels[0], h)
-        next_h, n = _gru_blend(projected, reset_h @ kernels[1], u, h)
+        r, u, reset_h = _gru_gates(projected, _product(h, transposed[0]), h)
+        next_h, n = _gru_blend(projected, _product(reset_h, transposed[1]), u, h)
         return (next_h,), (h, reset_h), (r, u, n, h)
 
     def backward(
@@ -151,8 +156,8 @@ class RnnCell:
     def split_kernel(self, kernel: tf.Tensor) -> Tensors:
         return (kernel,)
 
-    def forward(self, projected: tf.Tensor, state: Tensors, kernels: Tensors) -> tuple[Tensors, Tensors, Tensors]:
-        next_h = _rnn_activation(projected, state[0] @ kernels[0])
+    def forward(self, projected: tf.Tensor, state: Tensors, transposed: Tensors) -> tuple[Tensors, Tensors, Tensors]:
+        next_h = _rnn_activation(projected, _product(state[0], transposed[0]))
         return (next_h,), state, (next_h,)
 
     def backward(

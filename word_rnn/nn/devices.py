@@ -96,7 +96,7 @@ def describe_hardware(kind: str, precision: str, cores: int, shards: int) -> Har
 
 
 def cpu_has_bfloat16() -> bool:
-    """TensorFlow reaches these instructions only through oneDNN, which is on by default where they exist."""
+    """TensorFlow reaches these instructions only through oneDNN, which the environment can turn off or cap."""
     capped = os.environ.get("ONEDNN_MAX_CPU_ISA", "ALL").upper()
     usable = os.environ.get("TF_ENABLE_ONEDNN_OPTS") != "0" and any(name in capped for name in ("ALL", "BF16", "AMX"))
     return usable and bool({"avx512_bf16", "amx_bf16"} & set(_cpu_field("flags").split()))

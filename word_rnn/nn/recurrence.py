@@ -33,19 +33,18 @@ def fast_layer(cell: Cell, inputs: tf.Tensor, state: tf.Tensor, weights: Tensors
 
     @tf.custom_gradient
     def run(inputs: tf.Tensor, input_kernel: tf.Tensor, recurrent_kernel: tf.Tensor, bias: tf.Tensor) -> Any:
-        kernels = cell.split_kernel(recurrent_kernel)
+        # A kernel's long rows, a power of two apart, evict each other from the cache. Transposed, they are short.
+        transposed = tuple(map(tf.transpose, cell.split_kernel(recurrent_kernel)))
         projected = tf.nn.bias_add(flatten_time(inputs) @ input_kernel, bias)
         projected = tf.reshape(projected, [steps, rows, -1])
 
         def forward(step: tf.Tensor, state: Tensors) -> tuple[Tensors, Any]:
-            state, factors, saved = cell.forward(projected[step], state, kernels)
+            state, factors, saved = cell.forward(projected[step], state, transposed)
             return state, (state[0], factors, saved)
 
         last_state, (outputs, factors, saved) = _scan(forward, first_state, steps)
 
         def gradients(d_outputs: tf.Tensor, _: tf.Tensor) -> Tensors:
-            transposed = tuple(map(tf.transpose, kernels))  # once, rather than inside each step's product
-
             def backward(step: tf.Tensor, d_state: Tensors) -> tuple[Tensors, Any]:
                 return cell.backward(d_outputs[step], d_state, tuple(part.read(step) for part in saved), transposed)
 
