@@ -35,6 +35,7 @@ class Bench:
         # Where these are set to work around old OpenBLAS builds, they slow a current NumPy.
         environment = {key: value for key, value in os.environ.items() if not key.startswith("OPENBLAS_")}
         environment |= {"WORD_RNN_CACHE": str(self.scratch / "cache"), **(env or {})}
+        environment.setdefault("TF_ENABLE_ONEDNN_OPTS", "1")  # word_rnn asks for it, so Keras and the limit get it too
         with tempfile.TemporaryFile() as output, tempfile.TemporaryFile() as errors:
             start = time.perf_counter()
             process = subprocess.Popen(list(map(str, command)), stdout=output, stderr=errors, cwd=ROOT, env=environment)
