@@ -24,7 +24,7 @@ def reports(bench: Bench) -> None:
 
     run = bench.in_turns({"every report": shares})["every report"]
     rows = [
-        ["Start to the end of the first step, beyond importing TensorFlow", f"{run['start']:.1f} s"],
+        ["Start to the end of step 1, with a validation, beyond the import", f"{run['start']:.1f} s"],
         ["Training steps' share of `training/epoch`", f"{run['steps']:.1%}"],
         ["Validation and test's share of `training`", f"{run['validation']:.1%}"],
     ]
