@@ -1,11 +1,19 @@
 """`from beam import BeamSearch`, as in hunkim/word-rnn-tensorflow."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 
-from word_rnn.runtime.beam import Hypothesis, beam_search
+from word_rnn.runtime.generation.beam import beam_search
+
+
+@dataclass
+class _Sample:
+    labels: list[int]
+    logprob: float
+    state: Any
 
 
 class BeamSearch:
@@ -15,26 +23,37 @@ class BeamSearch:
         """`predict(sample, state)` returns the next label's probabilities [1, labels] and the next state."""
         if prime_labels is None or not len(prime_labels):
             raise ValueError("prime_labels must be a non-empty list.")
-        self.predict, self.initial_state, self.prime_labels = predict, initial_state, prime_labels
+        self.predict = predict
+        self.initial_state = initial_state
+        self.prime_labels = prime_labels
 
     def search(
         self, oov: int | None, eos: int | None, k: int = 1, maxsample: int = 4000, use_unk: bool = False
     ) -> tuple[list[list[int]], list[float]]:
         """Up to k samples that start with the prime, and their negative log-likelihoods."""
-        prime, states = list(self.prime_labels), [self.initial_state]
 
-        def advance(samples: list[list[int]], parents: Sequence[int] | np.ndarray) -> np.ndarray:
-            results = [self.predict(sample, states[parent]) for sample, parent in zip(samples, parents, strict=True)]
-            states[:] = [state for _, state in results]
-            with np.errstate(divide="ignore"):
-                return np.log(np.array([np.ravel(probabilities) for probabilities, _ in results], float))
+        def predict(samples: list[_Sample]) -> Iterator[np.ndarray]:
+            for sample in samples:
+                logprobs = self._advance(sample)
+                if oov is not None and not use_unk:
+                    logprobs[oov] = -np.inf
+                yield logprobs
 
-        def extend(samples: list[list[int]], parents: Sequence[int] | np.ndarray) -> np.ndarray:
-            logprobs = advance(samples, parents)
-            if oov is not None and not use_unk:
-                logprobs[:, oov] = -np.inf
-            return logprobs
+        def is_done(sample: _Sample) -> bool:
+            return sample.labels[-1] == eos or len(sample.labels) >= maxsample
 
-        start = Hypothesis(prime, sum(advance([prime[:end]], [0])[0, prime[end]] for end in range(1, len(prime))))
-        found = beam_search(start, extend([prime], [0]), extend, lambda ids: ids[-1] == eos or len(ids) >= maxsample, k)
-        return [hypothesis.ids for hypothesis in found], [-hypothesis.logprob for hypothesis in found]
+        start = _Sample([self.prime_labels[0]], 0.0, self.initial_state)
+        for label in self.prime_labels[1:]:
+            start = _extend(start, label, self._advance(start)[label])
+        found = beam_search(start, predict, _extend, is_done, k)
+        return [sample.labels for sample in found], [-sample.logprob for sample in found]
+
+    def _advance(self, sample: _Sample) -> np.ndarray:
+        """Reads the sample's last label into its state, and returns the next one's log probabilities."""
+        probabilities, sample.state = self.predict(sample.labels, sample.state)
+        with np.errstate(divide="ignore"):
+            return np.log(np.ravel(probabilities).astype(float))
+
+
+def _extend(sample: _Sample, label: int, logprob: float) -> _Sample:
+    return _Sample([*sample.labels, label], sample.logprob + logprob, sample.state)

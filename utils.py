@@ -6,6 +6,7 @@ from pathlib import Path
 import numpy as np
 
 from word_rnn.errors import WordRnnError
+from word_rnn.messages import note
 from word_rnn.text.batches import Batches
 from word_rnn.text.corpus import TokenStream, choose_vocabulary
 from word_rnn.text.reading import read_splits
@@ -18,10 +19,17 @@ class TextLoader:
     """The original's tokens, ids and batches [batch_size, seq_length]. It writes nothing into the data folder."""
 
     def __init__(self, data_dir: str, batch_size: int, seq_length: int, encoding: str | None = None) -> None:
-        self.data_dir, self.batch_size, self.seq_length = data_dir, batch_size, seq_length
-        text = read_splits(find_sources(Path(data_dir), encoding), TOKENIZERS["classic"], encoding, 0).train
+        self.data_dir = data_dir
+        self.batch_size = batch_size
+        self.seq_length = seq_length
+        splits = read_splits(find_sources(Path(data_dir), encoding), TOKENIZERS["classic"], encoding, 0)
+        for decision in splits.decisions:
+            note(decision)
+        text = splits.train
         vocabulary = choose_vocabulary(text, len(text), 1, closed=True)
-        self.vocab, self.words, self.vocab_size = vocabulary.ids, vocabulary.words, len(vocabulary)
+        self.vocab = vocabulary.ids
+        self.words = vocabulary.words
+        self.vocab_size = len(vocabulary)
         self._stream = TokenStream(text, vocabulary)
         self.create_batches()
         self.reset_batch_pointer()
@@ -31,7 +39,7 @@ class TextLoader:
         return [vocabulary.ids, vocabulary.words]
 
     def create_batches(self) -> None:
-        batches = Batches(self._stream, self.batch_size, self.seq_length, seed=0)
+        batches = Batches(self._stream, self.batch_size, self.seq_length, seed=0, classic=True)
         self.num_batches = batches.per_epoch
         if not self.num_batches:
             raise WordRnnError("Not enough data. Make seq_length and batch_size small.")

@@ -7,17 +7,21 @@ from hypothesis import HealthCheck, settings
 import word_rnn
 from tests.helpers import ROOT, TINY, play, write
 from word_rnn.cli.main import main
-from word_rnn.tensorflow_setup import import_tensorflow
+from word_rnn.nn.startup import import_tensorflow
 
 settings.register_profile(
     "seeded", derandomize=True, deadline=None, database=None, max_examples=200, suppress_health_check=list(HealthCheck)
 )
 settings.load_profile("seeded")
 import_tensorflow()
+# For the processes that start from here: two test at once, and threads that wait for a busy core are very slow.
+os.environ["OPENBLAS_NUM_THREADS"] = "1"
 
 
 @pytest.fixture(scope="session", autouse=True)
-def _own_cache(tmp_path_factory):
+def _outside_the_checkout(tmp_path_factory):
+    """Fixtures that serve several tests write files too, before any test has a folder of its own."""
+    os.chdir(tmp_path_factory.mktemp("fixtures"))
     os.environ["WORD_RNN_CACHE"] = str(tmp_path_factory.mktemp("cache"))
     os.environ["PYTHONPATH"] = str(ROOT)
 

@@ -5,6 +5,7 @@ import os
 import random
 import subprocess
 import sys
+import tempfile
 import time
 from dataclasses import replace
 from pathlib import Path
@@ -12,11 +13,17 @@ from pathlib import Path
 import numpy as np
 import pytest
 
+import word_rnn
 from word_rnn.architecture import Architecture
-from word_rnn.store.checkpoint import Checkpoint, Model, Record
+from word_rnn.store.checkpoint import Checkpoint, Record
+from word_rnn.store.model import Model
 from word_rnn.store.save_folder import SaveFolder
+from word_rnn.text.corpus import Corpus, TokenStream, choose_vocabulary
+from word_rnn.text.reading import read_corpus
+from word_rnn.text.settings import TextSettings
 from word_rnn.text.tokenizers import TOKENIZERS
 from word_rnn.text.vocabulary import Vocabulary
+from word_rnn.training.mixing import Mixer
 
 ROOT = Path(__file__).parent.parent
 SHARED = ROOT.parent / "shared"
@@ -54,6 +61,22 @@ def random_model(words=WORDS, tokenizer="words", seed=0, **shape):
 def random_checkpoint(step=1, valid_cost=None, run="run", **model):
     record = Record(run, {"preset": "default"}, {"step": step}, valid_cost)
     return Checkpoint(random_model(**{"seed": step, **model}), record, {"updates": np.array(step)})
+
+
+def mixed_model(text, tokenizer="words", layout="prose", mix="all", **shape):
+    """An untrained network with the counts and the sampling defaults of this text. The counts do the talking."""
+    source = write(Path(tempfile.mkdtemp(dir=".")) / "input.txt", text)
+    splits = read_corpus(TextSettings(data_dir=str(source), tokenizer=tokenizer, layout=layout, valid_fraction=0.1))
+    vocabulary = choose_vocabulary(splits.train, 50_000, 1)
+    train, valid = (excerpt and TokenStream(excerpt, vocabulary) for excerpt in (splits.train, splits.valid))
+    mixer = Mixer(Corpus(vocabulary, train, valid, None, splits.fingerprint), mix)
+    model = replace(random_model(vocabulary.words, tokenizer, **shape), reading=splits.rules)
+    model, figures = mixer.fit(mixer.attach(model))
+    return model, figures
+
+
+def as_language_model(model):
+    return word_rnn.LanguageModel(replace(random_checkpoint(), model=model))
 
 
 def save(folder, *checkpoints, keep=0):

@@ -1,23 +1,36 @@
-"""The model's shape, and the one layout of named arrays that training, sampling and export share.
+"""The model's shape, and the one layout of named arrays that training, sampling and export share."""
 
-    ids -> embedding -> [normalise] -> layer 0 -> layer 1 [+ its input] -> ...
-        -> [projection] -> [normalise x output_gain] -> logits = features @ table.T + output_bias
-
-A layer's kernels hold its gates side by side: i, f, g, o for an LSTM and r, u, n for a GRU.
-"""
-
+import math
 from dataclasses import dataclass
-from math import prod
 
 import numpy as np
 
 Arrays = dict[str, np.ndarray]
 
-GATES = {"lstm": 4, "gru": 3, "rnn": 1}
 NORMALIZED_RMS = 0.5
 NORMALIZE_EPSILON = 1e-6
 # These have a row for each word, so a step that uses few words can update few rows.
 WORD_TABLES = ("embedding", "output_embedding", "output_bias")
+
+
+@dataclass(frozen=True)
+class Cell:
+    """The facts of a kind of recurrent cell. `nn/model.py` has its equations."""
+
+    gates: tuple[str, ...]  # as they stand side by side in a layer's kernels
+    state_parts: int  # part 0 is the output h; an LSTM's part 1 is its memory c
+    gates_per_product: tuple[int, ...]  # a GRU needs its reset gate before it can multiply for its candidate
+    learning_rate: float  # what suits Adam at 256 units
+
+    def product_widths(self, units: int) -> list[int]:
+        return [gates * units for gates in self.gates_per_product]
+
+
+CELLS = {
+    "lstm": Cell(("input", "forget", "candidate", "output"), 2, (4,), 0.008),
+    "gru": Cell(("reset", "update", "candidate"), 1, (2, 1), 0.008),
+    "rnn": Cell(("candidate",), 1, (1,), 0.005),
+}
 
 
 @dataclass(frozen=True)
@@ -32,6 +45,10 @@ class Architecture:
     residual: bool
 
     @property
+    def cell(self) -> Cell:
+        return CELLS[self.model]
+
+    @property
     def output_table(self) -> str:
         return "embedding" if self.tie_embeddings else "output_embedding"
 
@@ -42,15 +59,14 @@ class Architecture:
 
     @property
     def parameters(self) -> int:
-        return sum(prod(shape) for shape in self.shapes().values())
+        return sum(math.prod(shape) for shape in self.shapes().values())
 
     def state_shape(self, rows: int) -> tuple[int, int, int, int]:
-        """[layer, part, row, unit]. Part 0 is the output h; an LSTM's part 1 is its memory c."""
-        return (self.num_layers, 2 if self.model == "lstm" else 1, rows, self.rnn_size)
+        return (self.num_layers, self.cell.state_parts, rows, self.rnn_size)
 
     def shapes(self) -> dict[str, tuple[int, ...]]:
         shapes: dict[str, tuple[int, ...]] = {"embedding": (self.vocab_size, self.embedding_size)}
-        gate_units = GATES[self.model] * self.rnn_size
+        gate_units = len(self.cell.gates) * self.rnn_size
         for layer in range(self.num_layers):
             input_kernel, recurrent_kernel, bias = layer_names(layer)
             shapes[input_kernel] = (self.rnn_size if layer else self.embedding_size, gate_units)
@@ -78,3 +94,12 @@ class Architecture:
 
 def layer_names(layer: int) -> tuple[str, str, str]:
     return f"layer{layer}/input_kernel", f"layer{layer}/recurrent_kernel", f"layer{layer}/bias"
+
+
+def perplexity(cost: float) -> float:
+    return math.exp(min(cost, 700))  # more would overflow
+
+
+def highest_sane_cost(vocab_size: int) -> float:
+    """Far worse than guessing: only a model that has diverged gets here."""
+    return 2 * math.log(vocab_size) + 5

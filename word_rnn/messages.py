@@ -2,11 +2,16 @@
 
 import re
 import sys
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from contextvars import ContextVar
 
 # Control characters and bidirectional overrides: a terminal would obey them instead of showing them.
 _UNSAFE = "\x00-\x08\x0b-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff"
 _UNSAFE_IN_TEXT = re.compile(f"[{_UNSAFE}]")
 _UNSAFE_IN_CELL = re.compile(f"[\t\n{_UNSAFE}]")
+
+_held: ContextVar[list[str] | None] = ContextVar("held notes", default=None)
 
 
 def printable(text: str) -> str:
@@ -20,14 +25,33 @@ def one_line(text: str) -> str:
 
 
 def note(message: str) -> None:
-    try:
-        print(printable(message), file=sys.stderr, flush=True)
-    except OSError:
-        return  # a closed terminal or pipe must not end a run
+    held = _held.get()
+    if held is not None:
+        held.append(message)
+    elif sys.stderr is not None:  # given None, `print` would write to stdout
+        with suppress(OSError):  # a closed terminal or pipe must not end a run
+            print(printable(message), file=sys.stderr, flush=True)
 
 
 def warn(message: str) -> None:
     note(f"warning: {message}")
+
+
+@contextmanager
+def held_notes() -> Iterator[list[str]]:
+    """Within it, this thread's notes and warnings go to a list instead of stderr."""
+    notes: list[str] = []
+    token = _held.set(notes)
+    try:
+        yield notes
+    finally:
+        _held.reset(token)
+
+
+def in_notebook() -> bool:
+    """Whether this is a Jupyter kernel. If IPython has not been imported, it is not."""
+    ipython = sys.modules.get("IPython")
+    return ipython is not None and hasattr(ipython.get_ipython(), "kernel")
 
 
 def _spell_out(match: re.Match[str]) -> str:

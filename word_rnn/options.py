@@ -6,7 +6,7 @@ import math
 import numbers
 import os
 import typing
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Collection, Mapping
 from dataclasses import dataclass, field, fields
 from functools import cache
 from typing import Any
@@ -38,20 +38,28 @@ class Option:
             return None
         if isinstance(value, os.PathLike):
             value = os.fspath(value)
-        accepted, wording = _KINDS[self.kind]
-        fits = isinstance(value, accepted) and isinstance(value, bool) == (self.kind is bool)
-        if not fits or (self.kind is float and not math.isfinite(value)):
-            raise WordRnnError(f"{self.flags[0]} must be {wording}, not {value!r}.")
-        if self.check and not self.check.allows(value):
-            raise WordRnnError(f"{self.flags[0]} must be {self.check.wording}, not {value!r}.")
+        if self.kind is tuple and isinstance(value, str):
+            value = [value]  # one word, not its letters
+        for check in (_KINDS[self.kind], self.check):
+            if check and not check.allows(value):
+                raise WordRnnError(f"{self.flags[0]} must be {check.wording}, not {value!r}.")
         return self.kind(value)
 
 
-_KINDS: dict[type, tuple[type, str]] = {
-    int: (numbers.Integral, "a whole number"),
-    float: (numbers.Real, "a finite number"),
-    str: (str, "text"),
-    bool: (bool, "true or false"),
+def _is_number(value: Any, kind: type) -> bool:
+    return isinstance(value, kind) and not isinstance(value, bool)
+
+
+def _is_words(value: Any) -> bool:
+    return isinstance(value, Collection) and all(isinstance(word, str) for word in value)
+
+
+_KINDS: dict[type, Check] = {
+    int: Check(lambda value: _is_number(value, numbers.Integral), "a whole number"),
+    float: Check(lambda value: _is_number(value, numbers.Real) and math.isfinite(value), "a finite number"),
+    str: Check(lambda value: isinstance(value, str), "text"),
+    bool: Check(lambda value: isinstance(value, bool), "true or false"),
+    tuple: Check(_is_words, "a list of words"),
 }
 
 
@@ -64,7 +72,8 @@ def between(low: float, high: float) -> Check:
 
 
 def positive(high: float = math.inf) -> Check:
-    return Check(lambda value: 0 < value <= high, "above 0" + (f" and at most {high:,}" if high < math.inf else ""))
+    wording = "above 0" if high == math.inf else f"above 0 and at most {high:,}"
+    return Check(lambda value: 0 < value <= high, wording)
 
 
 def one_of(*choices: Any) -> Check:
@@ -82,12 +91,14 @@ def options_of(settings: type) -> dict[str, Option]:
     groups = {name: base.__doc__ for base in settings.__mro__ for name in inspect.get_annotations(base)}
     options = {}
     for declared in fields(settings):
-        name, metadata = declared.name, declared.metadata
-        kind, *none = typing.get_args(hints[name]) or [hints[name]]
-        flags = metadata["flags"] or (f"--{name}",)
-        options[name] = Option(
-            name, kind, bool(none), declared.default, metadata["help"], metadata["check"], flags, str(groups[name])
-        )
+        name = declared.name
+        optional = type(None) in typing.get_args(hints[name])
+        hint = typing.get_args(hints[name])[0] if optional else hints[name]
+        kind = typing.get_origin(hint) or hint  # of `tuple[str, ...]`, that is `tuple`
+        flags = declared.metadata["flags"] or (f"--{name}",)
+        help = declared.metadata["help"]
+        check = declared.metadata["check"]
+        options[name] = Option(name, kind, optional, declared.default, help, check, flags, str(groups[name]))
     return options
 
 
@@ -95,5 +106,6 @@ def checked_values(settings: type, values: Mapping[str, Any]) -> dict[str, Any]:
     options = options_of(settings)
     for name in values.keys() - options.keys():
         similar = difflib.get_close_matches(name, options, 1)
-        raise WordRnnError(f"There is no option {name!r}." + (f" Did you mean {similar[0]!r}?" if similar else ""))
+        hint = f" Did you mean {similar[0]!r}?" if similar else ""
+        raise WordRnnError(f"There is no option {name!r}.{hint}")
     return {name: options[name].checked(value) for name, value in values.items()}

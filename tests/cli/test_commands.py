@@ -6,11 +6,8 @@ import sys
 from pathlib import Path
 
 import pytest
-from hypothesis import given
-from hypothesis import strategies as st
 
-from tests.helpers import ROOT, needs_posix, play, random_checkpoint, run_python, save, start, write
-from word_rnn.cli.printing import print_rows
+from tests.helpers import ROOT, needs_posix, random_checkpoint, run_python, save, start, write
 
 
 @pytest.fixture(autouse=True)
@@ -72,6 +69,7 @@ def test_eval_predict_neighbors_and_info(cli):
         "perplexity",
         "perplexity_known",
         "bits_per_token",
+        "bits_per_character",
     ]
     assert "cache_weight" in cli("eval", "lines.txt", "--cache").out
     assert [row["unknown"] for row in table(cli("predict", "to", "--candidates", "zzyzx", "be").out)] == ["0", "1"]
@@ -106,24 +104,6 @@ def test_the_locale_changes_nothing():
     assert result.stdout == run_python(*arguments).stdout != "" and not result.stderr
 
 
-@given(st.lists(st.text(), min_size=2, max_size=2))
-def test_any_text_is_one_cell(capsys, cells):
-    print_rows([cells])
-    out = capsys.readouterr().out
-    assert len(out.splitlines()) == out.count("\t") == 1 and "\x1b" not in out
-    (found,) = csv.reader(io.StringIO(out), delimiter="\t")
-    assert all(cell == expected for cell, expected in zip(found, cells, strict=True) if expected.isprintable())
-
-
-@needs_posix
-def test_a_closed_pipe_ends_quietly():
-    write(Path("long.txt"), play(5000))
-    with start("-m", "word_rnn", "score", "long.txt", "--per_word") as process:
-        process.stdout.readline()
-        process.stdout.close()
-        assert (process.stderr.read(), process.wait()) == ("", 0)
-
-
 @pytest.mark.parametrize(
     ("command", "cause"),
     [
@@ -149,7 +129,7 @@ def test_a_closed_pipe_ends_quietly():
         ("score nowhere.txt", "Cannot read nowhere.txt"),
         ("eval nothing.txt", "empty"),
         ("rescore lines.txt", "line 1"),
-        ("neighbors zzyzx", "not in the model's vocabulary"),
+        ("neighbors zzyzx", "'zzyzx' is not in the model's vocabulary"),
         ("convert --output new", "not a save folder of word-rnn-tensorflow"),
         ("dance", "invalid choice"),
     ],
@@ -157,7 +137,7 @@ def test_a_closed_pipe_ends_quietly():
 def test_a_mistake_is_named_briefly_without_tensorflow(cli, monkeypatch, command, cause):
     for name, content in {"empty.txt": " \n", "nothing.txt": "", "one.txt": "word", "book.pdf": "%PDF-1.4"}.items():
         write(Path(name), content)
-    monkeypatch.setattr("word_rnn.training.start.import_tensorflow", lambda: pytest.fail("TensorFlow was loaded"))
+    monkeypatch.setattr("word_rnn.training.train.import_tensorflow", lambda: pytest.fail("TensorFlow was loaded"))
     result = cli(*command.split())
     assert (
         result.status and not result.out and cause in result.err.splitlines()[-1] and len(result.err.splitlines()) <= 2

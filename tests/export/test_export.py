@@ -7,8 +7,10 @@ import onnxruntime
 import pytest
 import tensorflow as tf
 
-from tests.helpers import WORDS, random_checkpoint, save
-from word_rnn.runtime.network import Network, log_softmax
+import word_rnn
+from tests.helpers import WORDS, contents, random_checkpoint, save
+from word_rnn.predictors.network import NetworkPredictor
+from word_rnn.predictors.predictor import Rows
 
 SHAPES = {
     "default": {},
@@ -28,11 +30,11 @@ def export(cli, format, output, **model):
 
 def assert_same_probabilities(model, run):
     """In two calls, so that the state is tested too."""
-    network = Network(model.architecture, model.weights)
-    expected = log_softmax(network.logits(network.advance(IDS.T.ravel(), network.zero_state(3))[0]))
-    first, state = run(IDS[:, :2], network.zero_state(3))
-    second, _ = run(IDS[:, 2:], state)
-    np.testing.assert_allclose(np.concatenate([first, second], 1), expected.reshape(6, 3, -1).swapaxes(0, 1), atol=1e-4)
+    predictor = NetworkPredictor(model.architecture, model.weights, 1)
+    start = predictor.select(predictor.start(), np.zeros(3, int))
+    expected = [predictor.logprobs(predictor.advance(start, Rows(IDS[:, :end]))) for end in range(1, 7)]
+    _, state = run(np.ones((3, 1), np.int64), np.zeros(model.architecture.state_shape(3), np.float32))
+    np.testing.assert_allclose(run(IDS, state)[0], np.stack(expected, 1), atol=1e-4)
 
 
 @pytest.mark.parametrize("shape", SHAPES)
@@ -67,6 +69,33 @@ def test_word2vec(cli):
     header, *rows = [line.split() for line in Path("vectors.txt").read_text("utf-8").splitlines()]
     assert header == ["6", "12"] and [row[0] for row in rows] == ["<unk>", "<eos>", "café", "▁(", "\\t", "\\u00a0"]
     np.testing.assert_allclose(np.array([row[1:] for row in rows], float), model.weights["embedding"], 1e-5)
+
+
+def test_tokens_that_print_alike_get_distinct_keys(cli):
+    export(cli, "word2vec", "vectors.txt", words=["<unk>", "\n", "<eos>", "\\<eos>", " (", "▁("])
+    keys = [line.split()[0] for line in Path("vectors.txt").read_text("utf-8").splitlines()[1:]]
+    assert keys == ["<unk>", "<eos>", "\\<eos>", "\\\\<eos>", "▁(", "\\▁("]
+    assert json.loads(Path("vectors.txt.vocabulary.json").read_text())["labels"] == keys
+
+
+def test_an_exported_model_scores_alike_and_holds_no_path(cli, trained, corpus):
+    assert cli("export", "--save_dir", trained.save, "--format", "model", "--output", "shared").status == 0
+    lines = ["The king spoke to the queen."]
+    assert list(word_rnn.load("shared").score(lines)) == list(word_rnn.load(trained.save).score(lines))
+    files = contents(Path("shared"))
+    assert not any(path.name.startswith("training") for path in files)
+    assert not any(corpus.parent.name.encode() in data for data in files.values())
+    assert "already holds" in cli("export", "--save_dir", trained.save, "--format", "model", "--output", "shared").err
+
+
+def test_a_graph_says_that_it_is_the_network_alone_and_takes_encoded_text(cli, trained):
+    assert "network alone" in cli("export", "--save_dir", trained.save, "--format", "onnx", "--output", "m.onnx").err
+    model = word_rnn.load(trained.save, mix="network")
+    description = json.loads(Path("m.onnx.vocabulary.json").read_text())
+    ids = [description["line_end_id"], *model.encode("The king spoke")]
+    state = np.zeros([size or 1 for size in description["state_shape"]], np.float32)
+    (logprobs,) = onnxruntime.InferenceSession("m.onnx").run(["logprobs"], {"ids": [ids], "state": state})
+    np.testing.assert_allclose(logprobs[0, -1], model.start("The king spoke").logprobs(), atol=1e-4)
 
 
 def test_a_missing_extra_gives_the_install_command(cli, monkeypatch):

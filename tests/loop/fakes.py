@@ -1,14 +1,17 @@
 """A loop around a fake updater and a fake clock: each step takes a second and adds 1 to the only weight."""
 
+from dataclasses import asdict
+from types import SimpleNamespace
+
 import numpy as np
 
-from word_rnn.loop.extensions.validation import Validate
 from word_rnn.loop.main_loop import MainLoop
+from word_rnn.loop.measuring import Validate
 from word_rnn.loop.profile import Profile
-from word_rnn.loop.progress import Progress
+from word_rnn.loop.progress import Budget, Progress, Schedule
 from word_rnn.loop.run import Extension, Phase, Run
-from word_rnn.loop.schedule import Budget, Schedule
 from word_rnn.loop.triggers import every
+from word_rnn.training.saving import Save
 
 
 class FakeUpdater:
@@ -32,6 +35,14 @@ class FakeUpdater:
         self.weight = int(weights["weight"])
 
 
+class Alone:
+    is_chief = True
+    count = 1
+
+    def total(self, values):
+        return values
+
+
 class At(Extension):
     """Does something after one step."""
 
@@ -45,14 +56,23 @@ class At(Extension):
 
 def validate(costs, trigger=None, **other_data):
     """Gives these costs in turn, after 9 for the untrained model."""
-    remaining = iter([9, *costs])
+    remaining = iter(costs)
     return Validate(
-        trigger or every(1), {"valid": lambda: (next(remaining), 0.5), **other_data}, lambda: (9.0, 0.0), 10
+        trigger or every(1), {"valid": lambda: (next(remaining), 0.5), **other_data}, lambda text: (9.0, 0.0), 10
     )
+
+
+def saver(saves, trigger=None):
+    """Adds the progress of each checkpoint to `saves`."""
+
+    def snapshot(run):
+        return SimpleNamespace(step=run.progress.step, progress=asdict(run.progress))
+
+    return Save(trigger or every(None), snapshot, lambda checkpoint: saves.append(checkpoint.progress))
 
 
 def run_loop(*extensions, schedule=None, costs=None, progress=None, **budget):
     updater = FakeUpdater(costs or {})
     run = Run(progress or Progress(4), updater, Budget(**budget), Profile(lambda: updater.time), list(extensions))
-    MainLoop(run, lambda *place: place, schedule or Schedule("constant", 1.0)).train()
+    MainLoop(run, lambda *place: place, schedule or Schedule("constant", 1.0), Alone()).train()
     return run

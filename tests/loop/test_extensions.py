@@ -3,18 +3,23 @@ import math
 
 import pytest
 
-from tests.loop.fakes import At, run_loop, validate
-from word_rnn.loop.extensions.averages import Average
-from word_rnn.loop.extensions.divergence import GuardAgainstDivergence
-from word_rnn.loop.extensions.fallback import KeepFallback
-from word_rnn.loop.extensions.plateau import DivideOnPlateau, HalveUntilNoGain, MarkFirstFailure
-from word_rnn.loop.extensions.saving import Save
-from word_rnn.loop.extensions.stopping import StopAtMinimumRate, StopAtTargetCost, StopEarly
+from tests.loop.fakes import At, run_loop, saver, validate
+from word_rnn.loop.deciding import (
+    DivideOnPlateau,
+    GuardAgainstDivergence,
+    HalveUntilNoGain,
+    KeepFallback,
+    MarkFirstFailure,
+    StopAtMinimumRate,
+    StopAtTargetCost,
+    StopEarly,
+)
+from word_rnn.loop.measuring import MakeReport
+from word_rnn.loop.progress import Schedule
 from word_rnn.loop.run import Phase
-from word_rnn.loop.schedule import Schedule
 from word_rnn.loop.triggers import every, on_new_best
-from word_rnn.reports.base import Recorder
-from word_rnn.reports.warnings import WarnOfOverfitting, WarnOfSlowdown
+from word_rnn.training.reports.log import Recorder
+from word_rnn.training.reports.warnings import WarnOfOverfitting, WarnOfSlowdown
 
 
 class Reports(Recorder):
@@ -31,10 +36,10 @@ def ending(run):
 
 def test_validation_before_during_and_after_with_the_test_set_on_a_new_best():
     reports, validation = Reports(), validate([3, 4, 2], every(2), test=lambda: (1.0, 0.25))
-    run_loop(validation, Average(every(2)), reports, steps=5)
+    run_loop(validation, MakeReport(every(2)), reports, steps=5)
     found = [(report["step"], report["valid_cost"], "test_cost" in report) for report in reports.seen]
     assert found == [(0, 9, False), (2, 3, True), (4, 4, False), (5, 2, True)]
-    assert validation.best["valid_perplexity"] == math.exp(2) and validation.best["valid_entropy"] == 2 / math.log(2)
+    assert reports.seen[-1]["valid_perplexity"] == math.exp(2) and reports.seen[-1]["valid_entropy"] == 2 / math.log(2)
 
 
 def test_a_diverged_model_is_never_the_best():
@@ -43,7 +48,7 @@ def test_a_diverged_model_is_never_the_best():
 
 def test_reports_hold_the_means_of_their_window_and_epoch():
     reports = Reports()
-    run_loop(Average(every(2)), reports, costs={1: 2, 2: 4, 3: math.nan, 4: 9}, steps=4)
+    run_loop(MakeReport(every(2)), reports, costs={1: 2, 2: 4, 3: math.nan, 4: 9}, steps=4)
     assert [(report["cost"], report.get("epoch_cost")) for report in reports.seen] == [(3, None), (9, 5)]
 
 
@@ -82,14 +87,14 @@ def test_halving_goes_on_until_it_no_longer_helps():
 
 def diverge(reaction, costs):
     fallback, saved = KeepFallback(every(2), lambda weights: weights["weight"] != 6), []
-    save = Save(every(None), lambda run: saved.append(run.progress.step))
-    return run_loop(GuardAgainstDivergence(reaction, 10, fallback), fallback, save, costs=costs, steps=20), saved
+    run = run_loop(GuardAgainstDivergence(reaction, 10, fallback), fallback, saver(saved), costs=costs, steps=20)
+    return run, [progress["step"] for progress in saved]
 
 
 @pytest.mark.parametrize("cost", [math.nan, math.inf, 11])
 def test_divergence_rolls_back_and_lowers_the_rate(cost):
-    run, saved = diverge("rollback", {4: cost})
-    assert (run.updater.weight, run.updater.rates[4], saved) == (18, 1 / 3, [20])
+    run, saved = diverge("rollback", {5: cost})
+    assert (run.updater.weight, run.updater.rates[5], saved) == (19, 1 / 3, [20])
 
 
 def test_weights_that_have_just_blown_up_are_not_fallen_back_on():

@@ -1,27 +1,21 @@
 import signal
-from dataclasses import asdict
 
 import pytest
 
 from tests.helpers import needs_posix
-from tests.loop.fakes import At, run_loop, validate
+from tests.loop.fakes import At, run_loop, saver, validate
 from word_rnn.errors import WordRnnError
-from word_rnn.loop.extensions.saving import Save
-from word_rnn.loop.extensions.validation import LeaveTimeToFinish
-from word_rnn.loop.progress import Progress
+from word_rnn.loop.deciding import LeaveTimeToFinish
+from word_rnn.loop.progress import Progress, Schedule
 from word_rnn.loop.run import Extension, Periodic, Phase
-from word_rnn.loop.schedule import Schedule
 from word_rnn.loop.triggers import any_of, at, every, on_new_best
+from word_rnn.training.saving import Save
 
 EVENTS = [name for name in vars(Extension) if name.startswith(("before", "after", "on_"))]
 
 
 def spy(events):
     return type("Spy", (Extension,), {name: lambda self, run, name=name: events.append(name) for name in EVENTS})()
-
-
-def saver(saves, trigger=None):
-    return Save(trigger or every(None), lambda run: saves.append(asdict(run.progress)) or "path")
 
 
 def send(step, name):
@@ -60,7 +54,7 @@ def test_the_nearest_limit_ends_the_run_annealed(budget, steps, reason):
 
 
 def test_a_time_limit_leaves_time_for_the_last_validation():
-    run = run_loop(LeaveTimeToFinish(100, evaluated_tokens=50), seconds=100)
+    run = run_loop(LeaveTimeToFinish(100, closing_tokens=50), seconds=100)
     assert run.progress.stop_reason == "max_minutes" and 90 < run.progress.elapsed_time <= 95
 
 
@@ -126,6 +120,14 @@ def test_signals(name, saved, reason):
     assert signal.getsignal(getattr(signal, name)) == before
 
 
+@pytest.mark.parametrize(("name", "exit"), [("SIGINT", KeyboardInterrupt), ("SIGTERM", SystemExit)])
+def test_a_second_signal_ends_the_run_at_once_but_not_the_program(name, exit):
+    saves = []
+    with pytest.raises(exit):
+        run_loop(send(1, name), send(1, name), saver(saves), steps=9)
+    assert saves == []
+
+
 def test_a_failing_report_warns_once_and_the_run_goes_on(capsys):
     class Broken(Extension):
         def after_batch(self, run):
@@ -143,11 +145,11 @@ def test_an_exception_saves_first():
 
 
 def test_a_failing_save_is_never_silent(capsys):
-    def full_disk(run):
+    def full_disk(checkpoint):
         raise WordRnnError("No space.")
 
     with pytest.raises(WordRnnError, match="No space"):
-        run_loop(Save(every(2), full_disk), steps=5)
+        run_loop(Save(every(2), lambda run: run.progress, full_disk), steps=5)
     assert capsys.readouterr().err.count("NOT SAVED. No space.") == 2
 
 

@@ -5,14 +5,15 @@ import pytest
 import tensorflow as tf
 
 from tests.helpers import random_model
-from word_rnn.architecture import GATES
-from word_rnn.nn import cudnn, fusion
-from word_rnn.nn.candidates import CandidateSampler
-from word_rnn.nn.cells import CELLS
-from word_rnn.nn.model import Dropout, features
-from word_rnn.nn.recurrence import fast_layer, plain_layer
-from word_rnn.nn.softmax import fused_softmax_cost, plain_softmax_cost
-from word_rnn.runtime.network import Network
+from word_rnn.architecture import CELLS
+from word_rnn.nn import kernels
+from word_rnn.nn.kernels import fusion, softmax
+from word_rnn.nn.kernels.layers import cudnn_layer, fast_layer
+from word_rnn.nn.kernels.softmax import fast_softmax_cost
+from word_rnn.nn.model import Dropout, logits, plain_layer, plain_softmax_cost
+from word_rnn.nn.sampled_words import WordSampler
+from word_rnn.predictors.network import NetworkPredictor, NetworkState
+from word_rnn.predictors.predictor import Rows
 
 PRECISIONS = pytest.mark.parametrize(("dtype", "tolerance"), [(tf.float32, 1e-5), (tf.bfloat16, 0.04)])
 
@@ -42,23 +43,23 @@ def assert_close(found, expected, tolerance):
 @PRECISIONS
 @pytest.mark.parametrize("model", CELLS)
 def test_the_fast_layer(model, dtype, tolerance):
-    gates = GATES[model] * 8
-    state, *arguments = normal((2 if model == "lstm" else 1, 3, 8), (5, 3, 6), (6, gates), (8, gates), (gates,))
+    gates = len(CELLS[model].gates) * 8
+    state, *arguments = normal((CELLS[model].state_parts, 3, 8), (5, 3, 6), (6, gates), (8, gates), (gates,))
 
     def results(layer, dtype):
-        return values_and_gradients(lambda x, *weights: layer(CELLS[model], x, state, weights), arguments, [dtype] * 4)
+        return values_and_gradients(lambda x, *weights: layer(model, x, state, *weights), arguments, [dtype] * 4)
 
     assert_close(results(fast_layer, dtype), results(plain_layer, tf.float32), tolerance)
 
 
 def test_the_fast_layer_works_without_xla(monkeypatch):
     monkeypatch.setattr(fusion, "has_xla", lambda: False)
-    assert cudnn.difference_from_plain(fast_layer, "lstm") < 1e-5
+    assert kernels.difference_from_plain(fast_layer, "lstm") < 1e-5
 
 
 @PRECISIONS
 @pytest.mark.parametrize("sampled", [False, True])
-def test_the_fused_softmax(sampled, dtype, tolerance):
+def test_the_fast_softmax(sampled, dtype, tolerance):
     inclusion, *arguments = normal((40,), (30, 8), (40, 8), (40,))
     likeliest = np.argmax(arguments[0] @ tf.transpose(arguments[1]) + arguments[2], 1)
     targets = tf.constant(np.where(np.arange(30) % 2, likeliest, np.arange(30) % 7), tf.int32)
@@ -69,14 +70,25 @@ def test_the_fused_softmax(sampled, dtype, tolerance):
             lambda *parts: cost(*parts, targets, log_inclusion), arguments, [dtype, dtype, tf.float32]
         )
 
-    found, expected = results(fused_softmax_cost, dtype), results(plain_softmax_cost, tf.float32)
+    found, expected = results(fast_softmax_cost, dtype), results(plain_softmax_cost, tf.float32)
     assert abs(found.pop(1) - expected.pop(1)) <= (dtype == tf.bfloat16)  # a near tie may round either way
     assert_close(found, expected, tolerance)
 
 
+@pytest.mark.parametrize("block", [7, 8, 1024])
+def test_validation_in_blocks_of_words_is_exact(monkeypatch, block):
+    monkeypatch.setattr(softmax, "BLOCK_WORDS", block)
+    features, table, bias = normal((80, 8), (40, 8), (40,))
+    scores = logits(100 * features, table, bias).numpy()  # so large that a plain exponential would overflow
+    targets = np.append(np.arange(40), scores[40:].argmax(1)).astype(np.int32)
+    costs, hits = softmax.token_costs(100 * features, table, bias, targets)
+    assert_close([costs], [tf.nn.sparse_softmax_cross_entropy_with_logits(targets, scores)], 1e-5)
+    np.testing.assert_array_equal(hits, scores.argmax(1) == targets)
+
+
 def test_sampled_words_stand_in_for_the_rest():
     counts = 1e6 / np.arange(1, 5001)
-    chances, sampler, random = counts / counts.sum(), CandidateSampler(counts, 512, seed=0), np.random.default_rng(0)
+    chances, sampler, random = counts / counts.sum(), WordSampler(counts, 512, seed=0), np.random.default_rng(0)
     totals = []
     for step in range(100):
         batch = random.choice(5000, 200, p=chances)
@@ -87,7 +99,7 @@ def test_sampled_words_stand_in_for_the_rest():
 
 
 def test_a_batch_of_rare_words_enlarges_the_sample():
-    words, _ = CandidateSampler(np.ones(9000), 512, seed=0).sample(np.arange(4000, 5000), 0)
+    words, _ = WordSampler(np.ones(9000), 512, seed=0).sample(np.arange(4000, 5000), 0)
     assert len(words) == 1280 and set(range(4000, 5000)) <= set(words)
 
 
@@ -112,20 +124,25 @@ def test_dropout_keeps_the_mean_and_follows_its_seed():
 def test_numpy_and_tensorflow_give_the_same_probabilities(model, shape):
     made = random_model(model=model, **shape)
     architecture, weights = made.architecture, {name: tf.constant(value) for name, value in made.weights.items()}
-    ids, (state,) = np.random.default_rng(0).integers(15, size=(6, 3)), normal(architecture.state_shape(3))
-    outputs, last = features(architecture, weights, tf.gather(weights["embedding"], ids), state, fast_layer)
-    logits = tf.matmul(outputs, weights[architecture.output_table], transpose_b=True) + weights["output_bias"]
-    network = Network(architecture, made.weights)
-    numpy_outputs, numpy_last = network.advance(ids.ravel(), state.numpy())
-    assert_close([tf.nn.softmax(network.logits(numpy_outputs)), numpy_last], [tf.nn.softmax(logits), last], 2e-5)
+    ids, (state,) = np.random.default_rng(0).integers(-1, 15, size=(6, 3)), normal(architecture.state_shape(3))
+    fast = kernels.fast_network(architecture, "cpu", tf.float32)
+    features, last = fast.features(fast.prepare(weights), ids, state)
+    scores = logits(features[-3:], weights[architecture.output_table], weights["output_bias"])
+    predictor = NetworkPredictor(architecture, made.weights, 1)
+    after = predictor.advance(NetworkState(state.numpy(), features[:3].numpy()), Rows(ids.T))
+    assert_close([np.exp(predictor.logprobs(after)), after.layers], [tf.nn.softmax(scores), last], 2e-5)
+
+
+def gpu_layer(model):
+    return kernels.fast_network(random_model(model=model).architecture, "gpu", tf.float32).run_layer
 
 
 def test_cudnn_gives_way_when_it_fails_or_differs(monkeypatch, capsys):
-    assert cudnn.choose_layer("gru", "gpu") is fast_layer and not capsys.readouterr().err
+    assert gpu_layer("gru") is fast_layer and not capsys.readouterr().err
     if not tf.config.list_physical_devices("GPU"):
-        assert cudnn.choose_layer("lstm", "gpu") is fast_layer and "failed" in capsys.readouterr().err
-    monkeypatch.setattr(cudnn, "cudnn_layer", lambda cell, inputs, *rest: plain_layer(cell, 1.5 * inputs, *rest))
-    assert cudnn.choose_layer("lstm", "gpu") is fast_layer and "differs" in capsys.readouterr().err
+        assert gpu_layer("lstm") is fast_layer and "failed" in capsys.readouterr().err
+    monkeypatch.setattr(kernels, "cudnn_layer", lambda cell, inputs, *rest: plain_layer(cell, 1.5 * inputs, *rest))
+    assert gpu_layer("lstm") is fast_layer and "differs" in capsys.readouterr().err
 
 
 @pytest.mark.parametrize("model", ["lstm", "rnn"])
@@ -151,4 +168,4 @@ def test_cudnn_gets_its_weights_in_the_documented_layout(monkeypatch, model):
         return tf.stack(outputs), h[None], c[None], None
 
     monkeypatch.setattr(tf.raw_ops, "CudnnRNN", documented)
-    assert cudnn.choose_layer(model, "gpu") is cudnn.cudnn_layer
+    assert gpu_layer(model) is cudnn_layer

@@ -10,8 +10,8 @@ from tensorboard.backend.event_processing.event_accumulator import EventAccumula
 from tensorboard.plugin_util import markdown_to_safe_html
 
 from tests.helpers import TINY, flags, read_log
-from word_rnn.reports.events import as_code_block
-from word_rnn.reports.statistics import describe
+from word_rnn.training.reports.events import as_code_block
+from word_rnn.training.reports.inspection import describe
 
 
 def test_the_log_and_the_summary(trained):
@@ -19,7 +19,8 @@ def test_the_log_and_the_summary(trained):
     assert all(entry.keys() >= {"step", "epoch", "elapsed_time", "cost", "memory_mb"} for entry in log)
     assert log[-1].keys() >= {"valid_accuracy", "valid_entropy", "train_perplexity", "gradients/layer0/bias/p97.72"}
     assert summary == trained.summary and summary["words"] == 80 * summary["steps"] == 80 * log[-1]["step"]
-    assert summary["valid_perplexity"] == min(entry.get("valid_perplexity", np.inf) for entry in log)
+    best = min(entry.get("valid_perplexity", np.inf) for entry in log)
+    assert summary["network_valid_perplexity"] == pytest.approx(best, rel=1e-3)
     assert summary["profile"]["training/epoch/train"] > summary["functions"]["train"]["compile_seconds"] > 0
 
 

@@ -1,17 +1,14 @@
-"""A real TensorBoard on loopback, in a real browser. Set WORD_RNN_SCREENSHOTS to a folder to see the pages."""
+"""A real TensorBoard on loopback, in a real browser."""
 
-import os
 import re
-import shutil
 import subprocess
 
 import pytest
-from selenium import webdriver
 
-from tests.helpers import start, wait_for
+from tests.browser import needs_browser, open_browser, screenshot
+from tests.helpers import read_log, start, wait_for
 
-BROWSER, DRIVER = shutil.which("chromium") or shutil.which("chromium-browser"), shutil.which("chromedriver")
-pytestmark = pytest.mark.skipif(not (BROWSER and DRIVER), reason="needs chromium and chromedriver on PATH")
+pytestmark = needs_browser
 
 PROJECTOR_TEXT = """
 const text = root => [...root.querySelectorAll('*')].map(e => e.shadowRoot ? text(e.shadowRoot) : e.contentDocument ?
@@ -33,31 +30,21 @@ def address(trained):
 
 @pytest.fixture
 def browser():
-    options = webdriver.ChromeOptions()
-    options.binary_location = BROWSER
-    quiet = "disable-quic no-first-run disable-background-networking disable-component-update disable-sync"
-    for flag in f"headless window-size=1400,900 use-angle=swiftshader enable-unsafe-swiftshader {quiet}".split():
-        options.add_argument(f"--{flag}")
-    options.add_argument("--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1")
-    if hasattr(os, "geteuid") and os.geteuid() == 0:
-        options.add_argument("--no-sandbox")
-    with webdriver.Chrome(options, webdriver.ChromeService(DRIVER)) as driver:
+    with open_browser() as driver:
         yield driver
 
 
-def screenshot(browser, name):
-    if folder := os.environ.get("WORD_RNN_SCREENSHOTS"):
-        browser.save_screenshot(f"{folder}/{name}.png")
+def lines_in_first_chart(browser):
+    """The number of points in each."""
+    cards = browser.find_elements("css selector", "scalar-card")
+    paths = cards[0].find_elements("css selector", "line-chart .series-view svg path") if cards else []
+    return {len(re.findall("[ML]", path.get_attribute("d"))) for path in paths if path.is_displayed()}
 
 
-def points_drawn(browser):
-    paths = browser.find_elements("css selector", "scalar-card line-chart .series-view svg path")
-    return max((len(re.findall("[ML]", path.get_attribute("d"))) for path in paths if path.is_displayed()), default=0)
-
-
-def test_the_cost_curve_and_the_projector_show(trained, address, browser):
-    browser.get(f"{address}?forceSVG=true&tagFilter=epoch/cost#timeseries")
-    wait_for(lambda: points_drawn(browser) == trained.summary["epochs"], 30)
+def test_it_opens_on_both_costs_in_one_chart_and_has_a_projector(trained, address, browser):
+    log = read_log(trained.run)
+    browser.get(f"{address}?forceSVG=true")
+    wait_for(lambda: lines_in_first_chart(browser) == {len(log), sum("valid_cost" in entry for entry in log)}, 30)
     screenshot(browser, "cost")
     browser.get(f"{address}#projector")
     wait_for(

@@ -7,9 +7,11 @@ import pytest
 import word_rnn
 from tests.helpers import play, random_checkpoint, write
 from word_rnn import LanguageModel, WordRnnError
-from word_rnn.runtime.copying import longest_copied_runs
-from word_rnn.runtime.drawing import draw
-from word_rnn.text import cache
+from word_rnn.predictors.network import NetworkPredictor
+from word_rnn.runtime import text_predictor
+from word_rnn.runtime.generation.copying import longest_copied_runs
+from word_rnn.runtime.generation.drawing import draw
+from word_rnn.text import cache, items
 from word_rnn.text.tokenizers import TOKENIZERS
 
 MODEL = LanguageModel(random_checkpoint(tokenizer="whitespace"))
@@ -91,8 +93,29 @@ def test_repeats_can_be_blocked(options):
     assert len(split(MODEL.generate("", 40, no_repeat_ngram=1, **options))) == 40
 
 
+def test_a_wide_beam_and_a_long_prime_are_read_in_bounded_pieces(monkeypatch):
+    prime = "to be " * 400
+    expected = MODEL.samples(prime, 804, pick=2, count=50)
+    monkeypatch.setattr(text_predictor, "LOGITS_AT_ONCE", 7 * len(MODEL.vocabulary))
+    advance = NetworkPredictor.advance
+    shapes = []
+
+    def watched(self, state, rows):
+        shapes.append((len(rows.lengths), rows.lengths[0]))
+        return advance(self, state, rows)
+
+    monkeypatch.setattr(NetworkPredictor, "advance", watched)
+    assert [sample.text for sample in MODEL.samples(prime, 804, pick=2, count=50)] == [s.text for s in expected]
+    assert np.max(shapes, 0).tolist() == [7, text_predictor.STREAM_TOKENS_AT_ONCE]
+
+
+def test_top_k_draws_evenly_among_words_that_tie():
+    drawn = draw(np.zeros((3000, 6), np.float32), 1, 3, 1, np.random.default_rng(0))
+    assert np.bincount(drawn) / 3000 == pytest.approx([1 / 3] * 3, abs=0.03)
+
+
 def test_the_longest_copied_run(tmp_path, monkeypatch):
-    monkeypatch.setattr(cache, "_BLOCK_IDS", 3)
+    monkeypatch.setattr(items, "BLOCK_IDS", 3)
     text = cache.tokenize_files(
         [write(tmp_path / "a.txt", "a b c a b d e f")], TOKENIZERS["whitespace"], None, tmp_path
     )

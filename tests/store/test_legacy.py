@@ -84,6 +84,12 @@ def test_an_old_folder_gives_the_originals_probabilities(tmp_path, model, names)
     assert contents(tmp_path) == before
 
 
+def test_a_folder_name_is_no_pattern(tmp_path):
+    values = write_old_folder(tmp_path / "old")
+    checkpoint, _ = load_checkpoint((tmp_path / "old").rename(tmp_path / "save [old]"))
+    np.testing.assert_array_equal(checkpoint.model.weights["embedding"], values["embedding"])
+
+
 def test_pickles_from_python_2(tmp_path):
     write_old_folder(tmp_path)
     write(

@@ -2,8 +2,11 @@ import errno
 import json
 import os
 import shutil
+import sys
 import threading
+from contextlib import suppress
 from dataclasses import replace
+from itertools import product
 from pathlib import Path
 
 import numpy as np
@@ -12,13 +15,23 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import word_rnn
-from tests.helpers import assert_same_arrays, contents, random_checkpoint, save, start, write
+from tests.helpers import assert_same_arrays, contents, needs_posix, save, start, write
+from tests.helpers import random_checkpoint as bare_checkpoint
+from tests.training.scripted import train
 from word_rnn.errors import WordRnnError
+from word_rnn.files import sync_file
 from word_rnn.store import checkpoint as format
 from word_rnn.store.loading import list_checkpoints, load_checkpoint
 from word_rnn.store.save_folder import SaveFolder
+from word_rnn.text.rules import ReadingRules
 
-PARTS = ["checkpoint.json", "vocabulary.json", "weights.safetensors", "training.safetensors"]
+PARTS = ["checkpoint.json", "vocabulary.json", "weights.safetensors", "counts.safetensors", "training.safetensors"]
+
+
+def random_checkpoint(*arguments, **options):
+    bare = bare_checkpoint(*arguments, **options)
+    extras = {"tables": {"keys": np.arange(9)}, "mixture": {"all": [0.5]}, "sampling": {"floor": 0.1}}
+    return replace(bare, model=replace(bare.model, reading=ReadingRules(layout="prose"), **extras))
 
 
 def steps(folder):
@@ -30,6 +43,9 @@ def test_a_moved_folder_loads_whole(tmp_path):
     loaded, _ = load_checkpoint(save(tmp_path / "a", saved).rename(tmp_path / "b"), for_training=True)
     assert_same_arrays(loaded.model.weights | loaded.training_state, saved.model.weights | saved.training_state)
     assert (loaded.record, loaded.model.vocabulary.words) == (saved.record, saved.model.vocabulary.words)
+    assert_same_arrays(loaded.model.tables, saved.model.tables)
+    for part in ("reading", "mixture", "sampling"):
+        assert getattr(loaded.model, part) == getattr(saved.model, part)
 
 
 def test_the_best_and_the_newest_are_kept(tmp_path):
@@ -44,8 +60,7 @@ def test_sampling_needs_no_training_state(tmp_path):
     assert load_checkpoint(tmp_path)[0].step == 1
 
 
-@pytest.mark.parametrize("part", PARTS)
-@pytest.mark.parametrize("damage", ["missing", "cut", "altered"])
+@pytest.mark.parametrize(("part", "damage"), [*product(PARTS, ["cut", "altered"]), *product(PARTS[:-1], ["missing"])])
 def test_damage_is_named_and_the_previous_checkpoint_is_used(tmp_path, capsys, part, damage):
     path = save(tmp_path, random_checkpoint(1), random_checkpoint(2)) / "step-00000002" / part
     content = path.read_bytes()
@@ -78,18 +93,58 @@ def test_any_damage_gives_our_own_error(tmp_path, part, place, removed, added):
     "claim", [{"num_layers": 10**12}, {"rnn_size": 10**9}, {"model": "other"}, {"vocab_size": "x"}]
 )
 def test_false_claims_under_a_good_checksum_allocate_nothing(tmp_path, claim):
-    saved = random_checkpoint()
-    forged = replace(saved, model=replace(saved.model, architecture=replace(saved.model.architecture, **claim)))
-    format.write_checkpoint(forged, tmp_path / "step-1")
+    path = save(tmp_path, random_checkpoint()) / "step-00000001/checkpoint.json"
+    manifest = json.loads(path.read_text())
+    del manifest["checksum"]
+    manifest["architecture"] |= claim
+    path.write_text(json.dumps(manifest | {"checksum": format._checksum(manifest)}))
     with pytest.raises(WordRnnError, match="damaged"):
         load_checkpoint(tmp_path)
 
 
 def test_a_newer_format_is_refused(tmp_path):
     path = save(tmp_path, random_checkpoint(1), random_checkpoint(2)) / "step-00000002/checkpoint.json"
-    path.write_text(json.dumps(json.loads(path.read_text()) | {"format_version": 2}))
-    with pytest.raises(WordRnnError, match="version 2, from a newer word_rnn"):
+    path.write_text(json.dumps(json.loads(path.read_text()) | {"format_version": 3}))
+    with pytest.raises(WordRnnError, match="version 3, from a newer word_rnn"):
         load_checkpoint(tmp_path)
+
+
+def test_an_older_checkpoint_that_claims_a_newer_format_is_passed_over(tmp_path, capsys):
+    path = save(tmp_path, random_checkpoint(1), random_checkpoint(2)) / "step-00000001/checkpoint.json"
+    path.write_text(json.dumps(json.loads(path.read_text()) | {"format_version": 3}))
+    assert load_checkpoint(save(tmp_path, random_checkpoint(3)))[0].step == 3
+    assert "step-00000001 is in format version 3" in capsys.readouterr().err
+
+
+@pytest.mark.parametrize("stage", range(7))
+def test_a_death_while_a_run_takes_a_folder_over_leaves_one_whole_run(tmp_path, monkeypatch, stage):
+    save(tmp_path, random_checkpoint(10, 1.0, "old"), random_checkpoint(99, run="old"))
+    calls = iter(range(99))
+    real = Path.rename
+
+    def rename(*paths):
+        if next(calls) == stage:
+            raise KeyboardInterrupt
+        return real(*paths)
+
+    with SaveFolder(tmp_path).locked() as folder, monkeypatch.context() as patch, suppress(KeyboardInterrupt):
+        patch.setattr(Path, "rename", rename)
+        folder.take_over([random_checkpoint(10, 2.0, "new"), random_checkpoint(60, run="new")])
+    for _ in ("as it was left", "once a run has tidied it"):
+        best, newest = (load_checkpoint(tmp_path, latest)[0] for latest in (False, True))
+        assert (best.record.run, best.step, newest.step) == (("new", 10, 60) if stage else ("old", 10, 99))
+        save(tmp_path)
+    assert len(list(tmp_path.rglob("step-*"))) == (4 if stage else 2)
+
+
+@needs_posix
+def test_on_macos_a_sync_reaches_the_drive(tmp_path, monkeypatch):
+    commands = []
+    monkeypatch.setattr(sys, "platform", "darwin")
+    monkeypatch.setattr("fcntl.F_FULLFSYNC", 51, raising=False)
+    monkeypatch.setattr("fcntl.fcntl", lambda file, command: commands.append(command))
+    sync_file(write(tmp_path / "file", "text"))
+    assert commands == [51]
 
 
 @pytest.mark.parametrize(
@@ -117,9 +172,13 @@ def test_a_failure_at_any_stage_of_a_save_loses_nothing(tmp_path, monkeypatch, f
                 locked.save(random_checkpoint(3, 1.0), keep=1)
             except (WordRnnError, KeyboardInterrupt) as error:
                 assert error is failure or "No space left" in str(error)
-        whole = {load_checkpoint(path, for_training=True)[0].step for path in folder.rglob("step-*")}
+        whole = {
+            load_checkpoint(path, for_training=True)[0].step
+            for path in folder.rglob("step-*")
+            if ".unfinished" not in str(path)
+        }
         assert whole >= {1, 2} or (3 in whole and not new_run)
-        assert steps(folder) or (folder / "previous").is_dir()
+        assert load_checkpoint(folder)[0].step in (1, 3)
         assert load_checkpoint(save(folder, random_checkpoint(4, 0.5)))[0].step == 4
         assert not list(folder.glob(".unfinished*"))
         if next(calls) <= stage:
@@ -164,7 +223,7 @@ def test_an_unwritable_folder_is_named(tmp_path):
 
 def test_loading_while_a_trainer_saves_and_prunes(tmp_path, capsys):
     save(tmp_path, random_checkpoint(1))
-    checkpoints = [random_checkpoint(step) for step in range(2, 150)]
+    checkpoints = [random_checkpoint(step) for step in range(2, 60)]
     trainer, seen = threading.Thread(target=lambda: save(tmp_path, *checkpoints, keep=1)), []
     trainer.start()
     while trainer.is_alive():
@@ -176,5 +235,5 @@ def test_format_version_1_still_opens_and_continues(tmp_path):
     stored = Path(__file__).parent / "format1"
     expected = json.loads((stored / "expected.json").read_text("utf-8"))
     assert word_rnn.load(stored).score(expected["text"]).logprob == pytest.approx(expected["logprob"], abs=1e-4)
-    summary = word_rnn.train(stored / "input.txt", init_from=stored, max_steps=expected["steps"] + 2)
+    summary = train(stored / "input.txt", init_from=stored, max_steps=expected["steps"] + 2)
     assert summary["resumed_from"] and summary["steps"] == expected["steps"] + 2

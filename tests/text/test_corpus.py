@@ -1,17 +1,19 @@
 import gzip
 import os
+import signal
 from itertools import chain
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
 
-from tests.helpers import play, write
+from tests.helpers import needs_posix, play, write
 from word_rnn.errors import WordRnnError
 from word_rnn.text import cache
 from word_rnn.text.batches import Batches, evaluation_batches
 from word_rnn.text.corpus import TokenStream, choose_vocabulary
 from word_rnn.text.reading import read_splits
-from word_rnn.text.sources import find_sources, write_python_reference
+from word_rnn.text.sources import find_sources
 from word_rnn.text.tokenizers import TOKENIZERS
 
 WHITESPACE = TOKENIZERS["whitespace"]
@@ -28,31 +30,6 @@ def stream_of(tmp_path, text):
 
 def words_of(stream):
     return [stream.vocabulary.words[index] for index in stream[np.arange(len(stream))]]
-
-
-@pytest.mark.parametrize(
-    ("files", "expected"),
-    [
-        ("x.train.txt x.valid.txt x.test.txt input.txt", ["x.train.txt", "x.valid.txt", "x.test.txt"]),
-        ("train.txt train.txt.gz notes.txt", ["train.txt", "", ""]),
-        ("input.txt constrain.txt", ["input.txt", "", ""]),
-        ("b.md a.txt sub/c.txt README.md .hidden .git/config", ["a.txt b.md c.txt", "", ""]),
-        ("novel.txt valid.txt", ["novel.txt", "valid.txt", ""]),
-    ],
-)
-def test_which_files_a_folder_means(tmp_path, files, expected):
-    for name in files.split():
-        write(tmp_path / name, gzip.compress(b"text") if name.endswith(".gz") else "text")
-    sources = find_sources(tmp_path)
-    assert [" ".join(path.name for path in paths) for paths in (sources.train, sources.valid, sources.test)] == expected
-
-
-def test_binary_files_in_a_folder_are_named(tmp_path, capsys):
-    write(tmp_path / "book.pdf", b"%PDF-1.4")
-    with pytest.raises(WordRnnError, match="book.pdf is a PDF"):
-        find_sources(tmp_path)
-    assert write(tmp_path / "book.txt", "text") in find_sources(tmp_path).train
-    assert "book.pdf is a PDF" in capsys.readouterr().err
 
 
 def test_the_vocabulary_is_the_training_texts_by_frequency(tmp_path):
@@ -83,7 +60,7 @@ def test_the_cache_goes_by_content(tmp_path, monkeypatch):
     path = write(tmp_path / "data/input.txt", "a b c d")
     first, times = splits_of(path).train.text, path.stat()
     with monkeypatch.context() as patch:
-        patch.setattr(cache, "read_text", None)  # tokenising again would fail
+        patch.setattr(cache, "read_as_learnt", None)  # tokenising again would fail
         assert splits_of(write(tmp_path / "copy.txt", "a b c d")).train.text == first
     os.utime(write(path, "a b c e"), ns=(times.st_atime_ns, times.st_mtime_ns))
     assert "e" in splits_of(path).train.text.words
@@ -132,7 +109,25 @@ def test_evaluation_scores_every_token_once(tmp_path, rows, steps):
     np.testing.assert_array_equal(targets[targets >= 0], stream[np.arange(len(stream))])
 
 
-def test_the_built_in_corpus_repeats_no_long_paragraph(tmp_path):
-    text = write_python_reference(tmp_path).read_text("utf-8")
-    long = [paragraph for paragraph in text.split("\n\n") if len(paragraph) > 200]
-    assert len(text.split()) > 30_000 and len(long) == len(set(long))
+def test_classic_batches_are_the_same_in_every_epoch(tmp_path):
+    batches = Batches(stream_of(tmp_path, " ".join(map(str, range(40)))), rows=2, steps=5, seed=0, classic=True)
+    assert batches.read(0, 1).inputs[:, 1].tolist() == batches.read(7, 1).inputs[:, 1].tolist() == [27, 28, 29, 30, 31]
+
+
+def test_an_archive_whose_ids_would_fill_the_disk_is_refused_early(tmp_path, monkeypatch):
+    monkeypatch.setenv("WORD_RNN_CACHE", str(tmp_path / "cache"))
+    monkeypatch.setattr(cache.shutil, "disk_usage", lambda _: SimpleNamespace(free=10**9))
+    path = write(tmp_path / "bomb.txt.gz", gzip.compress(b"a b c d\n" * 125_000) * 2000)
+    with pytest.raises(WordRnnError, match="bomb.txt.gz need about .* GB"):
+        splits_of(path)
+    assert list((tmp_path / "cache").iterdir()) == []
+
+
+@needs_posix
+def test_sigterm_leaves_no_draft_in_the_cache(tmp_path, monkeypatch):
+    monkeypatch.setenv("WORD_RNN_CACHE", str(tmp_path / "cache"))
+    monkeypatch.setattr(cache, "_check_limits", lambda *_: signal.raise_signal(signal.SIGTERM))
+    with pytest.raises(SystemExit, match="143"):
+        splits_of(write(tmp_path / "input.txt", "a b c d"))
+    assert list((tmp_path / "cache").iterdir()) == []
+    assert signal.getsignal(signal.SIGTERM) == signal.SIG_DFL

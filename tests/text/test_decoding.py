@@ -1,16 +1,20 @@
 import bz2
 import gzip
+import io
 import lzma
+import os
 import random
 import unicodedata
+from types import SimpleNamespace
 
 import pytest
 
 from tests.helpers import write
+from tests.text.helpers import read_file, said
 from word_rnn.errors import WordRnnError
 from word_rnn.text import decoding
 from word_rnn.text.cache import tokenize_files
-from word_rnn.text.decoding import read_text
+from word_rnn.text.decoding import read_line_batches, read_text
 from word_rnn.text.tokenizers import TOKENIZERS
 
 TEXT = "Él dijo: café, 中文 😀\n\nनमस्ते naïve end\n" * 3
@@ -58,16 +62,40 @@ def test_western_text_is_read_with_a_notice(tmp_path, capsys, lead):
         ("Ok: 今日はとても良い天気ですから、公園へ散歩に行きましょう。\n", "shift_jis"),
     ],
 )
-def test_other_legacy_text_is_refused_not_garbled(tmp_path, text, encoding):
-    with pytest.raises(WordRnnError, match=r"text\.txt .* at byte \d+\..*--input_encoding"):
-        read(tmp_path, (text * 20).encode(encoding))
+def test_other_encodings_are_read_and_named(tmp_path, capsys, text, encoding):
+    assert read(tmp_path, (text * 20).encode(encoding)) == text * 20
+    assert "text.txt is not UTF-8: reading it as cp" in capsys.readouterr().err
     assert read(tmp_path, text.encode(encoding), encoding) == text
 
 
-def test_a_stray_byte_in_utf8_is_located(tmp_path):
-    good = GERMAN.encode() * 200
-    with pytest.raises(WordRnnError, match=f"at byte {len(good)}.*damaged"):
-        read(tmp_path, good + b"\xff" + good)
+@pytest.mark.parametrize("text", ["città è così\n", "naïve\n", "BM is für dich\n", "don’t\n", "the café\n"])
+def test_a_few_western_accents_are_enough(tmp_path, text):
+    assert read(tmp_path, text.encode("cp1252")) == text
+
+
+def test_the_notice_is_repeated_when_the_ids_are_cached(tmp_path):
+    for name in ("first.txt", "copy.txt"):
+        assert f"{name} is not UTF-8" in said(read_file(tmp_path / name, GERMAN.encode("cp1252")))
+
+
+@pytest.mark.parametrize(
+    ("content", "line"),
+    [
+        (GERMAN.encode() * 200 + b"\xff" + GERMAN.encode(), "4,001"),
+        (b"one\r\ntwo \x92\r\n" + GERMAN.encode(), "2"),
+        (GERMAN.encode() + "café".encode()[:-1], "21"),
+        (b"\x92\n" + b"plain\n" * 50_000 + GERMAN.encode(), "50,002"),
+    ],
+    ids=["late", "early", "cut", "long before the first accent"],
+)
+def test_damaged_utf8_is_located_not_garbled(tmp_path, content, line):
+    with pytest.raises(WordRnnError, match=rf"text\.txt .* at line {line}\..*--input_encoding"):
+        read(tmp_path, content)
+
+
+@pytest.mark.parametrize("text", ["x" * 256 + "gustar la idea\n", "GIF89a is a format\n", "%PDF-1.4 starts a PDF\n"])
+def test_text_that_only_mentions_a_signature_is_read(tmp_path, text):
+    assert read(tmp_path, text) == text
 
 
 @pytest.mark.parametrize(
@@ -86,3 +114,22 @@ def test_a_stray_byte_in_utf8_is_located(tmp_path):
 def test_what_is_not_text_is_named(tmp_path, content, named):
     with pytest.raises(WordRnnError, match=named):
         read(tmp_path, content)
+
+
+def test_a_pipe_gives_its_lines_at_once_even_if_it_claims_to_be_seekable(monkeypatch):
+    class WindowsPipe(io.BufferedReader):
+        def seekable(self):
+            return True
+
+    reading, writing = os.pipe()
+    with WindowsPipe(io.FileIO(reading)) as pipe, open(writing, "wb", buffering=0) as writer:
+        monkeypatch.setattr("sys.stdin", SimpleNamespace(buffer=pipe))
+        writer.write(b"first\n")
+        assert next(read_line_batches("-")) == ["first"]
+
+
+def test_a_line_one_character_too_long_is_refused_with_its_number(tmp_path, monkeypatch):
+    monkeypatch.setattr(decoding, "MAX_LINE_CHARACTERS", 10)
+    assert list(read_line_batches(write(tmp_path / "a.txt", "x" * 10))) == [["x" * 10]]
+    with pytest.raises(WordRnnError, match=r"a\.txt has a line of over 10 characters \(line 2\)"):
+        list(read_line_batches(write(tmp_path / "a.txt", "short\n" + "x" * 11 + "\n")))

@@ -48,12 +48,12 @@ def test_whitespace_round_trips_words_and_lines(text):
     assert joined == "\n".join(" ".join(line.split()) for line in normal(text).split("\n"))
 
 
-@pytest.mark.parametrize("name", TOKENIZERS)
+@pytest.mark.parametrize("tokenizer", [*TOKENIZERS.values(), WORDS.with_indentation()], ids=lambda t: type(t).__name__)
 @given(text=texts, cuts=st.lists(st.integers(0, 60), max_size=12))
-def test_reading_in_pieces_equals_reading_whole(name, text, cuts):
+def test_reading_in_pieces_equals_reading_whole(tokenizer, text, cuts):
     text = tidy(text)
     pieces = [text[start:stop] for start, stop in pairwise([0, *sorted(cuts), None])]
-    assert list(chain.from_iterable(TOKENIZERS[name].stream(pieces))) == TOKENIZERS[name].split(text)
+    assert list(chain.from_iterable(tokenizer.stream(pieces))) == tokenizer.split(text)
 
 
 def test_punctuation_is_split_off_and_contractions_stay():
@@ -107,8 +107,19 @@ def test_labels_have_no_white_space(text):
 
 
 def test_an_endless_word_is_refused_early():
-    with pytest.raises(WordRnnError, match="without a break"):
-        list(WORDS.stream(iter(lambda: "x" * 100_000, None)))
+    with pytest.raises(WordRnnError, match="a.txt runs for .* without a break"):
+        list(WORDS.stream(iter(lambda: "x" * 100_000, None), "a.txt"))
+
+
+def test_any_run_of_spaces_is_read():
+    assert list(chain.from_iterable(WORDS.stream(["a", *[" " * 500_000] * 5, "b"]))) == ["a", "b"]
+
+
+@pytest.mark.parametrize("name", ["words", "whitespace", "chars"])
+def test_an_endless_pile_of_combining_marks_is_refused(name):
+    assert TOKENIZERS[name].split("a" + "\u0301\u0323" * 500)
+    with pytest.raises(WordRnnError, match="over 1,000 combining marks"):
+        TOKENIZERS[name].split("one a" + "\u0301\u0323" * 100_000)
 
 
 @needs_shared

@@ -5,8 +5,9 @@ import pytest
 
 from tests.helpers import SHARED, needs_shared, play, write
 from word_rnn.errors import WordRnnError
-from word_rnn.presets import dropout_rate
+from word_rnn.training.initial_weights import first_weights
 from word_rnn.training.plan import make_plan
+from word_rnn.training.recipe import dropout_rate, evaluation_effort, sampled_words
 
 
 def plan(data_dir=None, **given):
@@ -15,7 +16,7 @@ def plan(data_dir=None, **given):
 
 def test_the_classic_preset_is_the_original(tmp_path):
     made = plan(write(tmp_path / "input.txt", play()), preset="classic")
-    settings, weights = made.settings, made.first_weights()
+    settings, weights = made.settings, first_weights(made.architecture, made.settings.initializer, made.corpus.train, 0)
     assert made.corpus.vocabulary.words == sorted(set(play().split())) and made.corpus.valid is None
     assert (settings.num_epochs, settings.learning_rate, settings.decay_rate, settings.grad_clip) == (
         50,
@@ -53,7 +54,10 @@ def test_defaults_follow_the_size_of_the_corpus(tmp_path):
 def test_a_huge_vocabulary_is_capped_and_sampled(tmp_path, corpus):
     made = plan(write(tmp_path / "a.txt", " ".join(f"w{n}" for n in range(200_000))))
     assert made.architecture.vocab_size == 50_000 and made.corpus.train.unknown_rate > 0.7
-    assert made.sampled_words and not plan(corpus).sampled_words
+    small = plan(corpus)
+    assert sampled_words(made.settings, made.architecture) and not sampled_words(small.settings, small.architecture)
+    efforts = [evaluation_effort(each.settings, each.architecture) for each in (made, small)]
+    assert efforts[0] > 5 and efforts[1] == 1
 
 
 def test_the_originals_default_folder_is_used_if_it_is_there(tmp_path):

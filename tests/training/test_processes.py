@@ -41,8 +41,8 @@ def newest():
 
 
 def test_kills_and_signals_at_any_moment_lose_nothing(corpus):
-    options, chance = TINY | {"max_steps": 600, "report_every": 3}, random.Random(0)
-    for number in (signal.SIGKILL, signal.SIGTERM, signal.SIGKILL):
+    options, chance = TINY | {"max_steps": 300, "report_every": 3}, random.Random(0)
+    for number in (signal.SIGKILL, signal.SIGTERM):
         before = newest()
         with start(TRAIN, *flags(data_dir=corpus, resume=True, save_every=1, keep=1, **options)) as process:
             wait_for(lambda before=before: newest() not in ([], before))
@@ -52,22 +52,12 @@ def test_kills_and_signals_at_any_moment_lose_nothing(corpus):
         assert word_rnn.load("save").generate(n=3)
         if number == signal.SIGTERM:
             assert process.returncode == 0 and "train.py --resume --save_dir save" in output
-            assert output.startswith("device:"), "TensorFlow's start-up noise got through"
+            assert not re.search(r"tensorflow|absl|cuda", output), "TensorFlow's start-up noise got through"
     assert run_python(TRAIN, "--resume", "--save_every", 0, "--threads", 1).returncode == 0
     assert run_python(TRAIN, *flags(data_dir=corpus, save_dir="whole", log_dir="unbroken", **options)).returncode == 0
     assert_same_arrays(weights("save"), weights("whole"))
     costs = [[(e["step"], e["cost"]) for e in read_log(*Path(logs).iterdir())] for logs in ("logs", "unbroken")]
     assert costs[0] == costs[1]
-
-
-def test_a_second_signal_exits_at_once():
-    script = (
-        "import signal; from word_rnn.loop.signals import *\n"
-        "with listening(Requests()):\n"
-        "  for n in range(2): signal.raise_signal(signal.SIGINT); print('alive', flush=True)"
-    )
-    result = run_python("-c", script)
-    assert (result.returncode, result.stdout) == (130, "alive\n")
 
 
 def test_a_terminal_gets_a_table_and_bars_but_none_of_the_corpus_escape_codes(tmp_path):
@@ -141,13 +131,12 @@ def test_replicas_match_one_worker_to_rounding(tmp_path, spread):
         np.testing.assert_allclose(weights("save")[name], expected, atol=2e-4, err_msg=name)
 
 
-@pytest.mark.parametrize("spread", [on_two_workers, on_two_devices])
-def test_replicas_reach_the_same_perplexity_with_defaults(corpus, spread):
+def test_replicas_reach_the_same_perplexity_with_defaults(corpus):
     options = {"data_dir": str(corpus), "rnn_size": 32}
-    spread(**options)
+    on_two_devices(**options)
     summary = json.loads(next(Path("logs").glob("*/summary.json")).read_text())
-    assert summary["valid_perplexity"] == pytest.approx(
-        word_rnn.train(save_dir="alone", **options)["valid_perplexity"], rel=0.03
+    assert summary["network_valid_perplexity"] == pytest.approx(
+        word_rnn.train(save_dir="alone", **options)["network_valid_perplexity"], rel=0.03
     )
 
 

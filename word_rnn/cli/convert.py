@@ -9,6 +9,11 @@ from word_rnn.store.legacy import is_legacy, read_legacy
 from word_rnn.store.loading import holds_model
 from word_rnn.store.save_folder import SaveFolder
 
+EXAMPLES = {
+    "word-rnn convert --save_dir old --output new": "its newest model",
+    "word-rnn convert --save_dir old/model.ckpt-999 --output a": "an older one",
+}
+
 
 def add_arguments(parser: Parser) -> None:
     parser.add_save_dir()
@@ -16,10 +21,11 @@ def add_arguments(parser: Parser) -> None:
 
 
 def run(save_dir: str, output: str) -> None:
-    if not is_legacy(Path(save_dir)):
+    source = Path(save_dir).expanduser()
+    if not is_legacy(source):
         raise WordRnnError(f"{save_dir} is not a save folder of word-rnn-tensorflow: it has no config.pkl.")
-    if holds_model(Path(output)):
+    if holds_model(Path(output).expanduser()):
         raise WordRnnError(f"{output} already holds a model. Choose another --output.")
-    checkpoint = read_legacy(Path(save_dir))
+    checkpoint = read_legacy(source)
     with SaveFolder(Path(output)).locked("--output") as folder:
         note(f"Wrote {folder.save(checkpoint, keep=0)}.")

@@ -3,17 +3,26 @@
 from pathlib import Path
 
 from word_rnn.cli.parsing import Parser
-from word_rnn.export.formats import FORMATS, export_model
+from word_rnn.export.formats import FORMATS, export
 from word_rnn.messages import note
 from word_rnn.store.loading import load_checkpoint
+
+EXAMPLES = {
+    "word-rnn export --format model --output poet": "a folder to share",
+    "word-rnn export --format onnx --output m.onnx": "the network alone",
+    "word-rnn export --format word2vec --output v.txt": "the word vectors",
+}
 
 
 def add_arguments(parser: Parser) -> None:
     parser.add_save_dir()
-    parser.add_argument("--format", required=True, choices=FORMATS, help="what to write")
-    parser.add_argument("--output", required=True, metavar="PATH", help="a file; for saved_model, a new folder")
+    parser.add_argument("--format", required=True, choices=FORMATS, help="onnx and saved_model hold the network alone")
+    parser.add_argument(
+        "--output", required=True, metavar="PATH", help="a file; for model and saved_model, a new folder"
+    )
 
 
 def run(save_dir: str, format: str, output: str) -> None:
-    written = export_model(load_checkpoint(Path(save_dir))[0].model, format, Path(output))
+    checkpoint, _ = load_checkpoint(Path(save_dir))
+    written = export(checkpoint, format, Path(output).expanduser())
     note(f"Wrote {' and '.join(map(str, written))}.")

@@ -7,8 +7,13 @@ from pathlib import Path
 from word_rnn.cli.parsing import Parser
 from word_rnn.cli.printing import print_fields, print_json
 from word_rnn.errors import DamagedModelError
-from word_rnn.store.checkpoint import read_record
+from word_rnn.store.checkpoint import PERPLEXITIES, read_record
 from word_rnn.store.loading import list_checkpoints, load_checkpoint
+
+EXAMPLES = {
+    "word-rnn info": "the model in save/",
+    "word-rnn info --save_dir poems --json": "with all its settings",
+}
 
 
 def add_arguments(parser: Parser) -> None:
@@ -17,18 +22,24 @@ def add_arguments(parser: Parser) -> None:
 
 
 def run(save_dir: str, json: bool) -> None:
-    checkpoint, path = load_checkpoint(Path(save_dir))
-    model, status = checkpoint.model, checkpoint.record
-    for newer in list_checkpoints(Path(save_dir))[::-1]:  # the best checkpoint does not know how the run went on
+    folder = Path(save_dir).expanduser()
+    checkpoint, path = load_checkpoint(folder)
+    model = checkpoint.model
+    figures = checkpoint.record.figures
+    status = checkpoint.record
+    for newer in reversed(list_checkpoints(folder)):  # the best checkpoint does not know how the run went on
         with suppress(DamagedModelError):
             status = read_record(newer)
-    best = checkpoint.record.extensions.get("Validate", {}).get("best", {})
     fields = {
         "checkpoint": str(path),
         "checkpoint_step": checkpoint.step,
         **asdict(model.architecture),
         "parameters": model.architecture.parameters,
         "tokenizer": model.tokenizer.name,
+        "layout": model.reading.layout,
+        "lowercase": model.reading.lowercase,
+        "strip_punctuation": model.reading.strip_punctuation,
+        "mix": checkpoint.record.settings.get("mix", "network"),
         "data_dir": status.settings.get("data_dir"),
         "run": status.run,
         "steps": status.progress["step"],
@@ -36,8 +47,8 @@ def run(save_dir: str, json: bool) -> None:
         "seconds": status.progress.get("elapsed_time"),
         "stop_reason": status.progress.get("stop_reason"),
         "device": status.device,
-        "best_step": status.progress.get("best_step"),
-        **{name: best.get(name) for name in ("valid_perplexity", "valid_accuracy", "test_perplexity")},
+        "best_step": None if checkpoint.record.valid_cost is None else checkpoint.step,
+        **{name: figures.get(name) for name in (*PERPLEXITIES, "valid_accuracy")},
     }
     if json:
         print_json(fields | {"settings": status.settings})

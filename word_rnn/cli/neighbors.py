@@ -6,6 +6,11 @@ from word_rnn.cli.parsing import Parser, typed_text
 from word_rnn.cli.printing import print_json, print_rows
 from word_rnn.runtime.language_model import load
 
+EXAMPLES = {
+    "word-rnn neighbors king": "the ten words most like it",
+    "word-rnn neighbors king --top 3 --json": "three, as JSON",
+}
+
 
 def add_arguments(parser: Parser) -> None:
     parser.add_positional("word", "a word of the vocabulary", type=typed_text)
@@ -15,7 +20,7 @@ def add_arguments(parser: Parser) -> None:
 
 
 def run(word: str, save_dir: str, top: int, json: bool) -> None:
-    neighbors = load(save_dir).neighbors(word, top)
+    neighbors = load(save_dir, mix="network").neighbors(word, top)
     if json:
         print_json([asdict(neighbor) for neighbor in neighbors])
     else:

@@ -1,37 +1,84 @@
-"""An argument parser with short errors, both spellings of each flag, and flags made from settings."""
+"""An argument parser with a help that fits one screen, short errors, both spellings, and flags made from settings."""
 
 import argparse
 import os
+import textwrap
+from collections.abc import Collection, Mapping
+from functools import partial
 from typing import Any, NoReturn
 
 from word_rnn.messages import printable
 from word_rnn.options import Option, options_of
 from word_rnn.text.decoding import ENCODING
 
+HELP_WIDTH = 79
+_HELP_COLUMN = 22
+_METAVARS = {int: "N", float: "X", str: "TEXT", tuple: "WORD"}
+_TYPED_TEXT = ("prime", "stop", "ban", "column")  # the others are paths or names, which must keep their bytes
+
+# Scripts may abbreviate a flag, as in `--no` for `--no_repeat_ngram`. A flag that came later must not spoil that.
+_LATER_FLAGS = {
+    *("--help_all", "--mix", "--column", "--layout", "--raw", "--lowercase", "--strip_punctuation", "--run_name"),
+    *("--sentences", "--stop", "--min_chars", "--max_chars", "--unique", "--ban", "--no_echo"),
+    *("--unknown", "--context", "--order", "--against", "--per_written_word", "--no_line_end"),
+}
+
 
 class Parser(argparse.ArgumentParser):
-    def __init__(self, **settings: Any) -> None:
-        super().__init__(**settings)
-        self.positionals: list[str] = []
+    def __init__(self, prog: str, summary: str, examples: Mapping[str, str], main_flags: Collection[str] = ()) -> None:
+        """`examples` are commands with their meanings. `--help` lists the `main_flags`, or without them all."""
+        super().__init__(prog, usage=f"{prog} [options]", description=summary)
+        self._examples = examples
+        self._main_flags = main_flags
+        self.add_argument(
+            "--help_all", action=_PrintFullHelp, nargs=0, default=argparse.SUPPRESS, help="list all flags"
+        )
+
+    def format_help(self) -> str:
+        width = max(map(len, self._examples), default=0)
+        lines = ["Examples:"]
+        lines += [f"  {command:<{width}}  # {meaning}" for command, meaning in self._examples.items()]
+        lines += ["", f"{self.description}", f"Usage: {self.usage}", ""]
+        actions = [action for action in self._actions if action.dest not in ("help", "help_all")]
+        shown = [action for action in actions if self._is_main(action)]
+        shown.sort(key=lambda action: bool(action.option_strings))  # positional arguments first
+        for action in shown:
+            lines += _help_lines(action)
+        if len(shown) < len(actions):
+            lines += _help_lines(self._option_string_actions["--help_all"])
+        return "\n".join(lines) + "\n"
 
     def error(self, message: str) -> NoReturn:
         self.exit(2, printable(f"error: {message}. See {self.prog} --help.\n"))
 
     def parse_args(self, args: Any = None, namespace: Any = None) -> Any:
-        return super().parse_args([self._with_underscores(argument) for argument in args], namespace)
+        end = args.index("--") if "--" in args else len(args)  # what follows is text, even if it looks like a flag
+        return super().parse_args([*map(self._spelled_out, args[:end]), *args[end:]], namespace)
 
     def add_positional(self, name: str, help: str, **settings: Any) -> None:
-        self.positionals.append(f"[{name.upper()}]" if "nargs" in settings else name.upper())
+        shown = f"[{name.upper()}]" if "nargs" in settings else name.upper()
+        self.usage = f"{self.usage} {shown}"
         self.add_argument(name, metavar=name.upper(), help=help, **settings)
 
     def add_save_dir(self) -> None:
-        self.add_argument("--save_dir", default="save", help="a save folder, or one checkpoint in it (default: save)")
+        help = "a save folder, or one checkpoint in it (default: save)"
+        self.add_argument("--save_dir", default="save", metavar="PATH", help=help)
+
+    def add_mix(self) -> None:
+        help = "the network with word counts and recent words, with one of them, or alone (default: all that it has)"
+        self.add_argument("--mix", default="all", choices=("all", "counts", "recent", "network"), help=help)
+
+    def add_unknown(self, default: str | None = None) -> None:
+        shown = default or "spelled, if the model is of format 2"
+        help = f"an unknown word gets its own probability, or that of all unknown words (default: {shown})"
+        self.add_argument("--unknown", default=default, choices=("spelled", "pooled"), help=help)
 
     def add_json(self) -> None:
         self.add_argument("--json", action="store_true", help="print JSON")
 
     def add_encoding(self) -> None:
-        self.add_argument("--input_encoding", type=_encoding, help="the text's encoding, where it is not detected")
+        help = "the text's encoding, where it is not detected"
+        self.add_argument("--input_encoding", type=_encoding, metavar="NAME", help=help)
 
     def add_settings(self, settings: type) -> None:
         """Only flags that are given reach the command, so that it can tell them from defaults."""
@@ -39,22 +86,32 @@ class Parser(argparse.ArgumentParser):
         for option in options_of(settings).values():
             if option.group not in groups:
                 groups[option.group] = self.add_argument_group(option.group)
-            groups[option.group].add_argument(
-                *option.flags, dest=option.name, default=argparse.SUPPRESS, **_details(option)
-            )
+            add_flag = partial(groups[option.group].add_argument, dest=option.name, default=argparse.SUPPRESS)
+            add_flag(*option.flags, help=_help(option), **_value_settings(option))
             if option.default is True:
-                groups[option.group].add_argument(
-                    f"--no_{option.name}",
-                    dest=option.name,
-                    action="store_false",
-                    default=argparse.SUPPRESS,
-                    help="turn that off",
-                )
+                add_flag(f"--no_{option.name}", action="store_false", help="turn that off")
 
-    def _with_underscores(self, argument: str) -> str:
+    def _is_main(self, action: argparse.Action) -> bool:
+        if not self._main_flags or not action.option_strings:
+            return True
+        return any(flag in self._main_flags for flag in action.option_strings)
+
+    def _spelled_out(self, argument: str) -> str:
+        """`--save-dir` becomes `--save_dir`, and an abbreviation becomes the older flag that it stands for."""
+        if not argument.startswith("--"):
+            return argument
         name, equals, value = argument.partition("=")
         flag = "--" + name[2:].replace("-", "_")
-        return flag + equals + value if name.startswith("--") and flag in self._option_string_actions else argument
+        if flag in self._option_string_actions:
+            return flag + equals + value
+        older = [known for known in self._option_string_actions if known.startswith(flag) and known not in _LATER_FLAGS]
+        return older[0] + equals + value if len(older) == 1 else argument
+
+
+class _PrintFullHelp(argparse.Action):
+    def __call__(self, parser: argparse.ArgumentParser, *_: Any, **__: Any) -> None:
+        print(argparse.ArgumentParser.format_help(parser), end="")
+        parser.exit()
 
 
 def typed_text(argument: str) -> str:
@@ -67,17 +124,45 @@ def typed_text(argument: str) -> str:
         return argument
 
 
-def _details(option: Option) -> dict[str, Any]:
-    shown = "on" if option.default is True else option.default
-    default = (
-        "" if option.default is None or option.default is False or option.default == "" else f" (default: {shown})"
-    )
-    help = option.help.replace("%", "%%") + default
+def how_to_type(action: argparse.Action) -> str:
+    """As in `--count, -c N`."""
+    flags = ", ".join(action.option_strings)
+    if action.nargs == 0:
+        return flags
+    value = action.metavar or action.dest.upper()
+    if action.choices and action.option_strings:
+        value = "{" + ",".join(map(str, action.choices)) + "}"
+    if action.nargs == "+":
+        value = f"{value}..."
+    return f"{flags} {value}".strip()
+
+
+def _help_lines(action: argparse.Action) -> list[str]:
+    start = f"  {how_to_type(action)}  ".ljust(_HELP_COLUMN)
+    help = str(action.help).replace("%%", "%")
+    return textwrap.wrap(help, HELP_WIDTH, initial_indent=start, subsequent_indent=" " * _HELP_COLUMN)
+
+
+def _help(option: Option) -> str:
+    help = option.help.replace("%", "%%")
+    if option.default is True:
+        return f"{help} (default: on)"
+    if option.kind is bool or option.default in (None, "", ()):
+        return help
+    return f"{help} (default: {option.default})"
+
+
+def _value_settings(option: Option) -> dict[str, Any]:
     if option.kind is bool:
-        return {"action": "store_true", "help": help}
-    choices = option.check.choices if option.check else ()
-    metavar = "{" + ",".join(map(str, choices)) + "}" if choices else {int: "N", float: "X"}.get(option.kind, "TEXT")
-    return {"type": typed_text if option.name == "prime" else option.kind, "metavar": metavar, "help": help}
+        return {"action": "store_true"}
+    settings: dict[str, Any] = {"type": option.kind, "metavar": _METAVARS[option.kind]}
+    if option.kind is tuple:
+        settings.update(type=str, nargs="+", action="extend")
+    if option.name in _TYPED_TEXT:
+        settings["type"] = typed_text
+    if option.check and option.check.choices:
+        settings["metavar"] = "{" + ",".join(map(str, option.check.choices)) + "}"
+    return settings
 
 
 def _encoding(name: str) -> str:

@@ -6,6 +6,11 @@ from word_rnn.cli.parsing import Parser, typed_text
 from word_rnn.cli.printing import note_unknown, print_json, print_rows
 from word_rnn.runtime.language_model import load
 
+EXAMPLES = {
+    'word-rnn predict "I pray"': "the likeliest next words",
+    'word-rnn predict "I pray" --candidates you me': "these two, ranked",
+}
+
 
 def add_arguments(parser: Parser) -> None:
     parser.add_positional("context", "the text so far", type=typed_text)
@@ -14,12 +19,16 @@ def add_arguments(parser: Parser) -> None:
     parser.add_argument(
         "--candidates", nargs="+", type=typed_text, metavar="WORD", help="rank these words or phrases instead"
     )
+    parser.add_unknown()
+    parser.add_mix()
     parser.add_json()
 
 
-def run(context: str, save_dir: str, top: int, candidates: list[str] | None, json: bool) -> None:
-    model = load(save_dir)
-    predictions = model.predict(context, top, candidates)
+def run(
+    context: str, save_dir: str, top: int, candidates: list[str] | None, unknown: str | None, mix: str, json: bool
+) -> None:
+    model = load(save_dir, mix)
+    predictions = model.predict(context, top, candidates, unknown)
     note_unknown(model.unknown_words(context))
     if json:
         print_json([asdict(prediction) for prediction in predictions])

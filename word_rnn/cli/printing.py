@@ -9,6 +9,12 @@ from typing import Any
 
 from word_rnn.messages import note, one_line, printable
 
+# A spreadsheet runs a cell that starts with one of these signs. Text that only looks like that is left as it is.
+_FORMULA_START = re.compile(r"\s*[=+\-@]")
+_SIGNS_OR_NUMBER = re.compile(r"[\s=+\-@]+|\s*[+-]([\d.,]+([eE][+-]?\d+)?%?|inf)\s*")
+_DASH_BEFORE_SPEECH = re.compile(r"\s*-[-\s]*(?![-\s\d@$(]|\w+\s*\()")
+_CALL_CELL_OR_OPERATOR = re.compile(r"\w\(|[A-Za-z]\$?\d|[|=+*^&]")
+
 
 def print_text(text: str) -> None:
     """Exact in a file or a pipe."""
@@ -23,7 +29,7 @@ def print_json(value: Any) -> None:
 
 def print_rows(rows: Iterable[Iterable[Any]]) -> None:
     """TSV that pandas and R read as it is: a field with a double quote is quoted."""
-    csv.writer(sys.stdout, delimiter="\t", lineterminator="\n").writerows(map(_cell, row) for row in rows)
+    csv.writer(sys.stdout, delimiter="\t", lineterminator="\n").writerows(map(_table_cell, row) for row in rows)
 
 
 def print_fields(fields: Mapping[str, Any]) -> None:
@@ -37,7 +43,23 @@ def note_unknown(words: list[str]) -> None:
         note(f"Not in the vocabulary, so read as unknown: {', '.join(words)}")
 
 
+def _table_cell(value: Any) -> str:
+    cell = _cell(value)
+    return f"'{cell}" if _is_formula(cell) else cell
+
+
+def _is_formula(cell: str) -> bool:
+    if not _FORMULA_START.match(cell) or _SIGNS_OR_NUMBER.fullmatch(cell):
+        return False
+    is_speech = _DASH_BEFORE_SPEECH.match(cell) and not _CALL_CELL_OR_OPERATOR.search(cell)
+    return not is_speech
+
+
 def _cell(value: Any) -> str:
+    if value is None:
+        return "-"
+    if isinstance(value, bool):
+        return str(int(value))
     if isinstance(value, float):
         return f"{value:.4f}" if abs(value) >= 0.01 or value == 0 else f"{value:.3e}"
-    return "-" if value is None else str(int(value)) if isinstance(value, bool) else one_line(str(value))
+    return one_line(str(value))

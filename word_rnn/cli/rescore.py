@@ -1,15 +1,19 @@
 """word-rnn rescore"""
 
-import math
 from dataclasses import asdict
+from typing import Any
 
 from word_rnn.cli.parsing import Parser
 from word_rnn.cli.printing import print_json
-from word_rnn.errors import WordRnnError
 from word_rnn.messages import note, one_line
 from word_rnn.runtime.language_model import load
-from word_rnn.runtime.nbest import read_nbest, read_references
-from word_rnn.runtime.rescoring import DEFAULT_LM_WEIGHT, Rescorer
+from word_rnn.runtime.rescoring import Tuning
+
+EXAMPLES = {
+    "word-rnn rescore dev.tsv --references truth.tsv": "tune the weights",
+    "word-rnn rescore test.tsv --lm_weight 0.2 --word_bonus 1": "use them",
+}
+MAIN_FLAGS = ("--save_dir", "--lm_weight", "--word_bonus", "--references", "--json")
 
 
 def add_arguments(parser: Parser) -> None:
@@ -22,38 +26,30 @@ def add_arguments(parser: Parser) -> None:
     parser.add_argument(
         "--references", metavar="FILE", help="TSV of id and text: tunes the weights and reports word error rates"
     )
+    parser.add_unknown()
+    parser.add_mix()
     parser.add_encoding()
     parser.add_json()
 
 
-def run(
-    file: str,
-    save_dir: str,
-    lm_weight: float | None,
-    word_bonus: float | None,
-    references: str | None,
-    input_encoding: str | None,
-    json: bool,
-) -> None:
-    if not all(math.isfinite(weight or 0) for weight in (lm_weight, word_bonus)) or (lm_weight or 0) < 0:
-        raise WordRnnError("--lm_weight must be a finite number of at least 0, and --word_bonus a finite number.")
-    lists = read_nbest(file, input_encoding)
-    truths = None if references is None else read_references(references, input_encoding)
-    rescorer = Rescorer(lists, load(save_dir).score)
-    tuning = None if truths is None else rescorer.tune(truths, lm_weight, word_bonus)
-    if tuning:
-        lm_weight, word_bonus = tuning.lm_weight, tuning.word_bonus
-    for name, text in rescorer.best_texts(
-        DEFAULT_LM_WEIGHT if lm_weight is None else lm_weight, word_bonus or 0
-    ).items():
+def run(save_dir: str, mix: str, json: bool, **options: Any) -> None:
+    result = load(save_dir, mix).rescore(**options)
+    for name, text in result.best.items():
         if json:
             print_json({"id": name, "text": text})
         else:
             print(one_line(name), one_line(text), sep="\t")  # unquoted, as the input is
-    if tuning and json:
-        print_json(asdict(tuning))
-    elif tuning:
-        note(
-            f"Word error rate: {tuning.wer_before:.2%} before, {tuning.wer_after:.2%} after, "
-            f"{tuning.wer_oracle:.2%} at best, with --lm_weight {tuning.lm_weight:g} --word_bonus {tuning.word_bonus:g}"
-        )
+    if result.tuning and json:
+        print_json(asdict(result.tuning))
+    elif result.tuning:
+        _note_error_rates(result.tuning)
+
+
+def _note_error_rates(tuning: Tuning) -> None:
+    note(
+        f"Word error rate: {tuning.wer_before:.2%} before, {tuning.wer_after:.2%} after, "
+        f"{tuning.wer_oracle:.2%} at best, with --lm_weight {tuning.lm_weight:g} --word_bonus {tuning.word_bonus:g}"
+    )
+    note(f"With no model, and only the word bonus tuned: {tuning.wer_no_model:.2%}")
+    if tuning.wer_held_out is not None:
+        note(f"On lists that the weights were not tuned on: {tuning.wer_held_out:.2%}")

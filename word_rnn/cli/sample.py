@@ -1,39 +1,83 @@
 """word-rnn sample"""
 
-import sys
+from collections.abc import Iterable
+from contextlib import nullcontext
+from pathlib import Path
 from typing import Any
 
-from word_rnn.cli.parsing import Parser
+from word_rnn.cli.parsing import Parser, typed_text
 from word_rnn.cli.printing import note_unknown, print_json, print_text
-from word_rnn.messages import note
-from word_rnn.options import checked_values
-from word_rnn.runtime.language_model import load
-from word_rnn.runtime.sample_settings import SampleSettings
+from word_rnn.errors import WordRnnError
+from word_rnn.messages import held_notes, note
+from word_rnn.runtime import generation
+from word_rnn.runtime.generation.settings import SampleSettings, sample_settings
+from word_rnn.runtime.text_predictor import TextPredictor
+from word_rnn.runtime.unknown import warn_of_unknown
+from word_rnn.store.loading import load_checkpoint
+from word_rnn.text.tokenizers import surface
+
+EXAMPLES = {
+    "word-rnn sample": "about 200 tokens of the model's best",
+    'word-rnn sample "It was" --sentences 3': "continue a text",
+    "word-rnn sample -c 50 --unique": "fifty new names or items",
+}
+MAIN_FLAGS = ("--save_dir", "--sentences", "--lines", "--count", "--temperature", "--seed")
+LINE_END_HINT = (
+    "The prime holds a backslash and an n, not a line end. "
+    "Type one as $'ROMEO:\\n' in bash or zsh, or as \"ROMEO:`n\" in PowerShell."
+)
 
 
 def add_arguments(parser: Parser) -> None:
+    parser.add_positional("text", "the same as --prime", nargs="?", type=typed_text)
     parser.add_save_dir()
+    parser.add_mix()
     parser.add_json()
     parser.add_argument("--quiet", "-q", action="store_true", help="print no notes, and nothing between samples")
     parser.add_settings(SampleSettings)
 
 
-def run(save_dir: str, json: bool, quiet: bool, **options: Any) -> None:
-    settings = SampleSettings(**checked_values(SampleSettings, options))
-    model = load(save_dir)
-    note_unknown(model.unknown_words(settings.prime))
-    if sys.stdout.isatty() and settings.count == 1 and not json and settings.corpus is None:
-        piece = ""
-        for piece in model.stream(**options):
-            print_text(piece)
-        print_text("" if piece.endswith("\n") else "\n")
-        return
-    for number, sample in enumerate(model.samples(**options), 1):
+def run(text: str | None, save_dir: str, mix: str, json: bool, quiet: bool, **options: Any) -> None:
+    if text is not None:
+        if "prime" in options:
+            raise WordRnnError("There are two primes, TEXT and --prime. Put quotes around a prime of several words.")
+        options["prime"] = text
+    settings = sample_settings(options)
+    with held_notes() if quiet else nullcontext():
+        model = TextPredictor(load_checkpoint(Path(save_dir).expanduser())[0].model, mix)
+        _remark_on_prime(model, settings.prime)
+        if settings.count == 1 and not json and settings.corpus is None:
+            _print_as_made(generation.stream(model, options))
+        else:
+            _print_all(generation.samples(model, options), json, may_be_a_list=bool(model.sampling))
+
+
+def _remark_on_prime(model: TextPredictor, prime: str) -> None:
+    tokens = model.context_tokens(prime)
+    note_unknown(list(dict.fromkeys(surface(token) for token in tokens if token not in model.vocabulary.ids)))
+    warn_of_unknown(model.vocabulary, tokens)
+    if "\\n" in prime and "\\" not in model.vocabulary.ids:
+        note(LINE_END_HINT)
+
+
+def _print_as_made(pieces: Iterable[str]) -> None:
+    last = ""
+    for piece in pieces:
+        print_text(piece)
+        last = piece or last
+    if not last.endswith("\n"):
+        print_text("\n")
+
+
+def _print_all(samples: list[generation.Sample], json: bool, may_be_a_list: bool) -> None:
+    """Samples of one line each, such as names, need nothing between them."""
+    is_a_list = may_be_a_list and all("\n" not in sample.text.rstrip("\n") for sample in samples)
+    for number, sample in enumerate(samples, 1):
         if json:
             print_json({name: value for name, value in vars(sample).items() if value is not None})
             continue
-        if settings.count > 1 and not quiet:
+        if len(samples) > 1 and not is_a_list:
             note(f"--- sample {number} ---")
-        print_text(sample.text if sample.text.endswith("\n") else sample.text + "\n")
+        _print_as_made([sample.text])
         if sample.copied is not None:
             note(f"Longest run copied from the corpus: {sample.copied} tokens.")

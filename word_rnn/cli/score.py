@@ -1,41 +1,143 @@
 """word-rnn score"""
 
 import sys
+from collections import Counter
+from collections.abc import Iterable, Iterator
 from dataclasses import astuple
-from itertools import count
+from itertools import chain, islice
+from json import dumps
+from typing import Any
 
-from word_rnn.cli.parsing import Parser
+from word_rnn.cli.parsing import Parser, typed_text
 from word_rnn.cli.printing import print_json, print_rows
+from word_rnn.errors import WordRnnError
+from word_rnn.messages import note, one_line
 from word_rnn.runtime.language_model import load
-from word_rnn.text.decoding import STANDARD_INPUT, read_line_batches
+from word_rnn.runtime.scoring import LineScore
+from word_rnn.runtime.tables import RowScore
+from word_rnn.text.decoding import STANDARD_INPUT
+from word_rnn.text.records import is_table
 
-_LINE_COLUMNS = ("text", "logprob", "tokens", "unknown", "perplexity")
-_WORD_COLUMNS = ("line", "position", "word", "logprob", "surprisal", "entropy", "unknown")
+EXAMPLES = {
+    "word-rnn score lines.txt --per_word": "each word",
+    "word-rnn score pairs.csv --column good --against bad": "minimal pairs",
+    "word-rnn score words.tsv --column word --context story": "in context",
+}
+MAIN_FLAGS = ("--save_dir", "--per_word", "--per_written_word", "--column", "--context", "--order", "--against")
+
+_FIGURES = ["logprob", "tokens", "unknown", "perplexity"]
+_WORD_COLUMNS = ["line", "position", "word", "logprob", "surprisal", "entropy", "unknown"]
 
 
 def add_arguments(parser: Parser) -> None:
-    parser.add_positional("file", "a text file; without it, standard input", nargs="?", default=STANDARD_INPUT)
+    def add_column(flag: str, help: str) -> None:
+        parser.add_argument(flag, type=typed_text, metavar="COLUMN", help=help)
+
+    parser.add_positional(
+        "file", "a text file or a table; without it, standard input", nargs="?", default=STANDARD_INPUT
+    )
     parser.add_save_dir()
     parser.add_argument(
-        "--per_word", action="store_true", help="a row for each word, with surprisal and entropy in bits"
+        "--per_word", action="store_true", help="a row for each token, with surprisal and entropy in bits"
     )
+    parser.add_argument("--per_written_word", action="store_true", help="a row for each word as written between spaces")
+    parser.add_argument("--no_line_end", action="store_true", help="for fragments: do not score the line end")
+    add_column("--column", "score this column of a CSV, TSV or JSON table")
+    add_column("--context", "rows with one value here are one running text")
+    add_column("--order", "the numbers that order the rows of a running text")
+    add_column("--against", "minimal pairs: compare with this column")
+    parser.add_unknown()
+    parser.add_mix()
     parser.add_encoding()
     parser.add_json()
 
 
-def run(file: str, save_dir: str, per_word: bool, input_encoding: str | None, json: bool) -> None:
-    model, batches, numbers = load(save_dir), read_line_batches(file, input_encoding), count(1)
-    lines = next(batches, [])  # before the header, so that a bad file prints only its error
+def run(file: str, save_dir: str, mix: str, column: str | None, json: bool, **options: Any) -> None:
+    of_tables = {name: options.pop(name) for name in ("context", "order", "against")}
+    by_word = options["per_word"] or options["per_written_word"]
+    if column is None:
+        _check_no_table_is_meant(file, of_tables)
+        scores = load(save_dir, mix).score_file(file, **options)
+        _print_scores(scores, [], ["text", *_FIGURES], by_word, json)
+        return
+
+    table = load(save_dir, mix).score_table(file, column, **of_tables, **options)
+    figures = [*_FIGURES, "surprisal"]
+    rows = table.rows if json else _noting_lost_cells(table.rows, table.columns)
+    if of_tables["against"] is not None:
+        figures.append("logprob_against")
+        rows = _counting_outcomes(rows)
+    _print_scores(rows, table.columns, figures, by_word, json)
+
+
+def _check_no_table_is_meant(file: str, of_tables: dict[str, str | None]) -> None:
+    for name, value in of_tables.items():
+        if value is not None:
+            raise WordRnnError(f"--{name} needs --column, the column that holds the text to score.")
+    if is_table(file):
+        note(f"Scoring each line of {file} whole, with any header. To score one column, add --column NAME.")
+
+
+def _print_scores(scores: Iterator[LineScore], kept: list[str], figures: list[str], by_word: bool, json: bool) -> None:
+    """`kept` are the columns of the table that was read, if any; `figures` are those of the scores."""
+    first = list(islice(scores, 1))  # before the header, so that a bad file prints only its error
     if not json:
-        print_rows([_WORD_COLUMNS if per_word else _LINE_COLUMNS])
-    while lines:
-        for score, number in zip(model.score(lines, per_word), numbers, strict=False):
-            row, words = {name: getattr(score, name) for name in _LINE_COLUMNS}, score.words or []
-            if json:
-                print_json(row | {"words": [vars(word) for word in words]} if per_word else row)
-            elif per_word:
-                print_rows((number, position, *astuple(word)) for position, word in enumerate(words, 1))
-            else:
-                print_rows([row.values()])
-        sys.stdout.flush()
-        lines = next(batches, [])
+        print_rows([_header(kept, _WORD_COLUMNS if by_word else figures)])
+    for number, score in enumerate(chain(first, scores), 1):
+        row = score.row if isinstance(score, RowScore) else {}
+        cells = [_as_it_was(row.get(name)) for name in kept]
+        if json:
+            print_json(_json_object(score, figures))
+        elif score.words is None:
+            print_rows([cells + [getattr(score, name) for name in figures]])
+        else:
+            print_rows([*cells, number, position, *astuple(word)] for position, word in enumerate(score.words, 1))
+        sys.stdout.flush()  # a program on the other end of a pipe may be waiting for this answer
+
+
+def _header(kept: list[str], added: list[str]) -> list[str]:
+    header = list(kept)
+    for name in added:
+        free_name = name
+        while free_name in header:
+            free_name = f"model_{free_name}"
+        if free_name != name:
+            note(f"The table has a column '{name}', so the new one is '{free_name}'.")
+        header.append(free_name)
+    return header
+
+
+def _json_object(score: LineScore, figures: list[str]) -> dict[str, Any]:
+    fields = {name: getattr(score, name) for name in ["text", *figures]}
+    if score.words is not None:
+        fields["words"] = [vars(word) for word in score.words]
+    if isinstance(score, RowScore):
+        fields["row"] = score.row
+    return fields
+
+
+def _as_it_was(cell: Any) -> str:
+    """A cell of a JSON table as text, so that its numbers are not rounded as ours are."""
+    if cell is None:
+        return ""
+    return cell if isinstance(cell, str) else dumps(cell, ensure_ascii=False)
+
+
+def _noting_lost_cells(rows: Iterable[RowScore], columns: list[str]) -> Iterator[RowScore]:
+    """A JSON record can bring a new field long after the header has been printed."""
+    has_noted = False
+    for score in rows:
+        if not has_noted and (lost := score.row.keys() - set(columns)):
+            note(f"Fields that the first records lack, such as '{one_line(min(lost))}', are kept only with --json.")
+            has_noted = True
+        yield score
+
+
+def _counting_outcomes(rows: Iterable[RowScore]) -> Iterator[RowScore]:
+    outcomes: Counter[str | None] = Counter()
+    for score in rows:
+        outcomes[score.outcome] += 1
+        yield score
+    if incomplete := outcomes.pop(None, 0):
+        note(f"Pairs with an empty cell, which are not counted: {incomplete}")
+    note(f"{outcomes['win']} wins, {outcomes['tie']} ties, {outcomes['loss']} losses")

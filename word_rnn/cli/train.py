@@ -4,12 +4,28 @@ from typing import Any
 
 import word_rnn
 from word_rnn.cli.parsing import Parser
-from word_rnn.config import TrainSettings
+from word_rnn.errors import WordRnnError
+from word_rnn.training.settings import TrainSettings
+
+EXAMPLES = {
+    "word-rnn train book.txt": "needs no flags",
+    "word-rnn train poems/ --max_minutes 5": "the best model in that time",
+    "word-rnn train posts.csv --column text": "a column of a table",
+    "word-rnn train --resume": "go on after Ctrl-C",
+}
+MAIN_FLAGS = ("--column", "--rnn_size", "--num_epochs", "--max_minutes", "--save_dir", "--init_from", "--resume")
 
 
 def add_arguments(parser: Parser) -> None:
+    parser.add_positional("path", "a text file or a folder; the same as --data_dir", nargs="*")
     parser.add_settings(TrainSettings)
 
 
-def run(**options: Any) -> None:
+def run(path: list[str], **options: Any) -> None:
+    if len(path) > 1:
+        raise WordRnnError(f"train takes one path, not {len(path)}. Put the files in a folder, and give that.")
+    if path and "data_dir" in options:
+        raise WordRnnError(f"The text is given twice: as {path[0]}, and by --data_dir. Leave one out.")
+    if path:
+        options["data_dir"] = path[0]
     word_rnn.train(**options)

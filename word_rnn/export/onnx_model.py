@@ -8,12 +8,12 @@ from onnx import TensorProto, helper, numpy_helper
 
 from word_rnn.architecture import NORMALIZE_EPSILON, NORMALIZED_RMS, layer_names
 from word_rnn.errors import WordRnnError
-from word_rnn.store.checkpoint import Model
+from word_rnn.store.model import Model
 
-OPSET, IR_VERSION = 17, 8
+OPSET = 17
+IR_VERSION = 8
 _MAX_BYTES = 2_000_000_000  # of a protocol buffer
-# Where ONNX's gates (i, o, f, c and z, r, h) stand in our order.
-_GATE_ORDER = {"lstm": [0, 3, 1, 2], "gru": [1, 0, 2], "rnn": [0]}
+_GATE_ORDER = ("input", "output", "forget", "update", "reset", "candidate")  # ONNX's, for all cells
 
 
 class _Graph:
@@ -41,9 +41,10 @@ class _Graph:
 
 
 def build_onnx(model: Model, description: str) -> onnx.ModelProto:
-    architecture, weights, graph = model.architecture, model.weights, _Graph()
+    architecture, weights = model.architecture, model.weights
     if 4 * architecture.parameters > _MAX_BYTES:
         raise WordRnnError("The model is larger than the 2 GB that an ONNX file holds. Use --format saved_model.")
+    graph = _Graph()
     embedding = graph.constant(weights["embedding"])
     flow = graph.add("Gather", embedding, graph.add("Transpose", "ids"))  # [time, rows, width]
     flow = graph.normalize(flow) if architecture.normalize else flow
@@ -57,16 +58,15 @@ def build_onnx(model: Model, description: str) -> onnx.ModelProto:
     if architecture.normalize:
         flow = graph.add("Mul", graph.normalize(flow), weights["output_gain"])
     table = graph.add("Transpose", embedding if architecture.tie_embeddings else weights["output_embedding"])
-    logits = graph.add(
-        "Add", graph.add("MatMul", graph.add("Transpose", flow, perm=[1, 0, 2]), table), weights["output_bias"]
-    )
+    features = graph.add("Transpose", flow, perm=[1, 0, 2])  # [rows, time, features]
+    logits = graph.add("Add", graph.add("MatMul", features, table), weights["output_bias"])
     graph.add("LogSoftmax", logits, outputs=["logprobs"], axis=-1)
     graph.add("Concat", *layer_states, outputs=["next_state"], axis=0)
 
-    describe, (layers, parts, _, units) = helper.make_tensor_value_info, architecture.state_shape(1)
-    state, next_state = (
-        describe(name, TensorProto.FLOAT, [layers, parts, "rows", units]) for name in ("state", "next_state")
-    )
+    describe = helper.make_tensor_value_info
+    layers, parts, _, units = architecture.state_shape(1)
+    state = describe("state", TensorProto.FLOAT, [layers, parts, "rows", units])
+    next_state = describe("next_state", TensorProto.FLOAT, [layers, parts, "rows", units])
     ids = describe("ids", TensorProto.INT64, ["rows", "time"])
     logprobs = describe("logprobs", TensorProto.FLOAT, ["rows", "time", architecture.vocab_size])
     result = helper.make_model(
@@ -82,24 +82,24 @@ def build_onnx(model: Model, description: str) -> onnx.ModelProto:
 
 def _recurrent_layer(graph: _Graph, model: Model, layer: int, inputs: str) -> tuple[str, str]:
     """The outputs [time, rows, units] and the last state [1, part, rows, units]."""
-    architecture = model.architecture
+    cell = model.architecture.cell
 
     def reordered(array: np.ndarray) -> np.ndarray:
-        gates = np.split(array.T, len(order := _GATE_ORDER[architecture.model]))
-        return np.concatenate([gates[index] for index in order])[None]
+        gates = dict(zip(cell.gates, np.split(array.T, len(cell.gates)), strict=True))
+        return np.concatenate([gates[name] for name in _GATE_ORDER if name in gates])[None]
 
     input_kernel, recurrent_kernel, bias = (reordered(model.weights[name]) for name in layer_names(layer))
-    state, parts = graph.add("Gather", "state", layer), range(architecture.state_shape(1)[1])
-    last = [f"layer{layer}_part{part}" for part in parts]
+    state = graph.add("Gather", "state", layer)
+    last = [f"layer{layer}_part{part}" for part in range(cell.state_parts)]
     outputs = graph.add(
-        architecture.model.upper(),
+        model.architecture.model.upper(),
         inputs,
         input_kernel,
         recurrent_kernel,
         np.concatenate([bias, np.zeros_like(bias)], 1),
         "",  # no sequence lengths
-        *(graph.add("Gather", state, [part]) for part in parts),
+        *(graph.add("Gather", state, [part]) for part in range(cell.state_parts)),
         outputs=[f"layer{layer}", *last],
-        hidden_size=architecture.rnn_size,
+        hidden_size=model.architecture.rnn_size,
     )
     return graph.add("Squeeze", outputs, [1]), graph.add("Unsqueeze", graph.add("Concat", *last, axis=0), [0])

@@ -4,34 +4,31 @@ from pathlib import Path
 
 import tensorflow as tf
 
-from word_rnn.nn.model import features
-from word_rnn.nn.recurrence import plain_layer
-from word_rnn.store.checkpoint import Model
+from word_rnn.nn.model import Network, Tensors, logits, plain_layer, plain_softmax_cost
+from word_rnn.store.model import Model
 
 
 def write_saved_model(model: Model, folder: Path) -> None:
-    architecture, module = model.architecture, tf.Module()
+    network = Network(model.architecture, plain_layer, plain_softmax_cost)
     variables = {name: tf.Variable(value, trainable=False) for name, value in model.weights.items()}
-    module.weights = list(variables.values())
-    layers, parts, _, units = architecture.state_shape(1)
 
     def serve(ids: tf.Tensor, state: tf.Tensor) -> dict[str, tf.Tensor]:
-        weights = {name: variable.read_value() for name, variable in variables.items()}
+        weights = network.prepare({name: variable.read_value() for name, variable in variables.items()})
 
-        def step(before: tuple[tf.Tensor, tf.Tensor], step_ids: tf.Tensor) -> tuple[tf.Tensor, tf.Tensor]:
-            return features(
-                architecture, weights, tf.gather(weights["embedding"], step_ids)[None], before[1], plain_layer
-            )
+        def step(before: Tensors, step_ids: tf.Tensor) -> Tensors:
+            return network.features(weights, step_ids[None], before[1])
 
-        outputs, states = tf.scan(
-            step, tf.transpose(ids), (tf.zeros([tf.shape(ids)[0], architecture.feature_size]), state)
-        )
-        logits = tf.einsum("trf,wf->rtw", outputs, weights[architecture.output_table]) + weights["output_bias"]
-        return {"logprobs": tf.nn.log_softmax(logits), "next_state": states[-1]}
+        no_features = tf.zeros([tf.shape(ids)[0], model.architecture.feature_size])
+        features, states = tf.scan(step, tf.transpose(ids), (no_features, state))
+        scores = logits(tf.transpose(features, [1, 0, 2]), weights["output_embedding"], weights["output_bias"])
+        return {"logprobs": tf.nn.log_softmax(scores), "next_state": states[-1]}
 
+    layers, parts, _, units = model.architecture.state_shape(1)
     signature = [
         tf.TensorSpec([None, None], tf.int64, "ids"),
         tf.TensorSpec([layers, parts, None, units], tf.float32, "state"),
     ]
+    module = tf.Module()
+    module.weights = list(variables.values())
     module.serve = tf.function(serve, input_signature=signature, autograph=False)
     tf.saved_model.save(module, str(folder), signatures=module.serve)

@@ -3,61 +3,76 @@
 from collections.abc import Callable
 from copy import copy
 from dataclasses import astuple
-from typing import Any
+from typing import Any, Protocol
 
-from word_rnn.loop.protocols import Alone, Team
+from word_rnn.loop.progress import Schedule
 from word_rnn.loop.run import FAILED, INTERRUPTED, Extension, Run
-from word_rnn.loop.schedule import Schedule
 from word_rnn.loop.signals import Requests, listening
 from word_rnn.messages import warn
 
 
+class Team(Protocol):
+    """The workers of a run. All of them must call `total` at the same points, or they wait for each other."""
+
+    @property
+    def is_chief(self) -> bool: ...
+
+    def total(self, values: list[float]) -> list[float]:
+        """Each value summed over the workers."""
+
+
 class MainLoop:
-    def __init__(
-        self, run: Run, read_batch: Callable[[int, int], Any], schedule: Schedule, team: Team | None = None
-    ) -> None:
-        self._run, self._read_batch, self._schedule, self._team = run, read_batch, schedule, team or Alone()
+    def __init__(self, run: Run, read_batch: Callable[[int, int], Any], schedule: Schedule, team: Team) -> None:
+        self._run = run
+        self._read_batch = read_batch
+        self._schedule = schedule
+        self._team = team
         self._extensions = sorted(run.extensions, key=lambda extension: extension.phase)
-        self._signals = Requests()
-        self._warned: set[tuple[str, str]] = set()
+        self._signals = Requests()  # those that this worker has received
+        self._warned: set[tuple[str, type]] = set()
         self._time_origin = run.profile.clock() - run.progress.elapsed_time
 
     def train(self) -> None:
-        run, progress = self._run, self._run.progress
+        run = self._run
         with listening(self._signals):
             try:
-                self._announce("before_training", *["on_resumption"] * bool(progress.resumed_from))
+                opening = ["before_training", "on_resumption"] if run.progress.resumed_from else ["before_training"]
+                self._announce(*opening)
                 run.report = None
                 self._agree()
                 with run.profile.section("training"):
-                    while progress.stop_reason is None:
+                    while run.progress.stop_reason is None:
                         self._step()
-            except BaseException:
-                progress.stop_reason = FAILED
+            except BaseException as error:
+                run.progress.stop_reason = FAILED if isinstance(error, Exception) else INTERRUPTED
                 self._announce("on_error")
                 raise
-            if progress.stop_reason == INTERRUPTED:
+            if run.progress.stop_reason == INTERRUPTED:
                 self._announce("on_interrupt")
             self._announce("after_training")
 
     def _step(self) -> None:
-        run, progress, section = self._run, self._run.progress, self._run.profile.section
-        run.previous, run.values, run.report = copy(progress), {}, None
+        run = self._run
+        progress = run.progress
+        run.previous = copy(progress)
+        run.values = {}
+        run.report = None
         if progress.position == 0:
             self._announce("before_epoch")
-        with section("epoch"):
-            with section("read_data"):
+        with run.profile.section("epoch"):
+            with run.profile.section("read_data"):
                 batch = self._read_batch(progress.epoch, progress.position)
             self._announce("before_batch")
-            rate, start = self._schedule.rate(progress, run.budget.share_used(progress)), run.profile.clock()
-            with section("train"):
+            rate = self._schedule.rate(progress, run.budget.share_used(progress))
+            start = run.profile.clock()
+            with run.profile.section("train"):
                 run.values.update(run.updater.update(batch, progress, rate))
             run.values.update(learning_rate=rate, time_batch=run.profile.clock() - start)
             progress.advance(int(run.values.pop("words")))
             self._agree()
             if reason := run.budget.reached(progress):
                 run.stop(reason)
-            if progress.position:
+            if progress.position > 0:
                 self._announce("after_batch")
         if progress.position == 0:
             # One pass for both events, so that a save comes after every decision of this step.
@@ -65,34 +80,43 @@ class MainLoop:
 
     def _agree(self) -> None:
         """All workers take the chief's clock, and obey a signal that any of them received."""
-        run, signals = self._run, self._signals
+        run = self._run
         elapsed = run.profile.clock() - self._time_origin if self._team.is_chief else 0.0
-        received = astuple(signals)
-        run.progress.elapsed_time, *requested = self._team.total([elapsed, *map(float, received)])
-        earlier, run.requests = run.requests, Requests(*map(bool, requested))
-        run.requests.acknowledge(earlier)
-        if Requests(*received).save:
-            signals.save = False
+        received = copy(self._signals)
+        if received.save:  # it asks for one save, while the other requests stand
+            self._signals.save = False
+        run.progress.elapsed_time, *votes = self._team.total([elapsed, *map(float, astuple(received))])
+        requests = Requests(*map(bool, votes))
+        requests.acknowledge(earlier=run.requests)
+        run.requests = requests
         epoch_ended = run.progress.epoch > run.previous.epoch
-        if run.requests.stop or (run.requests.finish_epoch and epoch_ended):
+        if requests.stop or (requests.finish_epoch and epoch_ended):
             run.stop(INTERRUPTED)
 
     def _announce(self, *events: str, section: str | None = None) -> None:
+        """An error waits until all have heard the event, so that the step is logged and saved whole."""
         profile = self._run.profile
+        errors = []
         with profile.section(section or events[0]):
             for extension in self._extensions:
                 for event in events:
-                    if getattr(type(extension), event) is not getattr(Extension, event):
+                    if getattr(type(extension), event) is getattr(Extension, event):
+                        continue  # not overridden, so it needs no row in the profile
+                    try:
                         with profile.section(extension.name):
-                            self._call(extension, event)
+                            getattr(extension, event)(self._run)
+                    except Exception as error:
+                        if extension.may_fail or event == "on_error":
+                            self._warn_once(extension, event, error)
+                        else:
+                            errors.append(error)
+        if errors:
+            raise errors[0]
 
-    def _call(self, extension: Extension, event: str) -> None:
-        try:
-            getattr(extension, event)(self._run)
-        except Exception as error:
-            if not extension.may_fail and event != "on_error":
-                raise
-            if (key := (extension.name, type(error).__name__)) not in self._warned or event == "on_error":
-                self._warned.add(key)
-                outcome = "" if event == "on_error" else " The run goes on."
-                warn(f"{extension.name} failed in {event}: {type(error).__name__}: {error}.{outcome}")
+    def _warn_once(self, extension: Extension, event: str, error: Exception) -> None:
+        problem = f"{extension.name} failed in {event}: {type(error).__name__}: {error}."
+        if event == "on_error":
+            warn(problem)
+        elif (extension.name, type(error)) not in self._warned:
+            self._warned.add((extension.name, type(error)))
+            warn(f"{problem} The run goes on.")

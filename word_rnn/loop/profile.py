@@ -6,8 +6,6 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 
-Clock = Callable[[], float]
-
 
 @dataclass
 class CompiledTimes:
@@ -29,7 +27,7 @@ class CompiledTimes:
 
 
 class Profile:
-    def __init__(self, clock: Clock = time.perf_counter) -> None:
+    def __init__(self, clock: Callable[[], float] = time.perf_counter) -> None:
         self.clock = clock
         self.seconds: dict[str, float] = defaultdict(float)  # by slash-separated path, in order of first entry
         self._path: list[str] = []
@@ -37,7 +35,8 @@ class Profile:
     @contextmanager
     def section(self, name: str) -> Iterator[None]:
         self._path.append(name)
-        path, start = "/".join(self._path), self.clock()
+        path = "/".join(self._path)
+        start = self.clock()
         self.seconds.setdefault(path, 0.0)
         try:
             yield

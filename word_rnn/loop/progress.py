@@ -1,10 +1,14 @@
-"""How far a run has come. With the updater's arrays and the extensions' states, it is all that resuming needs."""
+"""How far a run has come, and what follows from that alone: whether it is over, and its learning rate."""
 
 from dataclasses import dataclass
+
+DECAY_SHARE = 0.7  # of a linear schedule: the rate holds, then falls to zero over this last part
 
 
 @dataclass
 class Progress:
+    """With the updater's arrays and the extensions' states, this is all that resuming needs."""
+
     steps_per_epoch: int
     step: int = 0  # steps done
     epoch: int = 0  # epochs done
@@ -13,7 +17,7 @@ class Progress:
     words: int = 0
     rate_factor: float = 1.0  # what plateaus and divergence have made of the scheduled rate
     first_failure_step: int | None = None  # the first validation that did not improve
-    best_cost: float | None = None
+    best_cost: float | None = None  # the lowest validation cost, which the next must beat
     best_step: int | None = None
     resumed_from: str | None = None
     stop_reason: str | None = None
@@ -27,4 +31,51 @@ class Progress:
         self.words += words
         self.position += 1
         if self.position == self.steps_per_epoch:
-            self.epoch, self.position = self.epoch + 1, 0
+            self.epoch += 1
+            self.position = 0
+
+
+@dataclass(frozen=True)
+class Budget:
+    epochs: float | None = None
+    steps: int | None = None
+    seconds: float | None = None
+
+    def share_used(self, progress: Progress) -> float:
+        """Of the nearest limit."""
+        return min(1.0, max(self._shares_used(progress).values(), default=0.0))
+
+    def reached(self, progress: Progress) -> str | None:
+        """The flag whose limit ends the run, if any."""
+        return next((name for name, share in self._shares_used(progress).items() if share >= 1), None)
+
+    def _shares_used(self, progress: Progress) -> dict[str, float]:
+        limits = {
+            "num_epochs": (progress.epochs, self.epochs),
+            "max_steps": (progress.step, self.steps),
+            "max_minutes": (progress.elapsed_time, self.seconds),
+        }
+        return {name: used / limit for name, (used, limit) in limits.items() if limit is not None}
+
+
+@dataclass(frozen=True)
+class Schedule:
+    shape: str  # "linear", "exponential" or "constant"
+    peak_rate: float
+    warmup_steps: int = 0
+    decay_rate: float = 1.0
+    decay_after: int = 0
+    inverse_time_steps: float | None = None
+
+    def rate(self, progress: Progress, share_used: float) -> float:
+        """The rate of the next step. This is the one place that sets it."""
+        rate = self.peak_rate * progress.rate_factor
+        if progress.step < self.warmup_steps:
+            rate *= (progress.step + 1) / self.warmup_steps
+        if self.shape == "linear":
+            rate *= min(1.0, (1 - share_used) / DECAY_SHARE)
+        elif self.shape == "exponential":
+            rate *= self.decay_rate ** max(0, progress.epoch - self.decay_after)
+        if self.inverse_time_steps and progress.first_failure_step is not None:
+            rate /= 1 + (progress.step - progress.first_failure_step) / self.inverse_time_steps
+        return rate

@@ -3,18 +3,39 @@
 from copy import copy
 from dataclasses import dataclass, field
 from enum import IntEnum
-from typing import Any
+from typing import Any, Protocol
 
-from word_rnn.loop.profile import Profile
-from word_rnn.loop.progress import Progress
-from word_rnn.loop.protocols import Updater
-from word_rnn.loop.schedule import Budget
+from word_rnn.architecture import Arrays
+from word_rnn.loop.profile import CompiledTimes, Profile
+from word_rnn.loop.progress import Budget, Progress
 from word_rnn.loop.signals import Requests
 from word_rnn.loop.triggers import Trigger, every
 
 INTERRUPTED = "interrupted"
 FAILED = "error"
 DIVERGED = "diverged"
+
+
+class Updater(Protocol):
+    """What a run needs from the model."""
+
+    times: dict[str, CompiledTimes]
+
+    @property
+    def words_per_second(self) -> float | None: ...
+
+    def update(self, batch: Any, progress: Progress, learning_rate: float) -> dict[str, float]:
+        """Takes one step and returns `cost`, `words` and other figures. A non-finite step changes nothing."""
+
+    def weights(self) -> Arrays: ...
+
+    def gradients(self) -> Arrays:
+        """Those of the last step, before clipping."""
+
+    def training_state(self) -> Arrays:
+        """All but the weights that the next step depends on."""
+
+    def restore(self, weights: Arrays, training_state: Arrays) -> None: ...
 
 
 @dataclass
@@ -37,6 +58,11 @@ class Run:
         """Such a run does nothing extra at its end, so that it resumes as if it had never stopped."""
         return self.progress.stop_reason in (INTERRUPTED, FAILED, DIVERGED)
 
+    @property
+    def step_words(self) -> int:
+        """The words that this step trained on; none before a sitting's first step."""
+        return self.progress.words - self.previous.words
+
     def fired(self, trigger: Trigger) -> bool:
         return trigger(self.previous, self.progress)
 
@@ -47,7 +73,10 @@ class Run:
 
 
 class Phase(IntEnum):
-    """At each event, extensions run in this order. So a checkpoint includes every decision of its step."""
+    """At each event the phases run in this order, so a checkpoint includes every decision of its step.
+
+    Within a phase, extensions run in the order in which they were listed.
+    """
 
     MEASURE = 1
     DECIDE = 2
@@ -68,6 +97,7 @@ class Extension:
 
     @property
     def name(self) -> str:
+        """Its key in checkpoints and in the profile. A class that is renamed must keep its old one."""
         return type(self).__name__
 
     def before_training(self, run: Run) -> None:
@@ -116,10 +146,16 @@ class Periodic(Extension):
         raise NotImplementedError
 
     def after_batch(self, run: Run) -> None:
-        # The last step waits for `after_training`, to see the final validation.
-        if run.progress.stop_reason is None and run.fired(self.trigger):
+        if run.fired(self.trigger) and not self._waits_for_the_end(run):
             self.act(run)
 
     def after_training(self, run: Run) -> None:
-        if run.progress.step > run.previous.step and (run.fired(self.trigger) or not run.is_cut_short):
+        if run.fired(self.trigger):
+            if self._waits_for_the_end(run):
+                self.act(run)
+        elif run.step_words and not run.is_cut_short:
             self.act(run)
+
+    def _waits_for_the_end(self, run: Run) -> bool:
+        """What sums up the last step must wait for the closing validation. Decisions need not."""
+        return run.progress.stop_reason is not None and self.phase > Phase.DECIDE

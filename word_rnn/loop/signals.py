@@ -1,6 +1,5 @@
 """Turns signals into requests that the loop reads between steps."""
 
-import os
 import signal
 import threading
 from collections.abc import Iterator
@@ -38,7 +37,8 @@ def listening(requests: Requests) -> Iterator[None]:
     def handle(number: int, _frame: FrameType | None) -> None:
         request = _REQUESTS[names[number]]
         if request == "stop" and requests.stop and names[number] != "SIGHUP":
-            os._exit(128 + number)  # saves are atomic, so the last checkpoint is whole
+            # The second one ends the run at once. Saves are atomic, so the last checkpoint is whole.
+            raise KeyboardInterrupt if number == signal.SIGINT else SystemExit(128 + number)
         setattr(requests, request, True)
 
     replaced = {}

@@ -21,7 +21,11 @@ def every(interval: float | None, unit: str = "steps") -> Trigger:
     read = _reader(unit)
     if not interval:
         return lambda before, after: False
-    return lambda before, after: floor(read(after) / interval + _ROUNDING) > floor(read(before) / interval + _ROUNDING)
+
+    def intervals_done(progress: Progress) -> int:
+        return floor(read(progress) / interval + _ROUNDING)
+
+    return lambda before, after: intervals_done(after) > intervals_done(before)
 
 
 def at(points: list[float], unit: str = "steps") -> Trigger:

@@ -1,1 +1,1 @@
-"""The model in TensorFlow. Call `tensorflow_setup.import_tensorflow` before importing from here."""
+"""The network on TensorFlow. Read `model.py` first. Call `startup.import_tensorflow` before importing the rest."""

@@ -1,19 +1,19 @@
 """Chooses the device, the precision and the use of threads, and says when a GPU is going unused."""
 
-import ctypes
 import os
-import platform
 import shutil
 import subprocess
 from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
-import psutil
 import tensorflow as tf
 
 from word_rnn.errors import WordRnnError
-from word_rnn.messages import warn
+from word_rnn.messages import note, warn
+from word_rnn.nn import machine
+from word_rnn.nn.replicas import Replicas, join_cluster
+from word_rnn.nn.startup import Cluster, keep_freed_memory
 
 GPU_CURE = 'Run: pip install "tensorflow[and-cuda]", and check the driver with nvidia-smi. On Windows, use WSL2.'
 MIN_SHARD_ROWS = 8  # below this, a product spends its time reading the kernel
@@ -27,44 +27,54 @@ class Hardware:
     precision: str
     shards: int  # parts of each device's rows that run side by side
 
-    @property
-    def dtype(self) -> tf.DType:
-        return tf.as_dtype(self.precision)
-
     def describe(self) -> str:
         return f"{self.kind} ({self.name})"
 
 
+def set_up(
+    device: str, precision: str, threads: int | None, gpu_mem: float | None, rows: int, cluster: Cluster
+) -> tuple[Hardware, Replicas]:
+    """Must run before TensorFlow's first operation, which fixes the devices and the threads."""
+    kind = choose_kind(device, gpu_mem)
+    cores = threads or machine.usable_cores()
+    shards = share_cores(cores, rows // cluster.size) if kind == "cpu" else 1
+    strategy = None
+    if cluster.size > 1:
+        note(f"Worker {cluster.index + 1} of {cluster.size}: waiting for the others.")
+        strategy = join_cluster()
+    hardware = describe_hardware(kind, precision, cores, shards)
+    replicas = Replicas(hardware.devices[:rows], cluster, strategy)
+    if replicas.count > rows:
+        raise WordRnnError(f"--batch_size {rows} leaves some of the {replicas.count} replicas no row. Raise it.")
+    return hardware, replicas
+
+
 def choose_kind(device: str, gpu_mem: float | None) -> str:
-    """Must run before TensorFlow's first operation, which fixes the devices."""
-    gpus = tf.config.list_physical_devices("GPU")
     if device == "cpu":
-        with suppress(RuntimeError):
-            tf.config.set_visible_devices([], "GPU")
+        with suppress(RuntimeError):  # too late if this program has used TensorFlow already
+            tf.config.set_visible_devices([], "GPU")  # or TensorFlow would take their memory
         return "cpu"
-    if not gpus:
-        unused = _nvidia_gpus()
-        if device == "gpu":
-            found = f"cannot use this machine's {unused[0][0]}" if unused else "finds no GPU"
-            raise WordRnnError(f"--device gpu was given, but TensorFlow {found}. {GPU_CURE}")
-        if unused:
-            hidden = os.environ.get("CUDA_VISIBLE_DEVICES") in ("", "-1")
-            cure = "Unset CUDA_VISIBLE_DEVICES." if hidden else GPU_CURE
-            warn(
-                f"THE GPU IS NOT BEING USED. This machine has an {unused[0][0]}, but TensorFlow cannot use it, so "
-                f"training runs on the CPU, several times slower. {cure}"
-            )
-        return "cpu"
-    _limit_gpu_memory(gpus, gpu_mem)
-    return "gpu"
+    if gpus := tf.config.get_visible_devices("GPU"):
+        _limit_gpu_memory(gpus, gpu_mem)
+        return "gpu"
+    reason = _why_gpu_is_unused()
+    if device == "gpu":
+        raise WordRnnError(f"--device gpu was given, but {reason or f'TensorFlow finds no GPU. {GPU_CURE}'}")
+    if reason:
+        warn(f"THE GPU IS NOT BEING USED, so training runs on the CPU, several times slower: {reason}")
+    return "cpu"
 
 
-def usable_cores() -> int:
-    allowed = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
-    with suppress(OSError, ValueError):  # a container's quota
-        quota, period = map(int, Path("/sys/fs/cgroup/cpu.max").read_text().split())
-        allowed = min(allowed, -(-quota // period))
-    return min(allowed, psutil.cpu_count(logical=False) or allowed)
+def _why_gpu_is_unused() -> str | None:
+    """With the cure. None if the machine has no GPU."""
+    if tf.config.list_physical_devices("GPU"):
+        return 'this process has hidden its GPUs from TensorFlow, as device="cpu" does. Start Python again.'
+    for name in _nvidia_gpus():
+        is_hidden = os.environ.get("CUDA_VISIBLE_DEVICES") in ("", "-1")
+        return (
+            f"TensorFlow cannot use this machine's {name}. {'Unset CUDA_VISIBLE_DEVICES.' if is_hidden else GPU_CURE}"
+        )
+    return None
 
 
 def share_cores(cores: int, rows: int) -> int:
@@ -73,11 +83,20 @@ def share_cores(cores: int, rows: int) -> int:
     A recurrent step is too small to split well between threads; whole shards never wait for each other.
     """
     shards = max(1, min(cores, rows // MIN_SHARD_ROWS))
-    with suppress(RuntimeError):  # the caller's program has used TensorFlow already, so its pools stay
-        tf.config.threading.set_inter_op_parallelism_threads(shards)
-        tf.config.threading.set_intra_op_parallelism_threads(cores if cores >= 2 * shards else 1)
-    _keep_freed_memory()
+    threading = tf.config.threading
+    with suppress(RuntimeError):  # this program has used TensorFlow already, so its threads stay as they are
+        threading.set_inter_op_parallelism_threads(shards)
+        threading.set_intra_op_parallelism_threads(cores if _busy_cores(cores, shards) > shards else 1)
+    # The shards stay as asked even so: the dropout masks, and so the result, depend on them.
+    if 0 < (threads := threading.get_inter_op_parallelism_threads()) < shards:
+        note(f"An earlier run fixed TensorFlow's threads at {threads}. To use {shards}, start Python again.")
+    keep_freed_memory()
     return shards
+
+
+def _busy_cores(cores: int, shards: int) -> int:
+    """Splitting single products between threads only pays once there are two for each shard."""
+    return cores if cores >= 2 * shards else shards
 
 
 def describe_hardware(kind: str, precision: str, cores: int, shards: int) -> Hardware:
@@ -87,7 +106,10 @@ def describe_hardware(kind: str, precision: str, cores: int, shards: int) -> Har
         name = ", ".join(gpu.get("device_name", "GPU") for gpu in details)
         has_bfloat16 = all(gpu.get("compute_capability", (0, 0)) >= (8, 0) for gpu in details)
     else:
-        name, has_bfloat16 = f"{_cpu_field('model name') or platform.machine()}, {cores} cores", cpu_has_bfloat16()
+        name = f"{machine.cpu_name()}, {cores} cores"
+        if _busy_cores(cores, shards) < cores:
+            name = f"{machine.cpu_name()}, {shards} of {cores} cores; each needs {MIN_SHARD_ROWS} rows of --batch_size"
+        has_bfloat16 = machine.cpu_has_bfloat16()
     if precision == "auto":
         precision = "bfloat16" if has_bfloat16 else "float32"
     elif precision == "bfloat16" and not has_bfloat16:
@@ -95,57 +117,35 @@ def describe_hardware(kind: str, precision: str, cores: int, shards: int) -> Har
     return Hardware(kind, name, devices, precision, shards)
 
 
-def cpu_has_bfloat16() -> bool:
-    """TensorFlow reaches these instructions only through oneDNN, which the environment can turn off or cap."""
-    capped = os.environ.get("ONEDNN_MAX_CPU_ISA", "ALL").upper()
-    usable = os.environ.get("TF_ENABLE_ONEDNN_OPTS") != "0" and any(name in capped for name in ("ALL", "BF16", "AMX"))
-    return usable and bool({"avx512_bf16", "amx_bf16"} & set(_cpu_field("flags").split()))
-
-
-def _cpu_field(name: str) -> str:
-    with suppress(OSError):
-        for line in Path("/proc/cpuinfo").read_text().splitlines():
-            if line.startswith(name):
-                return line.partition(":")[2].strip()
-    return ""
-
-
-def _keep_freed_memory() -> None:
-    """By default glibc returns each large array to the system, and every step faults its pages in again."""
-    if platform.libc_ver()[0] == "glibc":
-        trim_threshold, mmap_threshold = -1, -3
-        mallopt = ctypes.CDLL(None).mallopt
-        mallopt(mmap_threshold, 32 << 20)
-        mallopt(trim_threshold, 64 << 20)
-
-
-def _nvidia_gpus() -> list[tuple[str, float | None]]:
-    """Names and megabytes, asked of the driver or of the PCI bus, not of TensorFlow."""
+def _nvidia_gpus() -> dict[str, float | None]:
+    """Megabytes by name, asked of the driver or of the PCI bus, not of TensorFlow."""
     if program := shutil.which("nvidia-smi"):
         with suppress(OSError, subprocess.SubprocessError):
             query = [program, "--query-gpu=name,memory.total", "--format=csv,noheader,nounits"]
             lines = subprocess.run(query, capture_output=True, text=True, timeout=10, check=True).stdout.splitlines()
             rows = [[part.strip() for part in line.split(",")] for line in lines if line.strip()]
-            return [(row[0], float(row[-1]) if row[-1].isdigit() else None) for row in rows]
+            return {row[0]: float(row[-1]) if row[-1].isdigit() else None for row in rows}
     for device in Path("/sys/bus/pci/devices").glob("*"):
         with suppress(OSError):
             is_display = (device / "class").read_text().startswith("0x03")
             if is_display and (device / "vendor").read_text().strip() == "0x10de":
-                return [("NVIDIA GPU", None)]
-    return []
+                return {"NVIDIA GPU": None}
+    return {}
 
 
 def _limit_gpu_memory(gpus: list[tf.config.PhysicalDevice], share: float | None) -> None:
-    megabytes = min((size for _, size in _nvidia_gpus() if size), default=None) if share else None
-    if share and not megabytes:
-        warn("--gpu_mem needs nvidia-smi to learn the GPU's size. Memory will grow as needed instead.")
+    sizes = _nvidia_gpus() if share else {}
     try:
         for gpu in gpus:
+            # By name, because the driver also lists hidden GPUs, and in another order.
+            megabytes = sizes.get(tf.config.experimental.get_device_details(gpu).get("device_name"))
             if share and megabytes:
                 limit = tf.config.LogicalDeviceConfiguration(memory_limit=int(share * megabytes))
                 tf.config.set_logical_device_configuration(gpu, [limit])
             else:
                 tf.config.experimental.set_memory_growth(gpu, True)
+                if share:
+                    warn("--gpu_mem needs nvidia-smi to learn the GPU's size. Memory will grow as needed instead.")
     except (RuntimeError, ValueError):
         if share:
             warn("--gpu_mem has no effect, because this program has already set up the GPU.")

@@ -3,26 +3,19 @@
 import tensorflow as tf
 
 from word_rnn.architecture import Architecture
-from word_rnn.nn.model import features
-from word_rnn.nn.recurrence import plain_layer
-from word_rnn.nn.softmax import plain_softmax_cost
+from word_rnn.nn.model import Network, plain_layer, plain_softmax_cost
 
 
 def trace_forward(architecture: Architecture, rows: int) -> tf.Graph:
-    """One time step of the plain twins, which read like the equations."""
+    """One time step of the plain network, which reads like the equations."""
+    network = Network(architecture, plain_layer, plain_softmax_cost)
+    placeholder = tf.compat.v1.placeholder
     with tf.Graph().as_default() as graph:
-        placeholder = tf.compat.v1.placeholder
-        weights = {
-            name: placeholder(tf.float32, shape, f"weights/{name}") for name, shape in architecture.shapes().items()
-        }
-        words, targets = placeholder(tf.int32, [1, rows], "words"), placeholder(tf.int32, [rows], "targets")
+        shapes = architecture.shapes()
+        weights = network.prepare({name: placeholder(tf.float32, shapes[name], f"weights/{name}") for name in shapes})
         state = placeholder(tf.float32, architecture.state_shape(rows), "state")
-        embedded = tf.gather(weights["embedding"], words, name="embedding/lookup")
-        outputs, _ = features(architecture, weights, embedded, state, plain_layer)
-        with tf.name_scope("softmax"):
-            cost, _ = plain_softmax_cost(
-                outputs, weights[architecture.output_table], weights["output_bias"], targets, None
-            )
+        features, _ = network.features(weights, placeholder(tf.int32, [1, rows], "words"), state)
+        cost, _ = network.cost(weights, features, placeholder(tf.int32, [rows], "targets"), None)
         tf.identity(cost, "cost")
     return graph
 

@@ -6,9 +6,10 @@ from typing import Any
 
 import tensorflow as tf
 
-from word_rnn.cluster import WORKER_TIMEOUT_SECONDS, Cluster
 from word_rnn.errors import WorkerLostError
+from word_rnn.nn.startup import Cluster
 
+WORKER_TIMEOUT_SECONDS = 120
 _COMMUNICATION = tf.distribute.experimental.CommunicationOptions(timeout_seconds=WORKER_TIMEOUT_SECONDS)
 
 
@@ -28,18 +29,20 @@ class Replicas:
         self.is_chief = cluster.index == 0
         self._total = tf.function(self._sum_over_workers, autograph=False)
 
-    def rows(self, local_index: int, batch_size: int) -> slice:
-        """The rows of the whole batch that one of this worker's replicas trains on."""
-        return even_slices(batch_size, self.count)[self._cluster.index * len(self.devices) + local_index]
+    def shards(self, local_index: int, batch_size: int, count: int) -> list[slice]:
+        """The rows of the whole batch that one of this worker's replicas trains on, in up to `count` parts."""
+        own = _even_slices(0, batch_size, self.count)[self._cluster.index * len(self.devices) + local_index]
+        size = own.stop - own.start
+        return _even_slices(own.start, size, min(count, size))
 
-    def run(self, function: Callable[[int], Any]) -> Any:
-        """Calls `function(local_index)` on each replica, and returns the first one's result."""
+    def run(self, function: Callable[..., Any], *arguments: Any) -> Any:
+        """Calls `function(local_index, *arguments)` on each replica, and returns the first one's result."""
         if self._strategy is None:
             with tf.device(self.devices[0]):
-                return function(0)
+                return function(0, *arguments)
         indices = iter(range(len(self.devices)))
         per_replica = self._strategy.experimental_distribute_values_from_function(lambda _: next(indices))
-        results = self._strategy.run(tf.autograph.experimental.do_not_convert(function), (per_replica,))
+        results = self._strategy.run(tf.autograph.experimental.do_not_convert(function), (per_replica, *arguments))
         return self._strategy.experimental_local_results(results)[0]
 
     def sum(self, tensors: Any) -> Any:
@@ -74,8 +77,8 @@ class Replicas:
             ) from error
 
     def _sum_over_workers(self, values: tf.Tensor) -> tf.Tensor:
-        return self.run(lambda index: self.sum(values * (index == 0)))
+        return self.run(lambda index: self.sum(values if index == 0 else tf.zeros_like(values)))
 
 
-def even_slices(size: int, parts: int) -> list[slice]:
-    return [slice(size * part // parts, size * (part + 1) // parts) for part in range(parts)]
+def _even_slices(start: int, size: int, parts: int) -> list[slice]:
+    return [slice(start + size * part // parts, start + size * (part + 1) // parts) for part in range(parts)]

@@ -6,15 +6,12 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from word_rnn.costs import perplexity
+from word_rnn.architecture import perplexity
 from word_rnn.errors import WordRnnError
-from word_rnn.runtime.generation import read_context
-from word_rnn.runtime.network import Network
-from word_rnn.runtime.neural_cache import CacheSettings, NeuralCache, Stretch
-from word_rnn.runtime.scoring import target_figures
-from word_rnn.store.checkpoint import Model
-
-_STRETCH_TOKENS = 512
+from word_rnn.predictors.neural_cache import CacheSettings, NeuralCache
+from word_rnn.runtime.text_predictor import TextPredictor
+from word_rnn.runtime.unknown import SPELLED, UnknownTally, unknown_logprobs
+from word_rnn.text.vocabulary import LINE_END
 
 
 @dataclass(frozen=True)
@@ -24,29 +21,55 @@ class Evaluation:
     perplexity: float
     perplexity_known: float | None  # leaving out the unknown tokens; None if all were unknown
     bits_per_token: float
+    bits_per_character: float  # with unknown words spelled, so that it does not favour a small vocabulary
     cache: CacheSettings | None = None
 
 
-def read_stream(model: Model, network: Network, id_blocks: Iterable[np.ndarray]) -> Iterator[Stretch]:
-    last_features, state = read_context(model, network, [])
-    for block in id_blocks:
-        for start in range(0, len(block), _STRETCH_TOKENS):
-            targets = block[start : start + _STRETCH_TOKENS]
-            after, state = network.advance(targets, state)
-            before, last_features = np.concatenate([last_features, after[:-1]]), after[-1:]
-            yield Stretch(before, targets, target_figures(network, before, targets)[:, 0])
-
-
-def evaluate_stream(stretches: Iterable[Stretch], unknown_id: int, settings: CacheSettings | None) -> Evaluation:
-    cache, tokens, unknown, cost, known_cost = NeuralCache(), 0, 0, 0.0, 0.0
-    for stretch in stretches:
-        logprobs = cache.mixed_logprobs(stretch, settings) if settings else stretch.logprobs
-        known = stretch.targets != unknown_id
-        tokens, unknown = tokens + len(known), unknown + int((~known).sum())
-        cost, known_cost = cost - float(logprobs.sum()), known_cost - float(logprobs[known].sum())
+def evaluate_stream(
+    model: TextPredictor, token_blocks: Iterable[list[str]], cache: CacheSettings | None, unknown_rule: str
+) -> Evaluation:
+    text = _Text(model)
+    memory = NeuralCache()
+    tokens = known_tokens = 0
+    cost = known_cost = 0.0
+    for ids, scores in model.score_stream(text.read(token_blocks)):
+        logprobs = memory.mixed_logprobs(ids, scores, cache) if cache else scores.logprobs
+        known = logprobs[ids != model.vocabulary.unknown_id]
+        tokens += len(ids)
+        known_tokens += len(known)
+        cost -= float(logprobs.sum())
+        known_cost -= float(known.sum())
     if not tokens:
         raise WordRnnError("The text is empty, so it has no perplexity.")
-    perplexity_known = perplexity(known_cost / (tokens - unknown)) if tokens > unknown else None
+    text.unknown_words.warn_if_many()
+
+    spelled_cost = cost + text.spelling_cost
+    cost_per_token = (spelled_cost if unknown_rule == SPELLED else cost) / tokens
     return Evaluation(
-        tokens, unknown, perplexity(cost / tokens), perplexity_known, cost / tokens / math.log(2), settings
+        tokens=tokens,
+        unknown=tokens - known_tokens,
+        perplexity=perplexity(cost_per_token),
+        perplexity_known=perplexity(known_cost / known_tokens) if known_tokens else None,
+        bits_per_token=cost_per_token / math.log(2),
+        bits_per_character=spelled_cost / text.characters / math.log(2),
+        cache=cache,
     )
+
+
+class _Text:
+    """Turns tokens into ids, and keeps count of what the ids no longer show."""
+
+    def __init__(self, model: TextPredictor) -> None:
+        self._model = model
+        self.characters = 0
+        self.spelling_cost = 0.0
+        self.unknown_words = UnknownTally(model.vocabulary)
+
+    def read(self, token_blocks: Iterable[list[str]]) -> Iterator[np.ndarray]:
+        previous = LINE_END
+        for tokens in filter(None, token_blocks):
+            self.characters += len(self._model.reader.join(tokens, previous))
+            self.spelling_cost -= float(unknown_logprobs(self._model, tokens, SPELLED).sum())
+            self.unknown_words.add(tokens)
+            previous = tokens[-1]
+            yield self._model.vocabulary.encode(tokens)

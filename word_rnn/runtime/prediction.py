@@ -1,18 +1,19 @@
 """What comes next, and which words are alike."""
 
-import math
 from collections import defaultdict
 from collections.abc import Iterable
 from dataclasses import dataclass
+from functools import lru_cache
 
 import numpy as np
 
 from word_rnn.errors import WordRnnError
-from word_rnn.runtime.generation import context_tokens, read_context
-from word_rnn.runtime.network import Network, log_softmax
-from word_rnn.runtime.scoring import UNKNOWN_WORD_PENALTY, score_sequences
-from word_rnn.store.checkpoint import Model
+from word_rnn.runtime.spacing import read_context, readings_of
+from word_rnn.runtime.text_predictor import TextPredictor
+from word_rnn.runtime.unknown import unknown_logprobs, warn_of_unknown
+from word_rnn.store.model import Model
 from word_rnn.text.tokenizers import surface
+from word_rnn.text.vocabulary import Vocabulary
 
 
 @dataclass(frozen=True)
@@ -28,9 +29,10 @@ class Neighbor:
     similarity: float  # the cosine of the two embeddings
 
 
-def likeliest_words(model: Model, network: Network, context: str, top: int) -> list[Prediction]:
-    features, _ = read_context(model, network, context_tokens(model, context))
-    probabilities = np.exp(log_softmax(network.logits(features))[0]).tolist()
+def likeliest_words(model: TextPredictor, context: str, top: int) -> list[Prediction]:
+    context_tokens, state = read_context(model, context)
+    warn_of_unknown(model.vocabulary, context_tokens)
+    probabilities = np.exp(model.predictor.logprobs(state)[0]).tolist()
     by_surface: dict[str, float] = defaultdict(float)  # a sign has a token for each spacing
     for index, (token, probability) in enumerate(zip(model.vocabulary.words, probabilities, strict=True)):
         if index != model.vocabulary.unknown_id:
@@ -38,26 +40,53 @@ def likeliest_words(model: Model, network: Network, context: str, top: int) -> l
     return [Prediction(*pair) for pair in sorted(by_surface.items(), key=lambda pair: -pair[1])[:top]]
 
 
-def rank_candidates(model: Model, network: Network, context: str, candidates: Iterable[str]) -> list[Prediction]:
+def rank_candidates(model: TextPredictor, context: str, candidates: Iterable[str], rule: str) -> list[Prediction]:
     """A candidate of several tokens gets the probability of them all, in turn."""
-    ids = {candidate: model.vocabulary.encode(model.tokenizer.split(candidate)) for candidate in candidates}
-    if not all(map(len, ids.values())):
-        raise WordRnnError("A candidate is empty. Give each as a word or a phrase.")
-    figures = score_sequences(
-        network, list(ids.values()), *read_context(model, network, context_tokens(model, context))
-    )
-    ranked = []
-    for (candidate, candidate_ids), candidate_figures in zip(ids.items(), figures, strict=True):
-        unknown = int((candidate_ids == model.vocabulary.unknown_id).sum())
-        logprob = candidate_figures[:, 0].sum() - UNKNOWN_WORD_PENALTY * unknown
-        ranked.append(Prediction(candidate, math.exp(logprob), unknown > 0))
-    return sorted(ranked, key=lambda prediction: -prediction.probability)
+    context_tokens, state = read_context(model, context)
+    candidates = list(dict.fromkeys(candidates))
+    readings = [(candidate, tokens) for candidate in candidates for tokens in _readings(model, candidate)]
+    own_tokens = [token for candidate in candidates for token in candidate_tokens(model, candidate)]
+    warn_of_unknown(model.vocabulary, context_tokens + own_tokens)
+    ids = [model.vocabulary.encode(tokens) for _, tokens in readings]
+    rows = model.rows_at_once(len(context_tokens))  # each row has its own copy of the context's state
+    found = [each for start in range(0, len(ids), rows) for each in model.score_each(state, ids[start : start + rows])]
+
+    logprobs: dict[str, float] = defaultdict(lambda: -np.inf)
+    is_unknown = {}
+    for (candidate, tokens), token_ids, figures in zip(readings, ids, found, strict=True):
+        logprob = figures[:, 0].sum() + unknown_logprobs(model, tokens, rule).sum()
+        logprobs[candidate] = np.logaddexp(logprobs[candidate], logprob)
+        is_unknown[candidate] = model.vocabulary.unknown_id in token_ids
+    # Ranked by logarithm, since the probability of a long phrase rounds to 0.
+    ranked = sorted(logprobs, key=lambda candidate: -logprobs[candidate])
+    return [Prediction(candidate, float(np.exp(logprobs[candidate])), is_unknown[candidate]) for candidate in ranked]
 
 
-def nearest_words(model: Model, word: str, top: int) -> list[Neighbor]:
-    index = model.vocabulary.ids.get(model.tokenizer.normalize(word))
-    if index is None:
-        raise WordRnnError(f"'{word}' is not in the model's vocabulary, which keeps upper and lower case apart.")
+def candidate_tokens(model: TextPredictor, candidate: str) -> list[str]:
+    """White space can be given by the name that it has in the list of likeliest words, such as <eos>."""
+    if candidate in (named := _white_space_by_name(model.vocabulary)):
+        return [named[candidate]]
+    if model.tokenizer.name == "chars":
+        return model.reader.tokens(candidate)
+    return model.reader.tokens(candidate.strip(" "))
+
+
+@lru_cache(maxsize=1)
+def _white_space_by_name(vocabulary: Vocabulary) -> dict[str, str]:
+    return {surface(token): token for token in vocabulary.words if token.isspace()}
+
+
+def _readings(model: TextPredictor, candidate: str) -> list[list[str]]:
+    """The sequences of tokens that a candidate can mean."""
+    tokens = candidate_tokens(model, candidate)
+    if not tokens:
+        raise WordRnnError(f"The candidate '{candidate}' is empty, as this model reads it. Give a word or a phrase.")
+    if model.tokenizer.name != "words" or candidate in _white_space_by_name(model.vocabulary):
+        return [tokens]
+    return readings_of(model, candidate, tokens)
+
+
+def nearest_words(model: Model, index: int, top: int) -> list[Neighbor]:
     vectors = model.weights["embedding"]
     lengths = np.linalg.norm(vectors, axis=1) + 1e-12
     cosines = vectors @ vectors[index] / (lengths * lengths[index])

@@ -1,21 +1,20 @@
 """Picks the best of each n-best list by first-pass score + lm_weight x log probability + word_bonus x words."""
 
-import unicodedata
-from collections.abc import Callable
+import math
 from dataclasses import dataclass
-from itertools import product
+from numbers import Real
 
 import numpy as np
 
-from word_rnn.errors import WordRnnError, import_extra
-from word_rnn.messages import one_line
-from word_rnn.runtime.nbest import Candidate
-from word_rnn.runtime.scoring import UNKNOWN_WORD_PENALTY, LineScore
+from word_rnn.errors import WordRnnError
+from word_rnn.messages import note, one_line
+from word_rnn.runtime.nbest import Transcript
+from word_rnn.runtime.scoring import Scorer
+from word_rnn.runtime.tuning import MAX_WEIGHT, Lists, Weights, held_out_errors, tune
+from word_rnn.runtime.word_errors import check_references, count_errors, words_of
 
 DEFAULT_LM_WEIGHT = 1.0
-# Recognisers' scores come in any scale, so the grid is geometric, and the bonus is a multiple of the weight.
-_LM_WEIGHTS = (0.0, *np.geomspace(1e-3, 1e3, 49).tolist())
-_BONUS_RATIOS = (0.0, 1.0, -1.0, 2.0, -2.0, 3.0, 4.0, -4.0, 5.0, 6.0, 8.0)
+_TEXTS_AT_ONCE = 4096
 
 
 @dataclass(frozen=True)
@@ -25,52 +24,105 @@ class Tuning:
     wer_before: float  # of the first pass alone
     wer_after: float
     wer_oracle: float  # of the best choice in each list
+    wer_no_model: float  # with only the word bonus tuned
+    wer_held_out: float | None  # with weights tuned on the other half of the lists; None for a single list
 
 
-class Rescorer:
-    def __init__(self, lists: dict[str, list[Candidate]], score: Callable[[list[str]], list[LineScore]]) -> None:
-        self._names = list(lists)
-        self._candidates = [candidate for candidates in lists.values() for candidate in candidates]
-        self._sizes = np.array([len(candidates) for candidates in lists.values()])
-        self._starts = np.cumsum(self._sizes) - self._sizes
-        scores = score([candidate.text for candidate in self._candidates])
-        self._first_pass = np.array([candidate.first_pass for candidate in self._candidates])
-        self._logprobs = np.array([line.logprob - UNKNOWN_WORD_PENALTY * line.unknown for line in scores])
-        self._words = np.array([len(candidate.text.split()) for candidate in self._candidates])
+@dataclass(frozen=True)
+class Rescoring:
+    best: dict[str, str]  # the winning text of each id
+    tuning: Tuning | None  # given references
 
-    def best_texts(self, lm_weight: float, word_bonus: float) -> dict[str, str]:
-        winners = self._winners(lm_weight, word_bonus)
-        return {name: self._candidates[index].text for name, index in zip(self._names, winners, strict=True)}
 
-    def tune(self, references: dict[str, str], lm_weight: float | None, word_bonus: float | None) -> Tuning:
-        """Finds whichever of the two weights is not given, by the fewest word errors."""
-        if missing := [name for name in self._names if name not in references]:
-            raise WordRnnError(f"The references lack {len(missing)} of the ids, such as '{one_line(missing[0])}'.")
-        truths = [references[name] for name, size in zip(self._names, self._sizes, strict=True) for _ in range(size)]
-        errors = np.array([_word_errors(truth, c.text) for truth, c in zip(truths, self._candidates, strict=True)])
-        words = max(1, sum(len(references[name].split()) for name in self._names))
+def check_weights(lm_weight: float | None, word_bonus: float | None) -> None:
+    for flag, value, lowest in (("--lm_weight", lm_weight, 0), ("--word_bonus", word_bonus, -MAX_WEIGHT)):
+        if value is not None and not (isinstance(value, Real) and lowest <= value <= MAX_WEIGHT):
+            raise WordRnnError(f"{flag} must be from {lowest:,} to {MAX_WEIGHT:,}, not {value!r}.")
 
-        def error_rate(weights: tuple[float, float]) -> float:
-            return float(errors[self._winners(*weights)].sum() / words)
 
-        grid = product(_LM_WEIGHTS if lm_weight is None else [lm_weight], _BONUS_RATIOS)
-        best = min(
-            ((weight, weight * ratio if word_bonus is None else word_bonus) for weight, ratio in grid), key=error_rate
+def rescore(
+    scorer: Scorer,
+    nbest: dict[str, list[Transcript]],
+    references: dict[str, str] | None,
+    lm_weight: float | None,
+    word_bonus: float | None,
+) -> Rescoring:
+    if references is not None:
+        check_references(references, nbest)
+    _note_odd_lists(nbest)
+    texts = [transcript.text for transcripts in nbest.values() for transcript in transcripts]
+    lists = _measure(scorer, nbest, texts, references)
+
+    tuning = None
+    if references is not None:
+        words = sum(len(words_of(references[name])) for name in nbest)
+        tuning = _tuning(lists, words, lm_weight, word_bonus)
+        lm_weight = tuning.lm_weight
+        word_bonus = tuning.word_bonus
+    elif lm_weight is None:
+        note("The weights are not tuned, and untuned weights can add errors. --references FILE tunes them.")
+        lm_weight = DEFAULT_LM_WEIGHT
+
+    winners = lists.winners(Weights(lm_weight, word_bonus or 0.0))
+    best = {name: texts[index] for name, index in zip(nbest, winners, strict=True)}
+    _note_silence(nbest, best)
+    return Rescoring(best, tuning)
+
+
+def _measure(
+    scorer: Scorer, nbest: dict[str, list[Transcript]], texts: list[str], references: dict[str, str] | None
+) -> Lists:
+    logprobs = []
+    for start in range(0, len(texts), _TEXTS_AT_ONCE):
+        logprobs += [score.logprob for score in scorer.score_lines(texts[start : start + _TEXTS_AT_ONCE])]
+    scorer.unknown_words.warn_if_many()
+
+    first_pass = []
+    errors = []
+    for name, transcripts in nbest.items():
+        # If the first pass rules out a whole list, it has no preference.
+        is_ruled_out = max(transcripts).first_pass == -math.inf
+        first_pass += [0.0 if is_ruled_out else transcript.first_pass for transcript in transcripts]
+        errors += [count_errors(references[name], each.text) if references else 0 for each in transcripts]
+    return Lists(
+        sizes=np.array([len(transcripts) for transcripts in nbest.values()]),
+        first_pass=np.array(first_pass),
+        logprobs=np.array(logprobs),
+        words=np.array([len(words_of(text)) for text in texts], float),
+        errors=np.array(errors),
+    )
+
+
+def _tuning(lists: Lists, words: int, lm_weight: float | None, word_bonus: float | None) -> Tuning:
+    weights = tune(lists, lm_weight, word_bonus)
+    return Tuning(
+        *weights,
+        wer_before=lists.errors_with(Weights(0, 0)) / words,
+        wer_after=lists.errors_with(weights) / words,
+        wer_oracle=int(np.minimum.reduceat(lists.errors, lists.starts).sum()) / words,
+        wer_no_model=lists.errors_with(tune(lists, 0, None)) / words,
+        wer_held_out=held_out_errors(lists, lm_weight, word_bonus) / words if len(lists.sizes) > 1 else None,
+    )
+
+
+def _note_odd_lists(nbest: dict[str, list[Transcript]]) -> None:
+    scores = [transcript.first_pass for transcripts in nbest.values() for transcript in transcripts]
+    if len(scores) == len(nbest):
+        note(
+            "Each id has only one hypothesis, so there is nothing to choose. Give all hypotheses of an utterance "
+            "the same id, with no rank in it."
         )
-        oracle = float(np.minimum.reduceat(errors, self._starts).sum() / words)
-        return Tuning(*best, error_rate((0, 0)), error_rate(best), oracle)
-
-    def _winners(self, lm_weight: float, word_bonus: float) -> np.ndarray:
-        """The index of each list's first candidate with the highest total."""
-        totals = self._first_pass + lm_weight * self._logprobs + word_bonus * self._words
-        at_maximum = np.flatnonzero(totals == np.maximum.reduceat(totals, self._starts).repeat(self._sizes))
-        return at_maximum[np.searchsorted(at_maximum, self._starts)]
+    if min(scores) >= 0 and max(scores) > min(scores):
+        note(
+            "No score is negative, yet they are read as log scores, where higher is better. If they are costs, "
+            "put a minus before them; if probabilities, take their logarithms."
+        )
 
 
-def _word_errors(reference: str, hypothesis: str) -> int:
-    counts = import_extra("jiwer", "rescore").process_words(_plain(reference), _plain(hypothesis))
-    return int(counts.substitutions + counts.deletions + counts.insertions)
-
-
-def _plain(text: str) -> str:
-    return " ".join(unicodedata.normalize("NFC", text).split())
+def _note_silence(nbest: dict[str, list[Transcript]], best: dict[str, str]) -> None:
+    silenced = [name for name, text in best.items() if not text and max(nbest[name]).text]
+    if silenced:
+        note(
+            f"An empty hypothesis overtook the first pass's choice in {len(silenced)} of the lists, such as "
+            f"'{one_line(silenced[0])}', since every word costs probability. Raise --word_bonus or lower --lm_weight."
+        )

@@ -2,39 +2,38 @@
 
 import hashlib
 import json
+import math
 import shutil
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import asdict, dataclass, field
 from pathlib import Path
 from typing import Any
 
 import numpy as np
-import safetensors
 import safetensors.numpy
 
 from word_rnn.architecture import Architecture, Arrays
-from word_rnn.checksums import file_digest
-from word_rnn.errors import DamagedModelError, WordRnnError
-from word_rnn.store.files import sync_file, sync_folder, write_synced
-from word_rnn.text.tokenizers import TOKENIZERS, Tokenizer
+from word_rnn.errors import DamagedModelError
+from word_rnn.files import file_digest, replacing, sync_file, sync_folder
+from word_rnn.store.model import Model
+from word_rnn.text.rules import ReadingRules
+from word_rnn.text.tokenizers import TOKENIZERS
 from word_rnn.text.vocabulary import Vocabulary
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 MANIFEST = "checkpoint.json"
 VOCABULARY = "vocabulary.json"
 WEIGHTS = "weights.safetensors"
+TABLES = "counts.safetensors"
 TRAINING_STATE = "training.safetensors"
 
+# Among a record's figures: those of the whole model, of its network alone, and of its counts alone.
+PERPLEXITIES = [f"{part}{text}_perplexity" for part in ("", "network_", "ngram_") for text in ("valid", "test")]
 
-@dataclass(frozen=True)
-class Model:
-    """All that sampling, scoring and export need."""
 
-    architecture: Architecture
-    tokenizer: Tokenizer
-    vocabulary: Vocabulary
-    weights: Arrays
+class NewerFormatError(DamagedModelError):
+    """A checkpoint says that a later release wrote it."""
 
 
 @dataclass(frozen=True)
@@ -42,9 +41,12 @@ class Record:
     """The run that made a checkpoint, as JSON values."""
 
     run: str  # also the name of its log folder
-    settings: dict[str, Any]
+    settings: dict[str, Any]  # every option, the derived ones too
     progress: dict[str, Any]
-    valid_cost: float | None = None  # of these very weights
+    valid_cost: float | None = None  # the network's, with these very weights; the lowest marks the best checkpoint
+    figures: dict[str, Any] = field(default_factory=dict)  # all else that was measured of this very model
+    given: dict[str, Any] = field(default_factory=dict)  # the options that the user named
+    fine_tuned: bool = False
     corpus: str | None = None  # a fingerprint; the original's folders have none
     device: str | None = None
     words_per_second: float | None = None
@@ -55,7 +57,7 @@ class Record:
 class Checkpoint:
     model: Model
     record: Record
-    training_state: Arrays = field(default_factory=dict)  # empty unless it was asked for
+    training_state: Arrays = field(default_factory=dict)  # empty unless it was asked for, and is there
 
     @property
     def step(self) -> int:
@@ -64,23 +66,28 @@ class Checkpoint:
 
 def write_checkpoint(checkpoint: Checkpoint, folder: Path) -> None:
     model = checkpoint.model
+    model.architecture.check(model.weights)
     folder.mkdir()
-    write_synced(folder / VOCABULARY, json.dumps(model.vocabulary.words).encode())
-    for name, arrays in ((WEIGHTS, model.weights), (TRAINING_STATE, checkpoint.training_state)):
-        safetensors.numpy.save_file(
-            {key: np.require(array, requirements="C") for key, array in arrays.items()}, folder / name
-        )
-        shutil.copymode(folder / VOCABULARY, folder / name)  # some versions make it private to its owner
-        sync_file(folder / name)
-    manifest = {
-        "format_version": FORMAT_VERSION,
-        "architecture": asdict(model.architecture),
-        "tokenizer": model.tokenizer.name,
-        "record": asdict(checkpoint.record),
-        "sha256": {name: file_digest(folder / name) for name in (VOCABULARY, WEIGHTS, TRAINING_STATE)},
-    }
-    write_synced(folder / MANIFEST, json.dumps(manifest | {"checksum": _checksum(manifest)}, indent=1).encode())
-    sync_folder(folder)
+    (folder / VOCABULARY).write_text(json.dumps(model.vocabulary.words))
+    parts = {WEIGHTS: model.weights, TABLES: model.tables, TRAINING_STATE: checkpoint.training_state}
+    for name, arrays in parts.items():
+        if arrays:
+            contiguous = {key: np.require(array, requirements="C") for key, array in arrays.items()}
+            safetensors.numpy.save_file(contiguous, folder / name)
+            with suppress(OSError):  # some versions make it private to its owner, and some drives have no modes
+                shutil.copymode(folder / VOCABULARY, folder / name)
+    digests = {}
+    for path in sorted(folder.iterdir()):
+        sync_file(path)
+        digests[path.name] = file_digest(path)
+    _write_manifest(checkpoint, folder, digests)
+
+
+def amend_checkpoint(checkpoint: Checkpoint, folder: Path) -> None:
+    """Stores another mixture and record with the same arrays. Readers see the old manifest or the new."""
+    with reading(folder / MANIFEST):
+        digests = _read_manifest(folder)["sha256"]
+    _write_manifest(checkpoint, folder, digests)
 
 
 def read_record(folder: Path) -> Record:
@@ -94,13 +101,21 @@ def read_record(folder: Path) -> Record:
 def read_checkpoint(folder: Path, for_training: bool = False) -> Checkpoint:
     with reading(folder / MANIFEST):
         manifest = _read_manifest(folder)
-        architecture, tokenizer = Architecture(**manifest["architecture"]), TOKENIZERS[manifest["tokenizer"]]
+        architecture = Architecture(**manifest["architecture"])
+        tokenizer = TOKENIZERS[manifest["tokenizer"]]
+        rules = ReadingRules(**manifest["reading"])
+        mixture = dict(manifest["mixture"])
+        sampling = dict(manifest["sampling"])
 
     def verified(name: str) -> Path:
         if file_digest(folder / name) != manifest["sha256"][name]:
             raise ValueError("it does not match its checksum")
         return folder / name
 
+    training_state = {}
+    if for_training and (folder / TRAINING_STATE).exists():  # it may be deleted, to save room
+        with reading(folder / TRAINING_STATE):
+            training_state = safetensors.numpy.load_file(verified(TRAINING_STATE))
     with reading(folder / VOCABULARY):
         words = json.loads(verified(VOCABULARY).read_bytes())
         if len(words) != architecture.vocab_size or not all(isinstance(word, str) for word in words):
@@ -108,9 +123,10 @@ def read_checkpoint(folder: Path, for_training: bool = False) -> Checkpoint:
     with reading(folder / WEIGHTS):
         weights = safetensors.numpy.load_file(verified(WEIGHTS))
         architecture.check(weights)
-    with reading(folder / TRAINING_STATE):
-        training_state = safetensors.numpy.load_file(verified(TRAINING_STATE)) if for_training else {}
-    return Checkpoint(Model(architecture, tokenizer, Vocabulary(words), weights), read_record(folder), training_state)
+    with reading(folder / TABLES):
+        tables = safetensors.numpy.load_file(verified(TABLES)) if TABLES in manifest["sha256"] else {}
+    model = Model(architecture, tokenizer, Vocabulary(words), weights, rules, tables, mixture, sampling)
+    return Checkpoint(model, read_record(folder), training_state)
 
 
 @contextmanager
@@ -126,18 +142,67 @@ def reading(path: Path) -> Iterator[None]:
         raise DamagedModelError(f"{path} is damaged: {error}.") from error
 
 
+def _write_manifest(checkpoint: Checkpoint, folder: Path, digests: dict[str, str]) -> None:
+    model = checkpoint.model
+    manifest = {
+        "format_version": FORMAT_VERSION,
+        "architecture": asdict(model.architecture),
+        "tokenizer": model.tokenizer.name,
+        "reading": asdict(model.reading),
+        "mixture": model.mixture,
+        "sampling": model.sampling,
+        "record": asdict(checkpoint.record),
+        "sha256": digests,
+    }
+    with replacing(folder / MANIFEST) as draft:
+        draft.write_text(json.dumps(manifest | {"checksum": _checksum(manifest)}, indent=1))
+        sync_file(draft)
+    sync_folder(folder)
+
+
 def _read_manifest(folder: Path) -> dict[str, Any]:
+    """In today's terms, whichever release wrote it."""
     manifest: dict[str, Any] = json.loads((folder / MANIFEST).read_bytes())
     if manifest["format_version"] > FORMAT_VERSION:
-        raise WordRnnError(
+        raise NewerFormatError(
             f"{folder} is in format version {manifest['format_version']}, from a newer word_rnn; "
             f"this one reads up to version {FORMAT_VERSION}. Upgrade word_rnn."
         )
     if manifest.pop("checksum") != _checksum(manifest):
         raise ValueError("it does not match its checksum")
+    if manifest["format_version"] == 1:
+        _upgrade_from_format_1(manifest)
     return manifest
 
 
 def _checksum(manifest: dict[str, Any]) -> str:
     # Through JSON first, which turns keys into strings, and so can change their order.
     return hashlib.sha256(json.dumps(json.loads(json.dumps(manifest)), sort_keys=True).encode()).hexdigest()
+
+
+def _upgrade_from_format_1(manifest: dict[str, Any]) -> None:
+    manifest |= {"reading": {}, "mixture": {}, "sampling": {}}
+    record = manifest["record"]
+    settings = record["settings"]
+    # Every checkpoint held the figures of the best one so far.
+    best = record["extensions"].pop("Validate", {}).get("best", {})
+    if best.get("valid_cost") == record["valid_cost"]:
+        record["figures"] = best | {f"network_{key}": best[key] for key in best if key.endswith("perplexity")}
+    settings |= {"mix": "network", "raw": True}
+    # It did not say which settings were given. A rate or a decay that its recipe gives is taken as derived.
+    record["given"] = {name: value for name, value in settings.items() if name != "schedule"}
+    if settings.get("optimizer") == "sgd":
+        rate = 1.0
+        decay = 0.0
+    elif settings.get("optimizer") == "adam":
+        rate = round((0.005 if settings["model"] == "rnn" else 0.008) * min(1, 256 / settings["rnn_size"]) ** 0.5, 5)
+        steps = record["progress"]["steps_per_epoch"]
+        tokens = steps * settings["batch_size"] * settings["seq_length"]
+        decay = min(0.02, 0.9 * (tokens / 1e6) ** 0.17 / steps) / max(rate, settings["learning_rate"])
+    else:  # converted from the original, which derived nothing
+        return
+    record["fine_tuned"] = settings["learning_rate"] == rate / 4
+    if settings["learning_rate"] in (rate, rate / 4):
+        del record["given"]["learning_rate"]
+    if math.isclose(settings["weight_decay"], decay, rel_tol=0.02):
+        del record["given"]["weight_decay"]

@@ -1,21 +1,29 @@
 """Reads a save folder of hunkim/word-rnn-tensorflow into our layout. It never writes there."""
 
+import io
+import pickle
 import re
-from collections.abc import Callable
+import shutil
+import tempfile
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
 import numpy as np
+import six
 
-from word_rnn.architecture import GATES, Architecture, Arrays, layer_names
-from word_rnn.errors import DamagedModelError
-from word_rnn.store.checkpoint import Checkpoint, Model, Record, reading
-from word_rnn.store.legacy_pickles import read_config, read_words
-from word_rnn.tensorflow_setup import import_tensorflow
+from word_rnn.architecture import CELLS, Architecture, Arrays, layer_names
+from word_rnn.errors import DamagedModelError, WordRnnError
+from word_rnn.nn.startup import import_tensorflow
+from word_rnn.store.checkpoint import Checkpoint, Record, reading
+from word_rnn.store.model import Model
 from word_rnn.text.tokenizers import TOKENIZERS
 from word_rnn.text.vocabulary import Vocabulary
 
-CONFIG, WORDS, POINTER = "config.pkl", "words_vocab.pkl", "checkpoint"
+CONFIG = "config.pkl"
+WORDS = "words_vocab.pkl"
+POINTER = "checkpoint"
 
 _PREFIX = re.compile(r"(.*\.ckpt-[0-9]+)(\.index|\.meta|\.data-.*)?")
 _CELL_SCOPES = {"lstm": ["basiclstmcell"], "gru": ["grucell/gates", "grucell/candidate"], "rnn": ["basicrnncell"]}
@@ -31,12 +39,14 @@ def is_legacy(path: Path) -> bool:
 def read_legacy(path: Path) -> Checkpoint:
     named = _PREFIX.fullmatch(path.name)
     folder = path.parent if named else path
-    config, words = read_config(folder / CONFIG), read_words(folder / WORDS)
+    config = _read_config(folder / CONFIG)
+    words = _read_words(folder / WORDS)
     prefix = folder / (named[1] if named else _latest_name(folder / POINTER))
     with reading(folder / CONFIG):
-        size, model = int(config["rnn_size"]), config["model"]
-        if model not in GATES:
-            raise ValueError(f"its model {model!r} is none of {', '.join(GATES)}")
+        size = int(config["rnn_size"])
+        model = config["model"]
+        if model not in CELLS:
+            raise ValueError(f"its model {model!r} is none of {', '.join(CELLS)}")
         architecture = Architecture(model, len(words), size, int(config["num_layers"]), size, False, False, False)
     variables = _read_variables(prefix)
     if len(variables.get("rnnlm/embedding", words)) != len(words):
@@ -55,9 +65,10 @@ def read_legacy(path: Path) -> Checkpoint:
             weights[layer_names(layer)[2]][size : 2 * size] += 1  # the original adds this to the forget gate as it runs
     number = re.search(r"[0-9]+$", prefix.name)
     step = int(number[0]) + 1 if number else 0  # its files count from 0
+    settings = {name: config[name] for name in _KEPT_SETTINGS if isinstance(config.get(name), str | int | float)}
     return Checkpoint(
         Model(architecture, TOKENIZERS["classic"], Vocabulary(words), weights),
-        Record("original", _settings(config), {"step": step}),
+        Record("original", settings | {"preset": "classic"}, {"step": step}, given=settings),
         _adam_state(architecture, variables, step),
     )
 
@@ -72,24 +83,41 @@ def _latest_name(pointer: Path) -> str:
 
 def _read_variables(prefix: Path) -> Arrays:
     """By names in one spelling for all versions of TensorFlow, as `rnnlm/multirnncell/cell0/grucell/gates/kernel`."""
-    index, data = Path(f"{prefix}.index"), Path(f"{prefix}.data-00000-of-00001")
+    index = Path(f"{prefix}.index")
+    data = Path(f"{prefix}.data-00000-of-00001")
     for part in (index, data):
         if not part.exists() and not prefix.is_file():  # before TensorFlow 0.12, a checkpoint was one file
             raise DamagedModelError(f"{part} is missing.")
     import_tensorflow()
     import tensorflow as tf
 
-    part, variables = index, {}
+    variables = {}
+    part = index  # the one to blame
     try:
-        reader = tf.train.load_checkpoint(str(prefix))
-        names, part = reader.get_variable_to_shape_map(), data
-        for name in names:
-            plain = name.lower().replace("_", "").replace("/linear/", "/")
-            plain = re.sub(r"/(weights|matrix)\b", "/kernel", plain).replace("/biases", "/bias")
-            variables[plain] = reader.get_tensor(name)
+        with _under_a_plain_name(prefix) as plain_prefix:
+            reader = tf.train.load_checkpoint(str(plain_prefix))
+            names = reader.get_variable_to_shape_map()
+            part = data
+            for name in names:
+                plain = name.lower().replace("_", "").replace("/linear/", "/")
+                plain = re.sub(r"/(weights|matrix)\b", "/kernel", plain).replace("/biases", "/bias")
+                variables[plain] = reader.get_tensor(name)
     except (tf.errors.OpError, ValueError, RuntimeError, IndexError) as error:
         raise DamagedModelError(f"{part} is cut or damaged.") from error
     return variables
+
+
+@contextmanager
+def _under_a_plain_name(prefix: Path) -> Iterator[Path]:
+    """TensorFlow reads a path as a pattern and then as a name, so no escaping gets it into `save [old]`."""
+    if not re.search(r"[\[*?\\]", prefix.as_posix()):
+        yield prefix
+        return
+    with tempfile.TemporaryDirectory() as folder:
+        for path in prefix.parent.iterdir():
+            if path == prefix or path.name.startswith(f"{prefix.name}."):
+                shutil.copyfile(path, Path(folder, "model" + path.name.removeprefix(prefix.name)))
+        yield Path(folder, "model")
 
 
 def _convert(architecture: Architecture, read: Callable[[str], np.ndarray]) -> Arrays:
@@ -100,11 +128,11 @@ def _convert(architecture: Architecture, read: Callable[[str], np.ndarray]) -> A
     }
     for layer in range(architecture.num_layers):
         scopes = [f"rnnlm/multirnncell/cell{layer}/{scope}" for scope in _CELL_SCOPES[architecture.model]]
-        kernel, bias = (
-            np.concatenate([read(f"{scope}/{part}") for scope in scopes], -1) for part in ("kernel", "bias")
-        )
+        kernel = np.concatenate([read(f"{scope}/kernel") for scope in scopes], -1)
+        bias = np.concatenate([read(f"{scope}/bias") for scope in scopes], -1)
         if architecture.model == "lstm":
-            kernel, bias = _reorder_gates(kernel), _reorder_gates(bias)
+            kernel = _reorder_gates(kernel)
+            bias = _reorder_gates(bias)
         arrays.update(zip(layer_names(layer), [*np.split(kernel, [architecture.rnn_size]), bias], strict=True))
     return {name: np.ascontiguousarray(array) for name, array in arrays.items()}
 
@@ -124,6 +152,48 @@ def _adam_state(architecture: Architecture, variables: Arrays, step: int) -> Arr
     return state
 
 
-def _settings(config: dict[str, Any]) -> dict[str, Any]:
-    kept = {name: config[name] for name in _KEPT_SETTINGS if isinstance(config.get(name), str | int | float)}
-    return kept | {"preset": "classic"}
+class _Namespace:
+    """Stands in for argparse.Namespace, whose attribute names are bytes in a pickle from Python 2."""
+
+    def __setstate__(self, state: dict[Any, Any]) -> None:
+        self.values = {six.ensure_text(name): value for name, value in state.items()}
+
+
+# The Python unpickler, because the C one allocates whatever sizes a damaged file claims.
+class _PlainUnpickler(pickle._Unpickler):
+    dispatch = {code: load for code, load in pickle._Unpickler.dispatch.items() if code != pickle.BYTEARRAY8[0]}
+
+    def find_class(self, module: str, name: str) -> Any:
+        if (module, name) == ("argparse", "Namespace"):
+            return type("Namespace", (_Namespace,), {})  # a throwaway, since a pickle can set a class's attributes
+        if module in ("copy_reg", "copyreg") and name == "_reconstructor":  # protocols 0 and 1 build objects with it
+            return lambda *_: _Namespace()
+        if module in ("__builtin__", "builtins") and name == "object":
+            return None
+        raise WordRnnError(f"it asks for {module}.{name}, which the original's files never hold")
+
+
+def _read_config(path: Path) -> dict[str, Any]:
+    with reading(path):
+        values = _unpickle(path).values.items()
+        return {name: value.decode(errors="replace") if isinstance(value, bytes) else value for name, value in values}
+
+
+def _read_words(path: Path) -> list[str]:
+    with reading(path):
+        words, _ids = _unpickle(path)
+        try:
+            return [six.ensure_text(word) for word in words]
+        except UnicodeDecodeError:  # Python 2 kept the corpus's bytes, in whatever encoding it had
+            return [six.ensure_text(word, "latin-1") for word in words]
+
+
+def _unpickle(path: Path) -> Any:
+    """Runs nothing that the file names."""
+    content = path.read_bytes()
+    try:
+        return _PlainUnpickler(io.BytesIO(content), encoding="bytes").load()
+    except WordRnnError as error:
+        raise WordRnnError(f"{path} is refused: {error}.") from None
+    except Exception as error:  # a cut pickle can raise nearly anything
+        raise DamagedModelError(f"{path} is cut or damaged ({type(error).__name__}).") from error

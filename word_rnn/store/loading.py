@@ -1,38 +1,47 @@
-"""Finds and loads the checkpoint that a path means."""
+"""Finds and loads the checkpoint that a path means. Which one is the best is decided here alone."""
 
+import math
 import re
 import time
-from contextlib import suppress
 from pathlib import Path
 
 from word_rnn.errors import DamagedModelError, WordRnnError
 from word_rnn.messages import warn
 from word_rnn.store import legacy
-from word_rnn.store.checkpoint import MANIFEST, WEIGHTS, Checkpoint, read_checkpoint, read_record
+from word_rnn.store.checkpoint import MANIFEST, WEIGHTS, Checkpoint, NewerFormatError, read_checkpoint, read_record
 
 EARLIER_RUNS = "previous"
+# A new run's first checkpoints wait in these, in turn, while it takes a folder over. See `SaveFolder.take_over`.
+INCOMING = ".incoming"
+ARRIVING = ".arriving"
 _ATTEMPTS = 20
 
 
-def checkpoint_name(step: int) -> str:
-    return f"step-{step:08d}"
+def step_of(checkpoint: Path) -> int:
+    return int(checkpoint.name.removeprefix("step-"))
+
+
+def checkpoints_in(folder: Path) -> list[Path]:
+    return [path for path in folder.glob("step-*") if re.fullmatch(r"step-[0-9]+", path.name)]
 
 
 def list_checkpoints(folder: Path) -> list[Path]:
-    """Newest first."""
-    found = [path for path in folder.glob("step-*") if re.fullmatch(r"step-[0-9]+", path.name)]
-    return sorted(found, key=lambda path: -int(path.name.removeprefix("step-")))
+    """Those of the run that owns a save folder, newest first."""
+    found = checkpoints_in(folder / INCOMING) or checkpoints_in(folder / ARRIVING) + checkpoints_in(folder)
+    return sorted(found, key=step_of, reverse=True)
 
 
 def best_first(checkpoints: list[Path]) -> list[Path]:
-    """The one with the lowest validation cost, then the others in their order. No index can go stale."""
-    costs = {}
-    for path in checkpoints:
-        with suppress(DamagedModelError):
-            if (cost := read_record(path).valid_cost) is not None:
-                costs[path] = cost
-    best = min(costs, key=costs.__getitem__, default=None)
-    return sorted(checkpoints, key=lambda path: path != best)
+    """By their own validation costs, so no index can go stale; then those without one, newest first."""
+
+    def rank(path: Path) -> tuple[float, int]:
+        try:
+            cost = read_record(path).valid_cost
+        except DamagedModelError:
+            cost = None
+        return (math.inf, -step_of(path)) if cost is None else (cost, step_of(path))
+
+    return sorted(checkpoints, key=rank)
 
 
 def holds_model(folder: Path) -> bool:
@@ -41,12 +50,14 @@ def holds_model(folder: Path) -> bool:
 
 def load_checkpoint(path: Path, latest: bool = False, for_training: bool = False) -> tuple[Checkpoint, Path]:
     """From a save folder, its best or latest checkpoint that is whole; or the one checkpoint named."""
+    path = path.expanduser()
     if path.is_file() and (path.parent / MANIFEST).exists():
         path = path.parent
     if (path / MANIFEST).exists() or (path / WEIGHTS).exists():
         return read_checkpoint(path, for_training), path
     for _ in range(_ATTEMPTS):
-        if not (listed := list_checkpoints(path)):
+        listed = list_checkpoints(path)
+        if not listed:
             break
         if found := _first_whole(listed, latest, for_training):
             return found
@@ -65,6 +76,8 @@ def _first_whole(listed: list[Path], latest: bool, for_training: bool) -> tuple[
         try:
             read_record(path)
         except DamagedModelError as error:
+            if isinstance(error, NewerFormatError) and path == listed[0]:
+                raise
             problems[path] = error
     for path in listed if latest else best_first(listed):
         try:

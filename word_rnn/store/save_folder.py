@@ -2,36 +2,51 @@
 
 import os
 import shutil
-import tempfile
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
-from itertools import count
+from dataclasses import replace
 from pathlib import Path
 
 from filelock import FileLock, Timeout
 from safetensors import SafetensorError
 
 from word_rnn.errors import DamagedModelError, WordRnnError
-from word_rnn.messages import note
+from word_rnn.files import sync_file, sync_folder, unused_path
+from word_rnn.messages import note, warn
 from word_rnn.store.checkpoint import MANIFEST, Checkpoint, read_record, write_checkpoint
-from word_rnn.store.files import sync_folder
-from word_rnn.store.loading import EARLIER_RUNS, best_first, checkpoint_name, list_checkpoints
+from word_rnn.store.loading import (
+    ARRIVING,
+    EARLIER_RUNS,
+    INCOMING,
+    best_first,
+    checkpoints_in,
+    holds_model,
+    list_checkpoints,
+    load_checkpoint,
+)
 
 _UNFINISHED = ".unfinished-"  # being written, or being deleted
+_PATH_SETTINGS = ("data_dir", "save_dir", "log_dir", "init_from")
 
 
 def require_writable(folder: Path, flag: str) -> None:
+    """Does what a save does: makes a folder, writes and syncs a file in it, and renames the folder."""
+    trial = folder / f".trial-{os.getpid()}"
     try:
-        folder.mkdir(parents=True, exist_ok=True)
-        tempfile.TemporaryFile(dir=folder).close()
+        (trial / "draft").mkdir(parents=True, exist_ok=True)
+        (trial / "draft" / "file").write_bytes(b"trial")
+        sync_file(trial / "draft" / "file")
+        (trial / "draft").rename(trial / "done")
     except OSError as error:
         raise WordRnnError(f"Cannot write to {folder}: {error.strerror}. Choose another {flag}.") from error
+    finally:
+        shutil.rmtree(trial, ignore_errors=True)
 
 
 class SaveFolder:
     def __init__(self, path: Path) -> None:
-        self.path = path
-        self._superseded: list[Path] = []
+        self.path = path.expanduser()
+        self.awaits_new_run = False  # then what it holds is an earlier run's
 
     @contextmanager
     def locked(self, flag: str = "--save_dir") -> Iterator["SaveFolder"]:
@@ -44,54 +59,91 @@ class SaveFolder:
             lock.acquire(timeout=0)
         except Timeout:
             raise WordRnnError(f"Another run is training in {self.path}. Stop it, or choose another {flag}.") from None
+        except (OSError, NotImplementedError):
+            warn(f"{self.path} cannot be locked, so nothing keeps a second run out of it.")
         try:
             self._clear_unfinished()
+            self._settle_in()
             yield self
         finally:
             lock.release()
 
     def start_new_run(self) -> Path | None:
         """Says where the checkpoints now here will go. They stay in use until the new run has one of its own."""
-        self._superseded = list_checkpoints(self.path)
-        if not self._superseded:
-            return None
-        name = "run"
-        with suppress(DamagedModelError):
-            name = Path(str(read_record(self._superseded[0]).run)).name
-        self._archive = unused_path(self.path / EARLIER_RUNS / name)
-        return self._archive
+        self.awaits_new_run = True
+        return self._archive() if checkpoints_in(self.path) else None
 
-    def continue_from(self, step: int) -> None:
-        """Anything newer than the checkpoint that loaded was damaged, and its name will be needed again."""
-        for path in list_checkpoints(self.path):
-            if int(path.name.removeprefix("step-")) > step:
-                path.rename(aside := unused_path(self.path / f"damaged-{path.name}"))
-                note(f"Moved {path} to {aside}.")
+    def model_in_use(self) -> tuple[Checkpoint, Path] | None:
+        """What `load` gives, if that is this run's."""
+        if list_checkpoints(self.path) and not self.awaits_new_run:
+            with suppress(WordRnnError):
+                return load_checkpoint(self.path)
+        return None
+
+    def set_aside(self, damaged: Path) -> None:
+        """Its name may be needed again, and it must not count as the best when others are pruned."""
+        aside = unused_path(self.path / f"damaged-{damaged.name}")
+        damaged.rename(aside)
+        note(f"Moved {damaged} to {aside}.")
 
     def save(self, checkpoint: Checkpoint, keep: int) -> Path:
         """Write under another name, sync, rename, and only then prune."""
-        path = self.path / checkpoint_name(checkpoint.step)
-        try:
-            checkpoint.model.architecture.check(checkpoint.model.weights)
-            write_checkpoint(checkpoint, draft := self.path / (_UNFINISHED + path.name))
-            self._move_superseded()
+        path = self.path / _name_of(checkpoint)
+        if self.awaits_new_run:
+            self.take_over([checkpoint])
+            return path
+        with self._saving(path):
+            self._settle_in()
+            draft = self.path / (_UNFINISHED + path.name)
+            write_checkpoint(checkpoint, draft)
             draft.rename(path)
             sync_folder(self.path)
+        self._prune(keep)
+        return path
+
+    def take_over(self, checkpoints: list[Checkpoint]) -> None:
+        """Makes these the folder's model with one rename. Whenever it is stopped, readers see one run or the other."""
+        with self._saving(self.path / _name_of(checkpoints[-1])):
+            draft = self.path / (_UNFINISHED + "run")
+            draft.mkdir()
+            for checkpoint in checkpoints:
+                write_checkpoint(checkpoint, draft / _name_of(checkpoint))
+            sync_folder(draft)
+            draft.rename(self.path / INCOMING)
+        self.awaits_new_run = False
+        with suppress(OSError):  # the model is safe, and the next save or run tries again
+            self._settle_in()
+
+    def _settle_in(self) -> None:
+        """Moves the earlier run's checkpoints out and the incoming ones in. It can go on from any point."""
+        if (self.path / INCOMING).exists():
+            if superseded := checkpoints_in(self.path):
+                archive = self._archive()
+                archive.mkdir(parents=True)
+                for path in superseded:
+                    path.rename(archive / path.name)
+                sync_folder(archive)
+            (self.path / INCOMING).rename(self.path / ARRIVING)
+        if (self.path / ARRIVING).exists():
+            for path in sorted(checkpoints_in(self.path / ARRIVING), reverse=True):
+                path.rename(self.path / path.name)
+            shutil.rmtree(self.path / ARRIVING)
+            sync_folder(self.path)
+
+    def _archive(self) -> Path:
+        name = "run"
+        with suppress(DamagedModelError):
+            name = Path(str(read_record(max(checkpoints_in(self.path))).run)).name
+        return unused_path(self.path / EARLIER_RUNS / name)
+
+    @contextmanager
+    def _saving(self, path: Path) -> Iterator[None]:
+        try:
+            yield
         except (OSError, ValueError, SafetensorError) as error:
             self._clear_unfinished()
             cause = getattr(error, "strerror", None) or error
             raise WordRnnError(f"Cannot save {path}: {cause}. Earlier checkpoints are whole.") from error
-        self._prune(keep)
-        return path
-
-    def _move_superseded(self) -> None:
-        if not self._superseded:
-            return
-        self._archive.mkdir(parents=True, exist_ok=True)
-        for path in reversed(best_first(self._superseded)):  # the best stays loadable here the longest
-            path.rename(self._archive / path.name)
-            self._superseded.remove(path)
-        sync_folder(self._archive)
 
     def _prune(self, keep: int) -> None:
         """Keeps the `keep` newest and the best; 0 keeps all."""
@@ -100,7 +152,7 @@ class SaveFolder:
         for path in checkpoints[keep or len(checkpoints) :]:
             if path != best:
                 with suppress(OSError):  # on Windows a reader blocks this; the next save tries again
-                    os.rename(path, self.path / (_UNFINISHED + path.name))
+                    path.rename(self.path / (_UNFINISHED + path.name))
         self._clear_unfinished()
 
     def _clear_unfinished(self) -> None:
@@ -108,6 +160,18 @@ class SaveFolder:
             shutil.rmtree(path, ignore_errors=True)
 
 
-def unused_path(path: Path) -> Path:
-    names = (path.with_name(f"{path.name}-{number}") if number > 1 else path for number in count(1))
-    return next(name for name in names if not name.exists())
+def write_for_use(checkpoint: Checkpoint, output: Path) -> Path:
+    """Writes a save folder to share: the model and its figures, without training state or its owner's paths."""
+    if holds_model(output.expanduser()):
+        raise WordRnnError(f"{output} already holds a model. Choose another --output.")
+    full = checkpoint.record
+    settings = {name: value for name, value in full.settings.items() if name not in _PATH_SETTINGS}
+    given = {name: value for name, value in full.given.items() if name not in _PATH_SETTINGS}
+    progress = {name: value for name, value in full.progress.items() if name != "resumed_from"}
+    record = replace(full, settings=settings, given=given, progress=progress, device=None, extensions={})
+    with SaveFolder(output).locked("--output") as folder:
+        return folder.save(Checkpoint(checkpoint.model, record), keep=0)
+
+
+def _name_of(checkpoint: Checkpoint) -> str:
+    return f"step-{checkpoint.step:08d}"

@@ -6,6 +6,7 @@ row 0:  a b c | d e f        A row goes on where it stopped in the window before
 row 1:  g h i | j k l        so its state can be carried over.
 """
 
+import math
 from collections.abc import Iterator
 from typing import NamedTuple
 
@@ -28,19 +29,24 @@ class Batch(NamedTuple):
 
 
 class Batches:
-    """Any batch can be made from its place and the seed alone, so a resumed run reads the same ones."""
+    """Any batch can be made from its place and the seed alone, so a resumed run reads the same ones.
 
-    def __init__(self, stream: TokenStream, rows: int, steps: int, seed: int) -> None:
-        self._stream, self._seed = stream, seed
+    `classic` batches are exactly the original's: the same in every epoch, with nothing left to chance.
+    """
+
+    def __init__(self, stream: TokenStream, rows: int, steps: int, seed: int, classic: bool = False) -> None:
         self.per_epoch = len(stream) // (rows * steps)
+        self._stream = stream
         self._steps = steps
-        self._first_window = np.arange(steps + 1)[:, None] + np.arange(rows) * self.per_epoch * steps
+        self._seed = seed
+        self._classic = classic
+        self._first_window = np.arange(steps + 1)[:, None] + np.arange(rows) * self.per_epoch * steps  # [time, rows]
         self._used = self.per_epoch * rows * steps
 
     def read(self, epoch: int, position: int) -> Batch:
         places = self._first_window + position * self._steps
         keeps_state = np.full(places.shape[1], position > 0)
-        if not self._stream.vocabulary.is_open:  # exactly the original's batches
+        if self._classic:
             ids = self._stream[places % self._used]
             return Batch(ids[:-1], ids[1:], keeps_state)
         # A new offset each epoch moves the window edges, and the tail that fills no batch.
@@ -50,7 +56,8 @@ class Batches:
         # Hiding some of the rarest words teaches the model where unknown ones occur.
         hidden = (self._stream.counts[ids] == 1) & (random.random(ids.shape) < SINGLETON_HIDING)
         ids[hidden] = self._stream.vocabulary.unknown_id
-        return Batch(ids[:-1], ids[1:], keeps_state & (random.random(len(keeps_state)) >= STATE_RESET_CHANCE))
+        keeps_state &= random.random(len(keeps_state)) >= STATE_RESET_CHANCE
+        return Batch(ids[:-1], ids[1:], keeps_state)
 
 
 def expected_counts(stream: TokenStream) -> np.ndarray:
@@ -65,7 +72,7 @@ def expected_counts(stream: TokenStream) -> np.ndarray:
 
 def evaluation_batches(stream: TokenStream, rows: int, steps: int) -> Iterator[Batch]:
     """Scores every token once. Each row first reads the text before it, so it starts with a warm state."""
-    row_length = -(-len(stream) // rows)
+    row_length = math.ceil(len(stream) / rows)
     row_starts = np.arange(rows) * row_length
     start = -LEAD_IN_TOKENS // steps * steps
     for first in range(start, row_length, steps):

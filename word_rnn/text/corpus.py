@@ -7,12 +7,14 @@ import numpy as np
 
 from word_rnn.errors import WordRnnError
 from word_rnn.text.cache import TokenizedText
+from word_rnn.text.spellings import known_spelling
 from word_rnn.text.vocabulary import LINE_END, NO_ID, UNKNOWN, Vocabulary
 
 MIN_TOKENS_TO_HOLD_OUT = 100
 # More than this gives no better an estimate, and each validation would take longer.
 MAX_DEFAULT_HELD_OUT = 100_000
 DEFAULT_VALID_FRACTION = 0.05
+_LONGEST_ITEM = 1_000_000  # tokens that are searched for an item's end
 
 Spans = list[tuple[int, int]]
 
@@ -45,10 +47,14 @@ class TokenStream:
     def __init__(self, excerpt: Excerpt, vocabulary: Vocabulary) -> None:
         self.vocabulary = vocabulary
         self._ids = excerpt.text.mapped()
-        self._to_vocabulary = vocabulary.encode(excerpt.text.words)
+        words = excerpt.text.words
+        if excerpt.text.is_cleaned:  # as a Reader would, so that `eval` agrees with the figures of training
+            words = [known_spelling(word, vocabulary) for word in words]
+        self._to_vocabulary = vocabulary.encode(words)
         self._ends = np.cumsum([stop - start for start, stop in excerpt.spans])
         self._skipped = np.array([stop for _, stop in excerpt.spans]) - self._ends
-        counts, has_id = excerpt.count_words(), self._to_vocabulary >= 0
+        counts = excerpt.count_words()
+        has_id = self._to_vocabulary != NO_ID
         self.counts = np.bincount(self._to_vocabulary[has_id], counts[has_id], len(vocabulary)).astype(np.int64)
         self.unknown_rate = float(counts[self._to_vocabulary == vocabulary.unknown_id].sum() / len(self))
 
@@ -72,8 +78,8 @@ class Corpus:
 def hold_out(text: TokenizedText, fraction: float | None) -> tuple[Excerpt, Excerpt | None]:
     """Training text, and validation text taken in stretches spread evenly across it."""
     size = len(text)
-    held = round(size * fraction if fraction is not None else min(size * DEFAULT_VALID_FRACTION, MAX_DEFAULT_HELD_OUT))
-    if held == 0 or size < MIN_TOKENS_TO_HOLD_OUT:
+    held = _tokens_to_hold_out(size, fraction)
+    if held == 0:
         return Excerpt.whole(text), None
     stretches = int(np.clip(held // 100, 1, 20))
     length = held // stretches
@@ -87,6 +93,28 @@ def hold_out(text: TokenizedText, fraction: float | None) -> tuple[Excerpt, Exce
     cuts = [0, *(next_line_start(edge) for start in starts for edge in (start, start + length)), size]
     spans = list(pairwise(cuts))
     return Excerpt(text, spans[0::2]), Excerpt(text, spans[1::2])
+
+
+def hold_out_items(text: TokenizedText, fraction: float | None) -> tuple[Excerpt, Excerpt | None]:
+    """The same for shuffled items: the last of them are as good a sample as any, and none is cut in two."""
+    size = len(text)
+    held = _tokens_to_hold_out(size, fraction)
+    if held == 0 or LINE_END not in text.words:
+        return hold_out(text, fraction)
+    line_end = text.words.index(LINE_END)
+    first = max(0, size - held - _LONGEST_ITEM)
+    nearby = np.concatenate(list(text.blocks(first, min(size - 1, size - held + _LONGEST_ITEM))))
+    starts = first + 1 + np.flatnonzero(nearby == line_end)
+    if len(starts) == 0:  # all is one item
+        return hold_out(text, fraction)
+    cut = int(starts[np.argmin(abs(starts - (size - held)))])
+    return Excerpt(text, [(0, cut)]), Excerpt(text, [(cut, size)])
+
+
+def _tokens_to_hold_out(size: int, fraction: float | None) -> int:
+    if size < MIN_TOKENS_TO_HOLD_OUT:
+        return 0
+    return round(min(size * DEFAULT_VALID_FRACTION, MAX_DEFAULT_HELD_OUT) if fraction is None else size * fraction)
 
 
 def choose_vocabulary(

@@ -11,9 +11,12 @@ from word_rnn.errors import WordRnnError
 from word_rnn.messages import one_line
 from word_rnn.text import words
 from word_rnn.text.decoding import tidy
-from word_rnn.text.vocabulary import LINE_END, UNKNOWN
+from word_rnn.text.vocabulary import LINE_BREAK, LINE_END, UNKNOWN
 
 MAX_UNBROKEN_CHARACTERS = 1_000_000
+MAX_MARKS_IN_A_ROW = 1_000  # normalising sorts them, in quadratic time
+_MARK = regex.compile(r"\p{M}")
+_TOO_MANY_MARKS = regex.compile(rf"(?<!\p{{M}})\p{{M}}{{{MAX_MARKS_IN_A_ROW + 1}}}")
 
 
 class Tokenizer(ABC):
@@ -28,12 +31,19 @@ class Tokenizer(ABC):
     def spell(self, previous: str, token: str) -> str:
         """The text that `token` adds after `previous`."""
 
+    def with_indentation(self) -> "Tokenizer":
+        """The variant for text whose indentation matters."""
+        return self
+
     def normalize(self, text: str) -> str:
+        # A run that long must cover one of every so many characters, so most texts need no full search.
+        if _MARK.search(text[::MAX_MARKS_IN_A_ROW]) and _TOO_MANY_MARKS.search(text):
+            raise WordRnnError(f"The text has a letter with over {MAX_MARKS_IN_A_ROW:,} combining marks. Remove them.")
         return unicodedata.normalize("NFC", text)
 
-    def stream(self, pieces: Iterable[str]) -> Iterator[list[str]]:
+    def stream(self, pieces: Iterable[str], name: str = "The text") -> Iterator[list[str]]:
         """The tokens of a text that arrives in pieces, cut anywhere."""
-        return self.split_texts(map(self.normalize, self._recut(pieces)))
+        return self.split_texts(map(self.normalize, self._recut(pieces, name)))
 
     def split(self, text: str) -> list[str]:
         return list(chain.from_iterable(self.split_texts([self.normalize(tidy(text))])))
@@ -42,16 +52,18 @@ class Tokenizer(ABC):
         tokens = list(tokens)
         return "".join(map(self.spell, [previous, *tokens], tokens))
 
-    def _recut(self, pieces: Iterable[str]) -> Iterator[str]:
+    def _recut(self, pieces: Iterable[str], name: str) -> Iterator[str]:
         rest = ""
         for piece in pieces:
             rest += piece
             if (cut := self.boundary.search(rest)) and cut.start():
                 yield rest[: cut.start()]
                 rest = rest[cut.start() :]
+            elif len(rest) > MAX_UNBROKEN_CHARACTERS and "  " in rest:
+                rest = regex.sub(" +", " ", rest)  # only `words` cannot cut a run of spaces, and it reads them as one
             elif len(rest) > MAX_UNBROKEN_CHARACTERS:
                 raise WordRnnError(
-                    f"The text runs for over {MAX_UNBROKEN_CHARACTERS:,} characters without a break, from "
+                    f"{name} runs for over {MAX_UNBROKEN_CHARACTERS:,} characters without a break, from "
                     f"'{one_line(rest[:30])}'. Remove that part, or use --tokenizer chars."
                 )
         yield rest
@@ -60,12 +72,24 @@ class Tokenizer(ABC):
 class Words(Tokenizer):
     name = "words"
     boundary = words.BOUNDARY
+    spell = staticmethod(words.spell)
 
     def split_texts(self, texts: Iterable[str]) -> Iterator[list[str]]:
         return words.split(texts)
 
-    def spell(self, previous: str, token: str) -> str:
-        return words.spell(previous, token)
+    def with_indentation(self) -> Tokenizer:
+        return IndentedWords()
+
+
+class IndentedWords(Words):
+    boundary = words.INDENTED_BOUNDARY
+
+    def split_texts(self, texts: Iterable[str]) -> Iterator[list[str]]:
+        # Indentation is found after a line end, so the first line borrows one.
+        texts = iter(texts)
+        batches = words.split(chain([LINE_END + next(texts, "")], texts), indented=True)
+        first = next(tokens for tokens in batches if tokens)
+        return chain([first[1:]], batches)
 
 
 class Whitespace(Tokenizer):
@@ -114,6 +138,8 @@ TOKENIZERS = {tokenizer.name: tokenizer for tokenizer in (Words(), Whitespace(),
 
 def label(token: str) -> str:
     """A token as visible text with no white space in it, for lists of the vocabulary."""
+    if token == LINE_BREAK:
+        return "<br>"
     visible = one_line(token.replace(LINE_END, "<eos>").replace(" ", "▁").replace(words.GLUE, "⁀"))
     return regex.sub(r"\s", lambda space: f"\\u{ord(space.group()):04x}", visible)
 

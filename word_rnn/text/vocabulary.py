@@ -6,6 +6,7 @@ import numpy as np
 
 UNKNOWN = "<unk>"
 LINE_END = "\n"
+LINE_BREAK = "\u2028"  # a line break inside an item, where LINE_END is the end of the item
 NO_ID = -1  # for unknown words, in the original's vocabularies, which have no unknown-word token
 
 
@@ -23,8 +24,7 @@ class Vocabulary:
         return len(self.words)
 
     def encode(self, tokens: Iterable[str]) -> np.ndarray:
-        lookup, unknown = self.ids.get, self.unknown_id
-        return np.array([lookup(token, unknown) for token in tokens], np.int32)
+        return np.array([self.ids.get(token, self.unknown_id) for token in tokens], np.int32)
 
     def extended(self, words: Sequence[str], counts: np.ndarray, max_size: int, min_count: int) -> "Vocabulary":
         """This vocabulary, then the commonest of the other words until it has `max_size`."""

@@ -17,12 +17,12 @@ from typing import NamedTuple
 
 import regex
 
-from word_rnn.text.vocabulary import LINE_END, UNKNOWN
+from word_rnn.text.vocabulary import LINE_BREAK, LINE_END, UNKNOWN
 
 GLUE = "\r"  # "no space here". No text holds this character, because line ends are all LF by now.
 
-_UNSPACED = r"[\p{L}&&[\p{Han}\p{Hiragana}\p{Katakana}\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}ーｰ]]"
-_LETTER = rf"[[\p{{L}}\p{{N}}]--{_UNSPACED}]"
+UNSPACED = r"[\p{L}&&[\p{Han}\p{Hiragana}\p{Katakana}\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}ーｰ]]"
+_LETTER = rf"[[\p{{L}}\p{{N}}]--{UNSPACED}]"
 _IN_WORD = rf"[{_LETTER}\p{{M}}\u200c\u200d\xad]"
 _WORD = rf"{_LETTER}{_IN_WORD}*+(?:(?:['’_]|(?<=\d)[.,:/](?=\d)){_LETTER}{_IN_WORD}*+)*+"
 _URL = rf"""(?:https?://|www\.)[{_IN_WORD}[!-~]--[<>"]]*[{_IN_WORD}/=]"""
@@ -30,20 +30,28 @@ _EMAIL = r"[a-zA-Z0-9][a-zA-Z0-9._+\-]{0,63}+@[a-zA-Z0-9\-]++(?:\.[a-zA-Z0-9\-]+
 _EXTENDER = r"[\p{M}\p{Emoji_Modifier}\U000e0020-\U000e007f]|\u200d\p{Extended_Pictographic}?"
 _SIGN = rf"\.{{2,}}|-{{2,}}|(?:\p{{Regional_Indicator}}{{2}}|[^ ])(?:{_EXTENDER})*+"
 _PIECE = regex.compile(
-    rf" *+(?:\n|{_UNSPACED}\p{{M}}*+|{UNKNOWN}|{_URL}|{_EMAIL}|[#@]?{_WORD}|{_SIGN})| +",
+    rf" *+(?:\n|{UNSPACED}\p{{M}}*+|{UNKNOWN}|{_URL}|{_EMAIL}|[#@]?{_WORD}|{_SIGN})| +",
     regex.V1,
 )
-# From one BOUNDARY to the next: a space, a line end, or one of the commoner unspaced letters.
-_CHUNK = re.compile(r" *(?:[^ \n][^ \n\u3041-\u3096\u4e00-\u9fa5]*|\n)| +")
+# Words of common Latin or Cyrillic letters with only spaces around them. They are their own tokens.
+_PLAIN_WORDS = r"(?: [ a-zA-Zß-öø-ÿа-я]*[a-zA-Zß-öø-ÿа-я](?= ))?"
+# A chunk runs from one BOUNDARY to the next: a space, a line end, or one of the commoner unspaced letters.
+_CHUNK = re.compile(rf"( *(?:[^ \n][^ \n\u3041-\u3096\u4e00-\u9fa5]*|\n)| +)({_PLAIN_WORDS})")
+# The same, where a line's end and the next line's indentation are one chunk.
+_ENDS = LINE_END + LINE_BREAK
+_INDENTED_CHUNK = re.compile(
+    rf"([{_ENDS}][ \t]*| *[^ {_ENDS}][^ {_ENDS}\u3041-\u3096\u4e00-\u9fa5]*| +)({_PLAIN_WORDS})"
+)
 _CHUNKS_REMEMBERED = 1 << 17
 _SPACED_WORD = regex.compile(rf"[#@]?{_LETTER}|{UNKNOWN}", regex.V1)
-_UNSPACED_WORD = regex.compile(_UNSPACED, regex.V1)
+_UNSPACED_WORD = regex.compile(UNSPACED, regex.V1)
 _CLOSING_SIGN = regex.compile(
     r"""[[\p{Pe}\p{Pf}\p{Terminal_Punctuation}"'%…]--[\u3000-\u303f\uff00-\uffef]]+""", regex.V1
 )
 
 # No piece reaches across the start of a match, so text can be cut there.
-BOUNDARY = regex.compile(rf"(?r)(?<! )[ \n{_UNSPACED}]", regex.V1)
+BOUNDARY = regex.compile(rf"(?r)(?<! )[ \n{UNSPACED}]", regex.V1)
+INDENTED_BOUNDARY = regex.compile(rf"(?r)(?<! )\n|(?<![ \t\n{LINE_BREAK}])[ {UNSPACED}]", regex.V1)
 
 
 class _Role(NamedTuple):
@@ -56,12 +64,13 @@ class _Role(NamedTuple):
 
 @lru_cache(maxsize=1 << 16)
 def _role(piece: str) -> _Role:
-    bare, follows_space = piece.lstrip(" "), piece.startswith(" ")
+    bare = piece.lstrip(" ")
+    follows_space = piece.startswith(" ")
     if _SPACED_WORD.match(bare):
         return _Role(bare, True, follows_space, True, True)
     if _UNSPACED_WORD.match(bare):
         return _Role(bare, True, follows_space, False, False)
-    token = " " * follows_space + bare
+    token = " " + bare if follows_space else bare
     return _Role(token, False, follows_space, False, bool(_CLOSING_SIGN.fullmatch(token)))
 
 
@@ -102,18 +111,37 @@ class _Chunks(dict[str, _SplitChunk]):
         return entry
 
 
+class _IndentedChunks(_Chunks):
+    """A line's indentation is one token, so that each depth has its own."""
+
+    def __missing__(self, chunk: str) -> _SplitChunk:
+        if len(chunk) == 1 or chunk[0] not in _ENDS:
+            return super().__missing__(chunk)
+        return [chunk[0], chunk[1:]], _role(LINE_END), _role(LINE_END), (True, True)
+
+
 _chunks = _Chunks()
+_indented_chunks = _IndentedChunks()
 
 
-def split(texts: Iterable[str]) -> Iterator[list[str]]:
+def split(texts: Iterable[str], indented: bool = False) -> Iterator[list[str]]:
+    pattern = _INDENTED_CHUNK if indented else _CHUNK
+    chunks = _indented_chunks if indented else _chunks
     tokens: list[str] = []
     previous = _role(LINE_END)
+    plain_word = _role(" word")
     for text in texts:
-        for chunk_tokens, first, last, fits in map(_chunks.__getitem__, _CHUNK.findall(text)):
+        for chunk, plain_words in pattern.findall(text):
+            chunk_tokens, first, last, fits = chunks[chunk]
             if not fits[previous.takes_space_after]:
                 _correct_spacing(tokens, previous, first)
             tokens += chunk_tokens
             previous = last
+            if plain_words:
+                if not previous.takes_space_after:
+                    _correct_spacing(tokens, previous, plain_word)
+                tokens += plain_words.split()
+                previous = plain_word
         yield tokens[:-1]
         del tokens[:-1]  # the last one may still get a correction
     yield tokens
@@ -123,5 +151,6 @@ def spell(previous: str, token: str) -> str:
     """The text that `token` adds after `previous`."""
     if previous.endswith(" ") and token.startswith(" "):  # a model can draw these in a row
         return token[1:].removesuffix(GLUE)
-    spaced = _role(previous).takes_space_after and _role(token).takes_space_before
-    return " " * spaced + token.removesuffix(GLUE)
+    if _role(previous).takes_space_after and _role(token).takes_space_before:
+        return " " + token.removesuffix(GLUE)
+    return token.removesuffix(GLUE)

@@ -1,1 +1,1 @@
-"""The one place that joins text, network, loop, reports and store into a run."""
+"""Joins text, network, loop, reports and store into a run. Start reading at `train.py`."""

@@ -1,73 +1,77 @@
 """Everything about a run that can be settled, and refused, before TensorFlow loads."""
 
-from collections.abc import Mapping
-from contextlib import suppress
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, fields, replace
 from pathlib import Path
 from typing import Any
 
 import numpy as np
-import psutil
 
-from word_rnn.architecture import GATES, Architecture, Arrays
-from word_rnn.config import MAX_VOCAB_SIZE, TrainSettings
-from word_rnn.costs import highest_sane_cost
+from word_rnn.architecture import Architecture, Arrays, highest_sane_cost
 from word_rnn.errors import WordRnnError
 from word_rnn.loop.progress import Progress
-from word_rnn.presets import with_derived_values
-from word_rnn.runtime.evaluation import read_stream
-from word_rnn.runtime.network import Network
-from word_rnn.store.checkpoint import Model
-from word_rnn.text.batches import Batches, expected_counts
+from word_rnn.nn.machine import require_memory
+from word_rnn.predictors.network import NetworkPredictor
+from word_rnn.predictors.predictor import Rows
+from word_rnn.store.loading import load_checkpoint
+from word_rnn.store.model import Model
+from word_rnn.text.batches import Batches
 from word_rnn.text.corpus import Corpus, TokenStream, choose_vocabulary
-from word_rnn.text.tokenizers import TOKENIZERS
-from word_rnn.training.initial_weights import glorot_weights, scaled_weights, with_new_words
-from word_rnn.training.origin import Origin, Start, find_origin
+from word_rnn.text.reading import Splits, read_corpus
+from word_rnn.text.settings import MAX_VOCAB_SIZE
+from word_rnn.training import recipe, resume
+from word_rnn.training.mixing import Mixer
+from word_rnn.training.resume import Earlier
+from word_rnn.training.settings import TrainSettings
 
-MAX_WORDS_FOR_FULL_SOFTMAX = 4000
 _NEED_VALIDATION = ("patience", "inverse_time_steps", "halving", "early_stopping")
+_TOKENS_TO_JUDGE_SANITY = 48
 
 
 @dataclass(frozen=True)
 class Plan:
-    origin: Origin
-    settings: TrainSettings  # with the derived values filled in
+    given: dict[str, Any]  # the options that the user named, over all sittings of the run
+    settings: TrainSettings  # every option, with the derived values filled in
+    earlier: Earlier | None
+    is_fine_tuned: bool  # whether the run began from a model of other text
+    splits: Splits
     corpus: Corpus
     architecture: Architecture
     batches: Batches
     progress: Progress
+    mixer: Mixer | None  # None for a bare network, as the original and checkpoint format 1 have
 
     @property
-    def sampled_words(self) -> int | None:
-        softmax, size = self.settings.softmax, self.settings.sampled_words
-        is_large = self.architecture.vocab_size > max(MAX_WORDS_FOR_FULL_SOFTMAX, 2 * size)
-        return size if softmax == "sampled" or (softmax == "auto" and is_large) else None
-
-    def first_weights(self) -> Arrays:
-        counts, seed = expected_counts(self.corpus.train), self.settings.seed
-        if self.origin.checkpoint:
-            return with_new_words(self.origin.checkpoint.model, counts, seed)
-        if self.settings.initializer == "glorot":
-            return glorot_weights(self.architecture, seed)
-        return scaled_weights(self.architecture, counts, seed)
+    def continued(self) -> Earlier | None:
+        return self.earlier if self.earlier and self.earlier.is_continued else None
 
     def model(self, weights: Arrays) -> Model:
-        return Model(self.architecture, TOKENIZERS[self.settings.tokenizer], self.corpus.vocabulary, weights)
+        """The network alone."""
+        return Model(self.architecture, self.splits.tokenizer, self.corpus.vocabulary, weights, self.splits.rules)
+
+    def glance(self, weights: Arrays, stream: TokenStream, tokens: int) -> tuple[float, float]:
+        """The cost and accuracy on the first tokens of a text. NumPy does this before TensorFlow could compile it."""
+        ids = stream[np.arange(min(len(stream), tokens))]
+        network = NetworkPredictor(self.architecture, weights, self.corpus.vocabulary.line_end_id)
+        with np.errstate(all="ignore"):
+            features, _ = network.read(network.start(), Rows([ids]))
+            logprobs, highest, _ = network.judge(features, ids)
+        return float(-logprobs.mean()), float(np.mean(logprobs >= highest))
 
     def is_sane(self, weights: Arrays) -> bool:
         """A step's cost is that of the weights before it, so it cannot show that they have just blown up."""
-        train, model = self.corpus.train, self.model(weights)
-        with np.errstate(all="ignore"):
-            (stretch,) = read_stream(
-                model, Network(self.architecture, weights), [train[np.arange(min(len(train), 48))]]
-            )
-        return bool(-stretch.logprobs.mean() <= highest_sane_cost(self.architecture.vocab_size))
+        cost, _ = self.glance(weights, self.corpus.train, _TOKENS_TO_JUDGE_SANITY)
+        return cost <= highest_sane_cost(self.architecture.vocab_size)
 
 
-def make_plan(given: Mapping[str, Any], workers: int) -> Plan:
-    origin = find_origin(given)
-    corpus = _corpus(origin, given)
-    settings = with_derived_values(origin.settings, len(corpus.train), fine_tuning=origin.start is Start.FINE_TUNE)
+def make_plan(given: Mapping[str, Any], workers: int, texts: Iterable[str] | None = None) -> Plan:
+    """`given` has only the options that the user named."""
+    earlier, settings, splits = _starting_point(given, texts)
+    settings = replace(settings, data_dir=str(splits.path), tokenizer=splits.tokenizer.name)
+    corpus = _corpus(splits, settings, earlier, is_capped="vocab_size" in given)
+    continued = earlier if earlier and earlier.is_continued else None
+    is_fine_tuned = continued.checkpoint.record.fine_tuned if continued else earlier is not None
+    settings = recipe.with_derived_values(settings, len(corpus.train), is_fine_tuned)
     assert settings.batch_size and settings.seq_length
     if settings.batch_size < workers:
         raise WordRnnError(f"--batch_size {settings.batch_size} leaves some of the {workers} workers no row. Raise it.")
@@ -76,56 +80,83 @@ def make_plan(given: Mapping[str, Any], workers: int) -> Plan:
             raise WordRnnError(f"--{name} needs validation text. Add a valid.txt, or give --valid_fraction.")
     shape = {field.name: getattr(settings, field.name) for field in fields(Architecture)}
     architecture = replace(Architecture(**shape), vocab_size=len(corpus.vocabulary))
-    batches = Batches(corpus.train, settings.batch_size, settings.seq_length, settings.seed)
-    plan = Plan(origin, settings, corpus, architecture, batches, _progress(origin, batches, len(corpus.train)))
-    _require_memory(plan, settings.batch_size * settings.seq_length)
-    return plan
+    batch_tokens = settings.batch_size * settings.seq_length
+    require_memory(architecture, batch_tokens, recipe.sampled_words(settings, architecture))
+    classic = settings.tokenizer == "classic"
+    batches = Batches(corpus.train, settings.batch_size, settings.seq_length, settings.seed, classic)
+    if continued:
+        given = {**continued.checkpoint.record.given, **given}
+        progress = resume.continued_progress(continued, batches.per_epoch, len(corpus.train))
+        is_bare = not continued.checkpoint.model.tables
+    else:
+        progress = Progress(batches.per_epoch)
+        is_bare = settings.preset == "classic"
+    mixer = None if is_bare and settings.mix == "network" else Mixer(corpus, settings.mix)
+    return Plan(dict(given), settings, earlier, is_fine_tuned, splits, corpus, architecture, batches, progress, mixer)
 
 
-def _corpus(origin: Origin, given: Mapping[str, Any]) -> Corpus:
-    settings, splits = origin.settings, origin.splits
-    known = origin.checkpoint.model.vocabulary if origin.checkpoint else None
-    if known is not None and origin.start is Start.CONTINUE:
+def _starting_point(
+    given: Mapping[str, Any], texts: Iterable[str] | None
+) -> tuple[Earlier | None, TrainSettings, Splits]:
+    """A run is new; or it continues an earlier one, on the same text; or it fine-tunes one, on other text."""
+    asked = TrainSettings(**given)
+    save_dir = Path(asked.save_dir).expanduser()
+    source = resume.source_of(asked)
+    if source is None:
+        settings = recipe.overlay(recipe.PRESETS[asked.preset], given)
+        return None, settings, read_corpus(settings, texts=texts, exclude=_own_folders(settings))
+
+    checkpoint, path = resume.load_latest(source)
+    rules = checkpoint.model.reading
+    fixed = resume.fixed_by_model(checkpoint)
+    resume.refuse_contradictions(given, fixed, source)
+    settings = resume.continued_settings(checkpoint, given)
+    exclude = _own_folders(settings) + _own_folders(resume.continued_settings(checkpoint, {}))
+    is_text_named = "data_dir" in given or texts is not None
+    if not is_text_named and settings.data_dir and not Path(settings.data_dir).exists():
+        raise WordRnnError(f"The run's text is no longer in {settings.data_dir}. Say where it is with --data_dir.")
+    must_continue = asked.resume and source == save_dir
+    if isinstance(texts, Iterator):  # other text is read twice, the second time to decide how it is best read
+        texts = list(texts)
+    try:
+        splits = read_corpus(settings, texts=texts, rules=rules, same_text=True, exclude=exclude)
+        is_same_text = resume.is_same_text(checkpoint, splits)
+    except WordRnnError:  # the old rules need not suit other text, which may lack their column
+        if must_continue:
+            raise
+        is_same_text = False
+    if is_same_text:
+        resume.refuse_contradictions(given, resume.fixed_by_run(checkpoint), source)
+        return resume.to_continue(checkpoint, path, source, save_dir), settings, splits
+    if must_continue:
+        flags = [f"--{name} {given[name]}" for name in ("data_dir", "input_encoding", "column") if name in given]
+        raise WordRnnError(
+            f"The text {'given by ' + ' '.join(flags) if flags else f'in {splits.path}'} is not what the run in "
+            f"{source} was trained on. To train that model further on it, use --init_from {source} instead of --resume."
+        )
+
+    text = {"data_dir": settings.data_dir, "input_encoding": settings.input_encoding}
+    if not is_text_named:
+        text["column"] = settings.column
+    settings = recipe.overlay(recipe.PRESETS[fixed["preset"]] | fixed | text, given)
+    splits = read_corpus(settings, texts=texts, rules=rules, exclude=exclude)
+    return Earlier(*load_checkpoint(source)), settings, splits
+
+
+def _own_folders(settings: TrainSettings) -> list[Path]:
+    """What runs write is never text, even inside the data folder."""
+    return [Path(name).expanduser() for name in (settings.save_dir, settings.log_dir, settings.init_from) if name]
+
+
+def _corpus(splits: Splits, settings: TrainSettings, earlier: Earlier | None, is_capped: bool) -> Corpus:
+    known = earlier.checkpoint.model.vocabulary if earlier else None
+    if known and earlier and earlier.is_continued:
         vocabulary = known
     else:
         # A model that has reached the default cap must still be able to learn new words.
-        cap = settings.vocab_size + (len(known) if known and "vocab_size" not in given else 0)
+        cap = settings.vocab_size + (len(known) if known and not is_capped else 0)
         closed = settings.tokenizer == "classic"
         vocabulary = choose_vocabulary(splits.train, min(cap, MAX_VOCAB_SIZE), settings.min_count, known, closed)
-    valid, test = (TokenStream(excerpt, vocabulary) if excerpt else None for excerpt in (splits.valid, splits.test))
+    valid = TokenStream(splits.valid, vocabulary) if splits.valid else None
+    test = TokenStream(splits.test, vocabulary) if splits.test else None
     return Corpus(vocabulary, TokenStream(splits.train, vocabulary), valid, test, splits.fingerprint)
-
-
-def _progress(origin: Origin, batches: Batches, tokens: int) -> Progress:
-    if origin.checkpoint is None or origin.start is not Start.CONTINUE:
-        return Progress(batches.per_epoch)
-    record = origin.checkpoint.record
-    if "steps_per_epoch" in record.progress:
-        saved = Progress(**record.progress)
-    else:  # the original recorded only a step
-        step = origin.checkpoint.step
-        words = record.settings.get("batch_size", 50) * record.settings.get("seq_length", 25)
-        per_epoch = max(1, tokens // words)
-        saved = Progress(per_epoch, step, *divmod(step, per_epoch), words=step * words)
-    position = saved.position * batches.per_epoch // saved.steps_per_epoch  # the same place, if the batch has changed
-    return replace(
-        saved, steps_per_epoch=batches.per_epoch, position=position, resumed_from=str(origin.path), stop_reason=None
-    )
-
-
-def _require_memory(plan: Plan, batch_tokens: int) -> None:
-    shape = plan.architecture
-    # Weights, two moments, gradients, the copy to fall back on, and the copies that a save makes.
-    for_weights = 40 * shape.parameters
-    units = shape.num_layers * shape.rnn_size * (GATES[shape.model] + 2)
-    for_batch = batch_tokens * (12 * units + 8 * (plan.sampled_words or shape.vocab_size))
-    available = psutil.virtual_memory().total
-    with suppress(OSError, ValueError):  # a container's limit
-        available = min(available, int(Path("/sys/fs/cgroup/memory.max").read_text()))
-    if for_weights + for_batch > available:
-        cure = "--rnn_size, --num_layers or --vocab_size" if for_weights > for_batch else "--batch_size or --seq_length"
-        raise WordRnnError(
-            f"Training {shape.parameters:,} parameters on batches of {batch_tokens:,} tokens needs about "
-            f"{(for_weights + for_batch) / 1e9:,.1f} GB of memory, and this machine has "
-            f"{available / 1e9:,.1f}. Lower {cure}."
-        )

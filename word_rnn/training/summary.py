@@ -1,108 +1,150 @@
 """The lines that open and close a run, and `summary.json`."""
 
 import json
-import math
 import shlex
 import sys
+import time
 from dataclasses import asdict
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
-from word_rnn.loop.extensions.validation import Validate
-from word_rnn.loop.profile import CompiledTimes
+from word_rnn.architecture import perplexity
+from word_rnn.files import replacing
 from word_rnn.loop.run import INTERRUPTED, Run
 from word_rnn.messages import note, warn
-from word_rnn.nn.devices import Hardware
-from word_rnn.nn.updater import TensorFlowUpdater
-from word_rnn.reports.console import duration
-from word_rnn.store.files import replacing
-from word_rnn.training.origin import Start
+from word_rnn.store.checkpoint import PERPLEXITIES
+from word_rnn.store.save_folder import SaveFolder
+from word_rnn.text.checks import warnings_about
 from word_rnn.training.plan import Plan
+from word_rnn.training.recipe import sampled_words
+from word_rnn.training.reports.console import duration
+
+if TYPE_CHECKING:
+    from word_rnn.nn.devices import Hardware
 
 
-def print_opening(plan: Plan, hardware: Hardware, replicas: int) -> None:
-    settings, corpus, shape, earlier = plan.settings, plan.corpus, plan.architecture, plan.origin.checkpoint
+def print_decisions(plan: Plan) -> None:
+    for line in plan.splits.decisions:
+        note(line)
+    for problem in warnings_about(plan.splits, plan.corpus.vocabulary):
+        warn(problem)
+
+
+def print_opening(plan: Plan, hardware: "Hardware", replicas: int) -> None:
+    settings = plan.settings
+    corpus = plan.corpus
+    shape = plan.architecture
+    device = hardware.describe() + (f", {replicas} replicas" if replicas > 1 else "")
     held_out = f"{len(corpus.valid):,} for validation" if corpus.valid else "none for validation"
     unknown = f"unknown rate {corpus.train.unknown_rate:.2%} in training"
     unknown += f", {corpus.valid.unknown_rate:.2%} in validation" if corpus.valid else ""
-    softmax = f"sampled softmax ({plan.sampled_words:,} words)" if plan.sampled_words else "full softmax"
+    sampled = sampled_words(settings, shape)
+    softmax = f"sampled softmax ({sampled:,} words)" if sampled else "full softmax"
     cap = max(settings.vocab_size, len(corpus.vocabulary))
     limits = {"epochs": settings.num_epochs, "steps": settings.max_steps, "minutes": settings.max_minutes}
-    lines = {
-        "device": f"{hardware.describe()}{f', {replicas} replicas' * (replicas > 1)}; precision {hardware.precision}",
-        "files": plan.origin.sources.describe(),
-        "words": f"{len(corpus.train):,} for training, {held_out}",
-        "vocabulary": f"{len(corpus.vocabulary):,} types (cap {cap:,}); {unknown}",
-        "model": f"{shape.num_layers} x {shape.rnn_size} {shape.model}, {shape.parameters:,} parameters, {softmax}",
-        "plan": " or ".join(f"{limit:,.12g} {unit}" for unit, limit in limits.items() if limit)
-        + f"; {plan.batches.per_epoch:,} steps an epoch, of {settings.batch_size} x {settings.seq_length} words",
-    }
-    note("\n".join(f"{name + ':':<12}{text}" for name, text in lines.items()))
-    if earlier and plan.origin.start is Start.FINE_TUNE:
-        added = len(corpus.vocabulary) - len(earlier.model.vocabulary)
-        note(f"Fine-tuning {plan.origin.path} on other text: {added:,} new words added, with a fresh schedule.")
-    elif earlier:
-        note(f"Continuing {plan.origin.path} from step {plan.progress.step:,}.")
-        if earlier.record.device not in (None, device_label(hardware)):
-            warn(f"The device has changed: it was {earlier.record.device}, and is now {device_label(hardware)}.")
+    length = " or ".join(f"{limit:,.12g} {unit}" for unit, limit in limits.items() if limit)
+    batch = f"{settings.batch_size} x {settings.seq_length} words"
+    note(f"device:     {device}; precision {hardware.precision}")
+    note(f"files:      {plan.splits.sources.describe()}")
+    note(f"words:      {len(corpus.train):,} for training, {held_out}")
+    note(f"vocabulary: {len(corpus.vocabulary):,} types (cap {cap:,}); {unknown}")
+    note(f"model:      {shape.num_layers} x {shape.rnn_size} {shape.model}, {shape.parameters:,} parameters, {softmax}")
+    note(f"plan:       {length}; {plan.batches.per_epoch:,} steps an epoch, of {batch}")
+    if plan.continued:
+        note(f"Continuing {plan.continued.path} from step {plan.progress.step:,}.")
+        earlier_device = plan.continued.checkpoint.record.device
+        if earlier_device not in (None, device_label(hardware)):
+            warn(f"The device has changed: it was {earlier_device}, and is now {device_label(hardware)}.")
+    elif plan.earlier:
+        added = len(corpus.vocabulary) - len(plan.earlier.checkpoint.model.vocabulary)
+        note(f"Fine-tuning {plan.earlier.path} on other text: {added:,} new words added, with a fresh schedule.")
+        if settings.mix in ("all", "counts"):
+            note("The counts are made anew, from this text alone. Only the network remembers the earlier text.")
 
 
-def device_label(hardware: Hardware) -> str:
+def device_label(hardware: "Hardware") -> str:
     return f"{hardware.describe()} in {hardware.precision}"
 
 
-def summarize(plan: Plan, run: Run, updater: TensorFlowUpdater, hardware: Hardware, seconds: float) -> dict[str, Any]:
+def summarize(
+    plan: Plan, run: Run, hardware: "Hardware", folder: SaveFolder | None, log_folder: Path | None, origin: float
+) -> dict[str, Any]:
+    """Also writes it into the log folder. The figures of quality are read from the checkpoint that `load` gives."""
     progress = run.progress
-    best = next(extension.best for extension in run.extensions if isinstance(extension, Validate))
-    return {
+    summary: dict[str, Any] = {
         "steps": progress.step,
         "epochs": progress.epochs,
         "words": progress.words,
         "corpus_words": len(plan.corpus.train),
         "vocab_size": len(plan.corpus.vocabulary),
         "parameters": plan.architecture.parameters,
-        "seconds": seconds,
-        "words_per_second": updater.words_per_second,
-        "valid_perplexity": best.get("valid_perplexity"),
-        "test_perplexity": best.get("test_perplexity"),
-        "best_step": progress.best_step,
+        "seconds": time.perf_counter() - origin,
+        "words_per_second": run.updater.words_per_second,
+        **dict.fromkeys([*PERPLEXITIES, "best_step", "checkpoint"]),
         "stop_reason": progress.stop_reason,
         "resumed_from": progress.resumed_from,
         "device": hardware.kind,
         "precision": hardware.precision,
         "profile": dict(run.profile.seconds),
-        "functions": {name: asdict(times) for name, times in updater.times.items()},
+        "functions": {name: asdict(times) for name, times in run.updater.times.items()},
+        "log_dir": str(log_folder) if log_folder else None,
     }
-
-
-def write_summary(summary: dict[str, Any], folder: Path) -> None:
+    if folder is None or log_folder is None:  # another worker knows only what it has measured
+        if progress.best_cost is not None:
+            summary["best_step"] = progress.best_step
+            summary["network_valid_perplexity"] = perplexity(progress.best_cost)
+            if plan.settings.mix == "network":
+                summary["valid_perplexity"] = perplexity(progress.best_cost)
+        return summary
+    if found := folder.model_in_use():
+        checkpoint, path = found
+        summary["checkpoint"] = str(path)
+        summary["best_step"] = None if checkpoint.record.valid_cost is None else checkpoint.step
+        summary |= {name: checkpoint.record.figures.get(name) for name in PERPLEXITIES}
     try:
-        with replacing(folder / "summary.json") as draft:
+        with replacing(log_folder / "summary.json") as draft:
             draft.write_text(json.dumps(summary, indent=1) + "\n")
     except OSError as error:
-        warn(f"Cannot write the summary to {folder}: {error.strerror}.")
+        warn(f"Cannot write the summary to {log_folder}: {error.strerror}.")
+    return summary
 
 
-def print_closing(plan: Plan, run: Run, summary: dict[str, Any], times: dict[str, CompiledTimes]) -> None:
+def print_closing(plan: Plan, run: Run, summary: dict[str, Any]) -> None:
     if plan.settings.profile:
         note(run.profile.table())
         note(f"\n{'Function':<12}{'Compile':>10}{'Calls':>10}{'Seconds':>10}")
-        for name, spent in times.items():
-            note(f"{name:<12}{spent.compile_seconds:10.2f}{spent.calls:10,}{spent.call_seconds:10.2f}")
-    steps, speed = f"{summary['steps']:,} steps, {round(summary['epochs'], 2):g} epochs", summary["words_per_second"]
-    note(f"Stopped ({summary['stop_reason']}) after {steps} and {duration(summary['seconds'])}.")
-    if speed:
-        step_time = times["train"].call_seconds / times["train"].calls
+        for name, spent in summary["functions"].items():
+            note(f"{name:<12}{spent['compile_seconds']:10.2f}{spent['calls']:10,}{spent['call_seconds']:10.2f}")
+    done = f"{summary['steps']:,} steps, {round(summary['epochs'], 2):g} epochs"
+    note(f"Stopped ({summary['stop_reason']}) after {done} and {duration(summary['seconds'])}.")
+    if speed := summary["words_per_second"]:
         note(
-            f"Speed: {speed:,.0f} words a second, {1000 * step_time:.1f} ms a step, "
+            f"Speed: {speed:,.0f} words a second, {1000 * run.step_words / speed:.1f} ms a step, "
             f"{speed * 86400 / 1e6:,.0f} million words a day."
         )
-    if best := summary["valid_perplexity"]:
-        note(f"Best validation perplexity: {best:.2f} (cost {math.log(best):.3f}) at step {summary['best_step']:,}.")
-    if summary["test_perplexity"]:
-        note(f"Test perplexity: {summary['test_perplexity']:.2f}.")
+    at_step = f", at step {summary['best_step']:,}" if summary["best_step"] else ""
+    if figures := _describe_perplexities(summary, "valid", plan.settings.mix):
+        note(f"{'Best validation' if at_step else 'Validation'} perplexity: {figures}{at_step}.")
+    if figures := _describe_perplexities(summary, "test", plan.settings.mix):
+        note(f"Test perplexity: {figures}.")
     if summary["checkpoint"]:
         note(f"Model: {summary['checkpoint']}. Logs: {summary['log_dir']}.")
     if summary["stop_reason"] == INTERRUPTED and summary["checkpoint"]:
-        program = ["python", sys.argv[0]] if Path(sys.argv[0]).name == "train.py" else ["word-rnn", "train"]
-        note(f"To continue: {shlex.join([*program, '--resume', '--save_dir', plan.settings.save_dir])}")
+        note(f"To continue: {_resume_command(plan.settings.save_dir)}")
+
+
+def _describe_perplexities(summary: dict[str, Any], text: str, mix: str) -> str:
+    """Each is named, so that none is taken for another."""
+    names = {"": "mixture", "network_": "network alone", "ngram_": "counts alone"}
+    if mix == "network":
+        names = {"": "network"}
+    values = {name: summary[f"{prefix}{text}_perplexity"] for prefix, name in names.items()}
+    return ", ".join(f"{value:.2f} ({name})" for name, value in values.items() if value)
+
+
+def _resume_command(save_dir: str) -> str:
+    def quoted(path: str) -> str:  # cmd.exe takes single quotes as part of the name
+        return f'"{Path(path)}"' if sys.platform == "win32" else shlex.quote(path)
+
+    program = f"python {quoted(sys.argv[0])}" if Path(sys.argv[0]).name == "train.py" else "word-rnn train"
+    return f"{program} --resume --save_dir {quoted(save_dir)}"

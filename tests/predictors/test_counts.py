@@ -1,0 +1,74 @@
+import itertools
+import math
+
+import numpy as np
+import pytest
+
+from tests.helpers import SHARED, needs_shared
+from word_rnn.predictors.counts import Counts
+from word_rnn.predictors.kneser_ney import count_phrases
+from word_rnn.predictors.predictor import Rows
+from word_rnn.predictors.spelling import Spelling
+from word_rnn.text.vocabulary import Vocabulary
+
+
+def guesses_after(counts, context):
+    """[word, guess]"""
+    state = counts.advance(counts.start(), Rows([np.array(context)]))
+    words = np.arange(counts.vocab_size)
+    return counts.guess_next(state.repeat(len(words), 0)).of(words)
+
+
+def test_a_tiny_case_worked_out_by_hand():
+    """The ring "a b a b a c", with a fourth word that it lacks. It is so small that the discounts are 0.5, 1 and 1.5.
+
+    Single words count the different words before them: a 2, b 1, c 1. The discounts take 2 of these 4, and spread them
+    over 4 words, so p = (1 + 0.5) / 4, (0.5 + 0.5) / 4, the same, and 0.5 / 4.
+    After a came b twice and c once. The discounts take 1.5 of these 3, so p(b | a) = 1 / 3 + 0.5 p(b), and so on.
+    """
+    counts = Counts(count_phrases(np.array([0, 1, 0, 1, 0, 2]), 4, order=2), 4, line_end_id=3, order=2)
+    assert guesses_after(counts, [3])[:, 0] == pytest.approx([3 / 8, 1 / 4, 1 / 4, 1 / 8])
+    smoothed, raw = guesses_after(counts, [0]).T
+    assert smoothed == pytest.approx([3 / 16, 1 / 3 + 1 / 8, 1 / 6 + 1 / 8, 1 / 16])
+    assert raw == pytest.approx([0, 2 / 3, 1 / 3, 0])
+
+
+def test_the_unknown_word_is_as_likely_as_new_words_were():
+    ids = np.array([[1, word] for word in range(2, 500)]).ravel()
+    counts = Counts(count_phrases(ids, 500, order=2, unknown_id=0), 500, line_end_id=1, order=2)
+    after_the_common_word = guesses_after(counts, [1])[:, 0]
+    assert after_the_common_word[0] > 50 * after_the_common_word[2]
+
+
+def test_the_longest_stretch_that_the_text_seems_to_hold():
+    counts = Counts(count_phrases(np.arange(2, 20), 20, order=3), 20, line_end_id=1, order=3)
+    samples = ([9, 2, 3, 4, 9, 5, 6, 7, 8, 2], [4, 5, 9], [4, 5, 6])
+    assert [counts.longest_known_run(np.array(ids)) for ids in samples] == [4, 0, 3]
+
+
+@needs_shared
+def test_the_published_perplexity_of_the_penn_treebank():
+    train, test = (
+        (SHARED / f"data/ptb/ptb.{split}.txt").read_text().replace("\n", " <eos> ").split()
+        for split in ("train", "test")
+    )
+    vocabulary = Vocabulary(sorted(set(train)))
+    phrases = count_phrases(vocabulary.encode(train), len(vocabulary), 5, vocabulary.ids["<unk>"])
+    counts = Counts(phrases, len(vocabulary), vocabulary.ids["<eos>"])
+    ids = vocabulary.encode(test)
+    probabilities = counts.guess_each(counts.start(), Rows([ids])).of(ids)[:, 0]
+    assert math.exp(-np.log(probabilities).mean()) == pytest.approx(141.2, abs=0.3)
+
+
+def test_a_longer_or_stranger_spelling_costs_more():
+    stems = ["walk", "talk", "work", "look", "open", "jump", "paint", "wait", "call", "turn", "hunt"]
+    spelling = Spelling([stem + ending for ending in ("", "s", "ed", "ing", "er") for stem in stems])
+    likeliest_first = ["painting", "paintinghunting", "xqzvkjxqzvkjxqz"]
+    assert sorted(likeliest_first, key=spelling.logprob, reverse=True) == likeliest_first
+    assert -math.inf < spelling.logprob("中文") < spelling.logprob("wanting")
+
+
+def test_spellings_share_one_probability():
+    spelling = Spelling(["a", "b", "ab", "ba", "aa", "bb"] * 50)
+    words = ("".join(letters) for length in range(6) for letters in itertools.product("ab", repeat=length))
+    assert 0.9 < sum(math.exp(spelling.logprob(word)) for word in words) <= 1

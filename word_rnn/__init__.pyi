@@ -1,0 +1,14 @@
+from .errors import WordRnnError as WordRnnError
+from .loop.run import Extension as Extension
+from .loop.run import Periodic as Periodic
+from .loop.run import Phase as Phase
+from .loop.run import Run as Run
+from .loop.triggers import any_of as any_of
+from .loop.triggers import at as at
+from .loop.triggers import every as every
+from .loop.triggers import on_new_best as on_new_best
+from .runtime.language_model import LanguageModel as LanguageModel
+from .runtime.language_model import load as load
+from .training.train import train as train
+
+__version__: str

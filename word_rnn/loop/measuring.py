@@ -1,0 +1,115 @@
+"""Extensions that measure: the cost on held-out text, and the means that make a report."""
+
+import math
+from collections.abc import Callable, Mapping
+from typing import Any
+
+import psutil
+
+from word_rnn.architecture import perplexity
+from word_rnn.loop.run import Periodic, Phase, Run
+from word_rnn.loop.triggers import Trigger
+
+Figures = tuple[float, float]  # cost in nats a token, and accuracy
+Evaluate = Callable[[], Figures]
+
+AVERAGED = ("cost", "accuracy", "gradient_norm", "time_batch")
+
+
+class Validate(Periodic):
+    """Adds `valid_*` values; `test_*` on a new best; `train_*` if the training text is given too."""
+
+    phase = Phase.MEASURE
+
+    def __init__(
+        self,
+        trigger: Trigger,
+        texts: Mapping[str, Evaluate],
+        glance: Callable[[str], Figures],
+        highest_sane_cost: float,
+    ) -> None:
+        """`glance` evaluates a small part of the named text, which is enough for a model that has not begun."""
+        super().__init__(trigger)
+        self._texts = texts
+        self._glance = glance
+        self._highest_sane_cost = highest_sane_cost
+
+    def before_training(self, run: Run) -> None:
+        # An untrained model is a baseline, never the best: sampling would prefer it to a half-trained one.
+        if run.progress.step == 0 and "valid" in self._texts:
+            run.values.update(_named("valid", *self._glance("valid")))
+            run.values["cost"], run.values["accuracy"] = self._glance("train")
+
+    def act(self, run: Run) -> None:
+        self._measure(run, "train")
+        self._measure(run, "valid")
+        to_beat = self._highest_sane_cost if run.progress.best_cost is None else run.progress.best_cost
+        if run.values.get("valid_cost", math.inf) < to_beat:
+            run.progress.best_cost = run.values["valid_cost"]
+            run.progress.best_step = run.progress.step
+            self._measure(run, "test")
+
+    def after_training(self, run: Run) -> None:
+        super().after_training(run)
+        if "valid" not in self._texts and run.step_words and not run.is_cut_short:
+            self._measure(run, "test")  # with no best, the last model is the one that is used
+
+    def _measure(self, run: Run, text: str) -> None:
+        if text in self._texts:
+            run.values.update(_named(text, *self._texts[text]()))
+
+
+def _named(text: str, cost: float, accuracy: float) -> dict[str, float]:
+    figures = {"cost": cost, "perplexity": perplexity(cost), "entropy": cost / math.log(2), "accuracy": accuracy}
+    return {f"{text}_{name}": value for name, value in figures.items()}
+
+
+class MakeReport(Periodic):
+    """Sets `run.report`: this step's values, with means since the last report and over the epoch."""
+
+    phase = Phase.SUMMARIZE
+    name = "Average"
+
+    def __init__(self, trigger: Trigger) -> None:
+        super().__init__(trigger)
+        self.window: dict[str, float] = {}  # sums since the last report, and their number of "steps"
+        self.epoch: dict[str, float] = {}  # the same, since the epoch began
+
+    def before_training(self, run: Run) -> None:
+        if run.values:
+            self._report(run, {})
+
+    def after_batch(self, run: Run) -> None:
+        _add(self.window, {key: run.values[key] for key in AVERAGED if key in run.values})
+        _add(self.epoch, {"epoch_cost": run.values["cost"]})
+        super().after_batch(run)
+
+    def act(self, run: Run) -> None:
+        means = _take_means(self.window)
+        if run.progress.position == 0:
+            means |= _take_means(self.epoch)
+        if "cost" in means:
+            means["entropy"] = means["cost"] / math.log(2)
+        seconds = means.get("time_batch", run.values["time_batch"])
+        means["words_per_second"] = run.step_words / max(seconds, 1e-9)
+        self._report(run, means)
+
+    def state(self) -> dict[str, Any]:
+        return {"window": self.window, "epoch": self.epoch}
+
+    def _report(self, run: Run, means: dict[str, float]) -> None:
+        place = {"step": run.progress.step, "epoch": run.progress.epochs, "elapsed_time": run.progress.elapsed_time}
+        run.report = place | run.values | means | {"memory_mb": psutil.Process().memory_info().rss / 1e6}
+
+
+def _add(sums: dict[str, float], values: dict[str, float]) -> None:
+    if all(math.isfinite(value) for value in values.values()):
+        for key, value in (values | {"steps": 1}).items():
+            sums[key] = sums.get(key, 0) + value
+
+
+def _take_means(sums: dict[str, float]) -> dict[str, float]:
+    """Empties the sums."""
+    means = {key: total / sums["steps"] for key, total in sums.items() if key != "steps"}
+    sums.clear()
+    return means

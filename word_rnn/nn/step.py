@@ -1,0 +1,249 @@
+"""The training step and the evaluation step, behind the loop's `Updater` protocol.
+
+A batch goes one way: `update` samples its words, `_train_step` splits its rows among the cores, `_differentiate`
+runs the network on each shard, and the summed gradients go to the optimiser.
+"""
+
+import math
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from functools import partial
+from typing import Any
+
+import numpy as np
+import tensorflow as tf
+
+from word_rnn.architecture import Architecture, Arrays
+from word_rnn.errors import WordRnnError
+from word_rnn.loop.profile import CompiledTimes
+from word_rnn.loop.progress import Progress
+from word_rnn.nn.devices import Hardware
+from word_rnn.nn.kernels import fast_network
+from word_rnn.nn.kernels.fusion import add_in_float32
+from word_rnn.nn.kernels.softmax import token_costs
+from word_rnn.nn.model import Dropout, Tensors, Weights
+from word_rnn.nn.optimizer import Optimizer
+from word_rnn.nn.replicas import Replicas
+from word_rnn.nn.sampled_words import WordSampler
+from word_rnn.nn.startup import collection_paused
+from word_rnn.text.batches import Batch, evaluation_batches
+from word_rnn.text.corpus import TokenStream
+
+
+@dataclass(frozen=True)
+class StepSettings:
+    rows: int
+    time_steps: int
+    seed: int
+    optimizer: str
+    beta1: float
+    beta2: float
+    weight_decay: float
+    grad_clip: float
+    average_weights: bool
+    sampled_words: int | None  # None for the exact softmax
+    dropout: Callable[[float], float] | None  # the rate, given the epochs done
+    averaging_lag: Callable[[float], float]  # likewise; 0 while there is no average
+
+
+class TensorFlowUpdater:
+    def __init__(
+        self,
+        architecture: Architecture,
+        weights: Arrays,
+        settings: StepSettings,
+        counts: np.ndarray,
+        hardware: Hardware,
+        replicas: Replicas,
+    ) -> None:
+        self._architecture = architecture
+        self._settings = settings
+        self._replicas = replicas
+        self._tokens = settings.rows * settings.time_steps
+        self._network = fast_network(architecture, hardware.kind, tf.as_dtype(hardware.precision))
+        self._sampler = WordSampler(counts, settings.sampled_words, settings.seed) if settings.sampled_words else None
+        self._optimizers = []  # one for each of this worker's replicas
+        self._shards = []  # likewise
+        for replica, device in enumerate(replicas.devices):
+            with tf.device(device):
+                optimizer = Optimizer(
+                    weights, settings.optimizer, settings.beta1, settings.beta2, settings.weight_decay
+                )
+            self._optimizers.append(optimizer)
+            self._shards.append(replicas.shards(replica, settings.rows, hardware.shards))
+        self._state = tf.zeros(architecture.state_shape(settings.rows))  # carried from batch to batch
+        self._gradients: Weights = {}
+        compiled = partial(tf.function, autograph=False)
+        self._compiled_train = compiled(partial(replicas.run, self._train_step))
+        self._compiled_evaluate = compiled(partial(replicas.run, self._evaluation_step))
+        # As functions of their own, these are traced once for all shards of one size.
+        self._compiled_differentiate = compiled(self._differentiate)
+        self._compiled_score = compiled(self._score)
+        self.times = {"train": CompiledTimes(), "evaluate": CompiledTimes()}
+
+    def update(self, batch: Batch, progress: Progress, learning_rate: float) -> dict[str, float]:
+        settings = self._settings
+        with self._running("train"):
+            words = log_inclusion = dropout = None
+            if self._sampler:
+                words, log_inclusion = self._sampler.sample(np.append(batch.inputs[0], batch.targets), progress.step)
+                # The step sees only these words' rows of the tables, so ids become places among them.
+                inputs, targets = np.searchsorted(words, [batch.inputs, batch.targets]).astype(np.int32)
+                batch = Batch(inputs, targets, batch.keeps_state)
+            if settings.dropout:
+                seed = np.array([settings.seed, progress.step], np.int64)
+                dropout = Dropout(np.float32(settings.dropout(progress.epochs)), seed)
+            self._gradients = {}  # frees them before the next are made
+            figures, self._state, self._gradients = self._compiled_train(
+                batch, self._state, words, log_inclusion, dropout, np.float32(learning_rate)
+            )
+            cost, accuracy, norm = figures.numpy().tolist()
+            if lag := settings.averaging_lag(progress.epochs):
+                for optimizer in self._optimizers:
+                    optimizer.update_average(lag)
+        cost = cost if math.isfinite(norm) else math.nan
+        return {"cost": cost, "accuracy": accuracy, "gradient_norm": norm, "words": batch.targets.size}
+
+    def _train_step(
+        self,
+        replica: int,
+        batch: Batch,
+        state: tf.Tensor,
+        words: tf.Tensor | None,
+        log_inclusion: tf.Tensor | None,
+        dropout: Dropout | None,
+        learning_rate: tf.Tensor,
+    ) -> tuple[tf.Tensor, tf.Tensor, Weights]:
+        optimizer = self._optimizers[replica]
+        weights = self._network.prepare(optimizer.read(words))
+        results = []
+        for rows in self._shards[replica]:  # they do not depend on each other, so they run side by side
+            masks = dropout.for_row(rows.start) if dropout else None
+            results.append(self._compiled_differentiate(weights, *_shard(batch, state, rows), log_inclusion, masks))
+        sums, states, shard_gradients = zip(*results, strict=True)
+        local = (tf.add_n(sums), self._join(states, replica), *self._add_up(shard_gradients, weights))
+        sums, next_state, gradients, lookup_square = self._replicas.sum(local)
+        cost, accuracy = tf.unstack(sums / self._tokens)
+
+        squares = {name: 2 * tf.nn.l2_loss(gradient) for name, gradient in gradients.items()}
+        if not self._architecture.tie_embeddings:  # as in the original, each use of a word counts on its own
+            squares["embedding"] = lookup_square
+        norm = tf.sqrt(tf.add_n(list(squares.values()))) / self._tokens
+        limit = self._settings.grad_clip
+        clipping = limit / tf.maximum(norm, limit) if limit else tf.constant(1.0)
+
+        def apply() -> tf.Tensor:
+            optimizer.apply(gradients, clipping / self._tokens, learning_rate, words)
+            return next_state
+
+        # A step that is not finite leaves the weights as they are, and clears the state.
+        next_state = tf.cond(tf.math.is_finite(cost + norm), apply, lambda: tf.zeros_like(state))
+        return tf.stack([cost, accuracy, norm]), next_state, gradients
+
+    def _differentiate(
+        self,
+        weights: Weights,
+        inputs: tf.Tensor,
+        targets: tf.Tensor,
+        state: tf.Tensor,
+        log_inclusion: tf.Tensor | None,
+        dropout: Dropout | None,
+    ) -> tuple[tf.Tensor, tf.Tensor, Weights]:
+        with tf.GradientTape() as tape:
+            tape.watch(weights)
+            features, state = self._network.features(weights, inputs, state, dropout)
+            cost, hits = self._network.cost(weights, features, targets, log_inclusion)
+        return tf.stack([cost, hits]), state, tape.gradient(cost, weights)
+
+    def _add_up(self, shards: tuple[Weights, ...], weights: Weights) -> tuple[Weights, tf.Tensor]:
+        """The shards' gradients as one for each stored weight, and the squared norm of the lookup's."""
+        gradients = {name: add_in_float32([shard[name] for shard in shards]) for name in weights if name != "embedding"}
+        # The lookup's gradient is a row for each token. It is added to the table's, at that token's word.
+        ids = tf.concat([shard["embedding"].indices for shard in shards], 0)
+        d_rows = tf.concat([shard["embedding"].values for shard in shards], 0)
+        tied = self._architecture.tie_embeddings
+        d_table = gradients.pop("output_embedding") if tied else tf.zeros_like(weights["embedding"])
+        gradients["embedding"] = tf.tensor_scatter_nd_add(d_table, ids[:, None], d_rows)
+        return gradients, 2 * tf.nn.l2_loss(d_rows)
+
+    def _join(self, shard_states: Tensors, replica: int) -> tf.Tensor:
+        """Zero in other replicas' rows, so that the sum over replicas is the whole state, for any worker to save."""
+        shards = self._shards[replica]
+        other_rows = [shards[0].start, self._settings.rows - shards[-1].stop]
+        return tf.pad(tf.concat(shard_states, 2), [[0, 0], [0, 0], other_rows, [0, 0]])
+
+    def evaluate_stream(self, stream: TokenStream) -> tuple[float, float]:
+        # In the training batch's shape, since its kernels are compiled already.
+        return self.evaluate(evaluation_batches(stream, self._settings.rows, self._settings.time_steps))
+
+    def evaluate(self, batches: Iterable[Batch]) -> tuple[float, float]:
+        """The mean cost under the exact softmax, and the accuracy."""
+        weights = []
+        for device, optimizer in zip(self._replicas.devices, self._optimizers, strict=True):
+            with tf.device(device):
+                weights.append(self._network.prepare(optimizer.served()))
+        state = tf.zeros_like(self._state)
+        totals = np.zeros(3)
+        for batch in batches:
+            with self._running("evaluate"):
+                sums, state = self._compiled_evaluate(weights, batch, state)
+                totals += sums.numpy()
+        cost, hits, tokens = totals.tolist()
+        return (cost / tokens, hits / tokens) if tokens else (math.nan, math.nan)
+
+    def _evaluation_step(self, replica: int, weights: list[Weights], batch: Batch, state: tf.Tensor) -> Any:
+        results = [
+            self._compiled_score(weights[replica], *_shard(batch, state, rows)) for rows in self._shards[replica]
+        ]
+        sums, states = zip(*results, strict=True)
+        return self._replicas.sum((tf.add_n(sums), self._join(states, replica)))
+
+    def _score(self, weights: Weights, inputs: tf.Tensor, targets: tf.Tensor, state: tf.Tensor) -> Tensors:
+        """A shard's sums of costs, of hits and of scored tokens, and its next state."""
+        features, state = self._network.features(weights, inputs, state)
+        targets = tf.reshape(targets, [-1])
+        scored = targets >= 0
+
+        def sums() -> tf.Tensor:
+            costs, hits = token_costs(features, weights["output_embedding"], weights["output_bias"], targets)
+            return tf.reduce_sum(tf.where(scored, [costs, hits, tf.ones_like(costs)], 0.0), axis=1)
+
+        # The first batches only warm the state up.
+        return tf.cond(tf.reduce_any(scored), sums, lambda: tf.zeros(3)), state
+
+    @contextmanager
+    def _running(self, function: str) -> Iterator[None]:
+        try:
+            with self.times[function].timing(), self._replicas.watching(), collection_paused():
+                yield
+        except (tf.errors.ResourceExhaustedError, MemoryError) as error:
+            cure = "Lower --batch_size, --seq_length, --rnn_size or --vocab_size."
+            raise WordRnnError(f"The device ran out of memory. {cure}") from error
+
+    @property
+    def words_per_second(self) -> float | None:
+        times = self.times["train"]
+        return times.calls * self._tokens / times.call_seconds if times.calls else None
+
+    def weights(self) -> Arrays:
+        return {name: weight.numpy() for name, weight in self._optimizers[0].served().items()}
+
+    def gradients(self) -> Arrays:
+        return {name: gradient.numpy() / self._tokens for name, gradient in self._gradients.items()}
+
+    def training_state(self) -> Arrays:
+        return self._optimizers[0].export_memory() | {"carried_state": self._state.numpy()}
+
+    def restore(self, weights: Arrays, training_state: Arrays) -> None:
+        for optimizer in self._optimizers:
+            optimizer.restore(weights, training_state, self._settings.average_weights)
+        state = training_state.get("carried_state")
+        fits = state is not None and state.shape == tuple(self._state.shape)  # not if the batch size has changed
+        self._state = tf.constant(state) if fits else tf.zeros_like(self._state)
+
+
+def _shard(batch: Batch, state: tf.Tensor, rows: slice) -> Tensors:
+    """The inputs, targets and first state of these rows."""
+    state = tf.where(batch.keeps_state[rows, None], state[:, :, rows], 0.0)
+    return batch.inputs[:, rows], batch.targets[:, rows], state

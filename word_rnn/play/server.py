@@ -1,0 +1,83 @@
+"""Serves the page on loopback, and nothing but the page."""
+
+import socket
+import threading
+import warnings
+from typing import TYPE_CHECKING, Any
+
+from word_rnn.errors import WordRnnError, import_extra
+from word_rnn.messages import in_notebook, note
+
+if TYPE_CHECKING:
+    from word_rnn.runtime.language_model import LanguageModel
+
+HOST = "127.0.0.1"
+USUAL_PORT = 7860
+MAX_REQUEST_BYTES = 200_000
+NOTEBOOK_HEIGHT = 720
+
+# Gradio also has routes that take uploads, serve files and fetch addresses. Only these are let through.
+_PAGES = ("/", "/config", "/theme.css", "/favicon.ico", "/gradio_api/info", "/gradio_api/app_id")
+_FOLDERS = ("/assets/", "/static/", "/svelte/", "/gradio_api/run/")
+
+
+def serve(model: "LanguageModel", port: int | None = None) -> None:
+    """In a notebook, shows the page and returns. Elsewhere, prints its address and serves until Ctrl-C."""
+    warnings.filterwarnings("ignore", "IProgress not found")  # of a notebook widget that the page does not use
+    import_extra("gradio", "play")
+    import uvicorn
+
+    with _listen(port) as listener:
+        address = f"http://{HOST}:{listener.getsockname()[1]}/"
+        server = uvicorn.Server(uvicorn.Config(make_app(model), log_level="error", ws="none", log_config=None))
+        if in_notebook():
+            from IPython.display import IFrame, display
+
+            threading.Thread(target=server.run, args=([listener.dup()],), daemon=True).start()
+            display(IFrame(address, width="100%", height=NOTEBOOK_HEIGHT))
+        else:
+            print(address, flush=True)
+            note("Open that address in a browser. Ctrl-C stops the page.")
+            server.run([listener])
+
+
+def make_app(model: "LanguageModel") -> Any:
+    import gradio
+    from fastapi import FastAPI
+
+    from word_rnn.play.page import STYLE, THEME, make_page
+
+    app = FastAPI(openapi_url=None)
+    app.middleware("http")(_guard)
+    extras_off: dict[str, Any] = {"ssr_mode": False, "mcp_server": False, "pwa": False, "run_history": False}
+    return gradio.mount_gradio_app(app, make_page(model), "/", theme=THEME, css=STYLE, footer_links=[], **extras_off)
+
+
+def _listen(port: int | None) -> socket.socket:
+    if port is None:
+        try:
+            return socket.create_server((HOST, USUAL_PORT))
+        except OSError:
+            return socket.create_server((HOST, 0))  # the system picks a free one
+    if not isinstance(port, int) or not 0 <= port <= 65_535:
+        raise WordRnnError(f"--port must be from 0 to 65535, not {port!r}.")
+    try:
+        return socket.create_server((HOST, port))
+    except OSError as error:
+        raise WordRnnError(f"Port {port} is in use, or reserved. Give another --port, or none.") from error
+
+
+async def _guard(request: Any, respond: Any) -> Any:
+    from fastapi.responses import PlainTextResponse
+
+    path = request.scope["path"]
+    host_name = request.headers.get("host", "").partition(":")[0]
+    if host_name not in (HOST, "localhost"):  # another site's name can be made to point at this machine
+        return PlainTextResponse(f"This page is served only as {HOST}.", 403)
+    if path not in _PAGES and not path.startswith(_FOLDERS):
+        return PlainTextResponse("Not found.", 404)
+    if "transfer-encoding" in request.headers:
+        return PlainTextResponse("A request must state its length.", 411)
+    if int(request.headers.get("content-length", 0)) > MAX_REQUEST_BYTES:
+        return PlainTextResponse(f"A request may have up to {MAX_REQUEST_BYTES:,} bytes.", 413)
+    return await respond(request)

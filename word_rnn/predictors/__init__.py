@@ -1,0 +1,1 @@
+"""The sources of probabilities, on NumPy alone."""

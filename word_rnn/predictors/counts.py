@@ -1,0 +1,106 @@
+"""What followed the last few words in the training text. `kneser_ney.py` makes the tables that this reads.
+
+A state is an array [rows, order - 1]: for each row, the nodes of its last word, its last two words, and so on.
+"""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from word_rnn.predictors.kneser_ney import Phrases
+from word_rnn.predictors.predictor import Rows
+
+ORDER = 5
+# Against the network's 1, until weights are fitted.
+SMOOTHED_TRUST = 0.1
+RAW_TRUST = 0.01
+
+
+class Counts:
+    def __init__(self, phrases: Phrases, vocab_size: int, line_end_id: int, order: int = ORDER) -> None:
+        self.phrases = phrases
+        self.vocab_size = vocab_size
+        self._unseen = len(phrases.keys) - 1
+        self._start = np.array([[line_end_id] + [self._unseen] * (order - 2)])
+
+    def start(self) -> np.ndarray:
+        return self._start
+
+    def select(self, state: np.ndarray, rows: np.ndarray) -> np.ndarray:
+        return state[rows]
+
+    def join(self, states: Sequence[np.ndarray]) -> np.ndarray:
+        return np.concatenate(states)
+
+    def advance(self, state: np.ndarray, rows: Rows, features: np.ndarray | None = None) -> np.ndarray:
+        return self._after_each(state, rows)[rows.lasts]
+
+    def guess_next(self, state: np.ndarray, features: np.ndarray | None = None) -> "CountGuesses":
+        return CountGuesses(self, state)
+
+    def guess_each(self, state: np.ndarray, rows: Rows, features: np.ndarray | None = None) -> "CountGuesses":
+        return CountGuesses(self, rows.before_each(self._after_each(state, rows), state))
+
+    def find(self, contexts: np.ndarray, words: np.ndarray) -> np.ndarray:
+        """The nodes of these phrases with one more word."""
+        keys = (contexts + 1) * self.vocab_size + words
+        places = self.phrases.keys.searchsorted(keys)
+        return np.where(self.phrases.keys[places] == keys, places, self._unseen)
+
+    def followers(self, contexts: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """Where the nodes that continue each of these phrases start, and where they stop."""
+        first_keys = (contexts + 1) * self.vocab_size
+        return self.phrases.keys.searchsorted(first_keys), self.phrases.keys.searchsorted(first_keys + self.vocab_size)
+
+    def longest_known_run(self, ids: np.ndarray) -> int:
+        """The longest stretch of these ids in which each phrase of the full order is one of the training text."""
+        is_known = self.guess_each(self._start, Rows([ids])).of(ids)[:, -1] > 0
+        gaps = np.flatnonzero(~np.concatenate([[False], is_known, [False]]))
+        phrases = int(np.diff(gaps).max()) - 1
+        return phrases + self._start.shape[1] if phrases else 0
+
+    def _after_each(self, state: np.ndarray, rows: Rows) -> np.ndarray:
+        after = np.empty((len(rows.ids), state.shape[1]), np.int64)
+        after[:, 0] = rows.ids
+        for shorter in range(state.shape[1] - 1):
+            after[:, shorter + 1] = self.find(rows.before_each(after[:, shorter], state[:, shorter]), rows.ids)
+        return after
+
+
+class CountGuesses:
+    """Kneser-Ney's guess; then, for each length of context, the raw frequency of what followed it."""
+
+    def __init__(self, counts: Counts, contexts: np.ndarray) -> None:
+        self._counts = counts
+        self._contexts = contexts  # [places, order - 1]
+        seen = counts.phrases.counts[contexts]
+        self._seen = np.maximum(seen, 1)
+        backoffs = counts.phrases.backoffs[contexts]
+        # What reaches the single words, and then each context, after the longer ones have had their share.
+        self._left = np.ones((len(contexts), contexts.shape[1] + 1), np.float32)
+        self._left[:, :-1] = np.cumprod(backoffs[:, ::-1], 1)[:, ::-1]
+        self.trust = np.full(self._left.shape, SMOOTHED_TRUST, np.float32)
+        self.trust[:, 1:] = RAW_TRUST * (seen > 0)
+        self.clues = np.concatenate([np.log1p(seen) / 4, backoffs], 1)
+
+    def of(self, words: np.ndarray) -> np.ndarray:
+        phrases = self._counts.phrases
+        nodes = self._counts.find(self._contexts, words[:, None])
+        smoothed = (self._left * phrases.shares[np.column_stack([words, nodes])]).sum(1)
+        return np.column_stack([smoothed, phrases.counts[nodes] / self._seen])
+
+    def add_to(self, probabilities: np.ndarray, weights: np.ndarray) -> None:
+        phrases = self._counts.phrases
+        vocab_size = self._counts.vocab_size
+        for_shares = weights[:, :1] * self._left
+        for_counts = (weights[:, 1:] / self._seen).astype(np.float32)
+        probabilities += for_shares[:, :1] * phrases.shares[:vocab_size]
+        # All the nodes that continue any context, in one list.
+        starts, stops = self._counts.followers(self._contexts.ravel())
+        sizes = stops - starts
+        nodes = np.arange(sizes.sum()) + (stops - sizes.cumsum()).repeat(sizes)
+        amounts = for_shares[:, 1:].ravel().repeat(sizes) * phrases.shares[nodes]
+        amounts += for_counts.ravel().repeat(sizes) * phrases.counts[nodes]
+        # A key is its context's offset plus the word; the result's place is its row's offset plus the word.
+        offsets = (np.arange(len(probabilities))[:, None] - self._contexts - 1) * vocab_size
+        np.add.at(probabilities.reshape(-1), phrases.keys[nodes] + offsets.ravel().repeat(sizes), amounts)

@@ -1,0 +1,165 @@
+"""The trained network as a predictor: the forward pass of `nn/model.py`, in NumPy."""
+
+import math
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from word_rnn.architecture import NORMALIZE_EPSILON, NORMALIZED_RMS, Architecture, Arrays, layer_names
+from word_rnn.predictors.predictor import Rows, Scores
+from word_rnn.text.vocabulary import NO_ID
+
+LOGITS_AT_ONCE = 4_000_000
+FEW_ROWS = 6
+UNTHREADED_WEIGHTS = 400_000  # OpenBLAS takes one thread for a vector times a matrix of up to this size
+
+
+class NetworkState(NamedTuple):
+    layers: np.ndarray  # [layer, part, row, unit]
+    features: np.ndarray  # [row, width]: what the softmax reads
+
+
+class NetworkPredictor:
+    def __init__(self, architecture: Architecture, weights: Arrays, line_end_id: int) -> None:
+        self._architecture = architecture
+        self._weights = weights
+        self._line_end_id = line_end_id
+        # With a column for each word, products with few rows are nearly twice as fast.
+        self._output_kernel = np.ascontiguousarray(weights[architecture.output_table].T)
+        self._ones = np.ones(architecture.vocab_size, np.float32)  # a product sums rows fastest
+        self._step = {"lstm": _lstm_step, "gru": _gru_step, "rnn": _rnn_step}[architecture.model]
+
+    def start(self) -> NetworkState:
+        layers = np.zeros(self._architecture.state_shape(1), np.float32)
+        blank = NetworkState(layers, np.zeros((1, self._architecture.feature_size), np.float32))
+        if self._line_end_id == NO_ID:  # the original's models know no line start
+            return blank
+        return self.advance(blank, Rows([np.array([self._line_end_id])]))
+
+    def advance(self, state: NetworkState, rows: Rows) -> NetworkState:
+        return self.read(state, rows)[1]
+
+    def select(self, state: NetworkState, rows: np.ndarray) -> NetworkState:
+        return NetworkState(state.layers[:, :, rows], state.features[rows])
+
+    def join(self, states: Sequence[NetworkState]) -> NetworkState:
+        layers, features = zip(*states, strict=True)
+        return NetworkState(np.concatenate(layers, 2), np.concatenate(features))
+
+    def logprobs(self, state: NetworkState) -> np.ndarray:
+        logits = self._logits(state.features)
+        logits -= np.log(np.exp(logits).sum(1, keepdims=True))
+        return logits
+
+    def score(self, state: NetworkState, rows: Rows, with_entropy: bool = False) -> tuple[Scores, NetworkState]:
+        features, state = self.read(state, rows)
+        logprobs, _, entropies = self.judge(features, rows.ids, with_entropy)
+        return Scores(logprobs, entropies, features), state
+
+    def unnormalized(self, features: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """[tokens, vocabulary]: the probabilities over that of the likeliest word; and each row's sum."""
+        logits = self._logits(features)
+        weights = np.exp(logits, out=logits)
+        return weights, weights.sum(1)
+
+    def judge(self, features: np.ndarray, ids: np.ndarray, with_entropy: bool = False) -> np.ndarray:
+        """[3, tokens]: the log probability of each id, that of the likeliest word there, and the entropy in bits."""
+        figures = np.zeros((3, len(ids)))
+        block = max(16, LOGITS_AT_ONCE // self._architecture.vocab_size)
+        for start in range(0, len(ids), block):
+            part = slice(start, start + block)
+            logits = self._logits(features[part])
+            chosen = logits[np.arange(len(logits)), ids[part]]
+            has_no_id = ids[part] == NO_ID  # such a word counts as the least likely one
+            chosen[has_no_id] = logits[has_no_id].min(1)
+            weights = np.exp(logits, out=None if with_entropy else logits)
+            total = (weights @ self._ones).astype(np.float64)
+            figures[0, part] = chosen - np.log(total)
+            figures[1, part] = -np.log(total)
+            if with_entropy:
+                figures[2, part] = (np.log(total) - np.einsum("ij,ij->i", weights, logits) / total) / math.log(2)
+        return figures
+
+    def read(self, state: NetworkState, rows: Rows) -> tuple[np.ndarray, NetworkState]:
+        """The features [tokens, width] before each token, and the state after them all."""
+        # The layers take the tokens step by step. Rows drop out as they end, so no work goes into padding.
+        steps = np.arange(rows.lengths[0])[:, None]
+        going_on = steps < rows.lengths  # [time, rows]
+        by_step = (rows.firsts + steps)[going_on]
+        layers = state.layers.copy()
+        outputs = self._features(rows.ids[by_step], layers, going_on.sum(1).tolist())
+        after = np.empty_like(outputs)
+        after[by_step] = outputs
+        return rows.before_each(after, state.features), NetworkState(layers, after[rows.lasts])
+
+    def _features(self, ids: np.ndarray, layers: np.ndarray, rows_at_step: list[int]) -> np.ndarray:
+        """ids [tokens] -> [tokens, width]. It advances `layers` in place."""
+        architecture = self._architecture
+        weights = self._weights
+        flow = np.where((ids == NO_ID)[:, None], np.float32(0), weights["embedding"][ids])
+        if architecture.normalize:
+            flow = _normalize(flow)
+        for layer, layer_state in enumerate(layers):
+            input_kernel, recurrent_kernel, bias = (weights[name] for name in layer_names(layer))
+            projected = _product(flow, input_kernel)
+            projected += bias
+            outputs = np.empty((len(ids), architecture.rnn_size), np.float32)
+            start = 0
+            for rows in rows_at_step:
+                self._step(projected[start : start + rows], layer_state[:, :rows], recurrent_kernel)
+                outputs[start : start + rows] = layer_state[0, :rows]
+                start += rows
+            flow = flow + outputs if architecture.residual and layer else outputs
+        if "projection" in weights:
+            flow = flow @ weights["projection"]
+        return _normalize(flow) * weights["output_gain"] if architecture.normalize else flow
+
+    def _logits(self, features: np.ndarray) -> np.ndarray:
+        """[tokens, vocabulary], shifted so that each row's largest is 0 and no exponential overflows."""
+        logits = _product(features, self._output_kernel)
+        logits += self._weights["output_bias"]
+        logits -= logits.max(1, keepdims=True)
+        return logits
+
+
+def _product(rows: np.ndarray, matrix: np.ndarray) -> np.ndarray:
+    """rows @ matrix. With few rows, threads gain little, and while a run trains they wait ten times as long."""
+    if len(rows) > FEW_ROWS:
+        return rows @ matrix
+    result = np.empty((len(rows), matrix.shape[1]), np.float32)
+    width = max(1, UNTHREADED_WEIGHTS // len(matrix))
+    for start in range(0, matrix.shape[1], width):
+        columns = slice(start, start + width)
+        np.matmul(rows[:, None], matrix[:, columns], out=result[:, None, columns])
+    return result
+
+
+def _normalize(flow: np.ndarray) -> np.ndarray:
+    return flow * (NORMALIZED_RMS / np.sqrt(np.mean(flow * flow, -1, keepdims=True) + NORMALIZE_EPSILON))
+
+
+def _sigmoid(x: np.ndarray) -> np.ndarray:
+    return 0.5 * np.tanh(0.5 * x) + 0.5  # this form cannot overflow
+
+
+# Each step changes its state [part, rows, units] in place. `nn/model.py` has the equations.
+
+
+def _lstm_step(projected: np.ndarray, state: np.ndarray, kernel: np.ndarray) -> None:
+    h, c = state
+    i, f, g, o = (projected + _product(h, kernel)).reshape(len(h), 4, -1).swapaxes(0, 1)
+    c[:] = _sigmoid(f) * c + _sigmoid(i) * np.tanh(g)
+    h[:] = _sigmoid(o) * np.tanh(c)
+
+
+def _gru_step(projected: np.ndarray, state: np.ndarray, kernel: np.ndarray) -> None:
+    h = state[0]
+    units = len(kernel)
+    gates = _sigmoid(projected[:, : 2 * units] + _product(h, kernel[:, : 2 * units]))
+    r, u = gates[:, :units], gates[:, units:]
+    h[:] = u * h + (1 - u) * np.tanh(projected[:, 2 * units :] + _product(r * h, kernel[:, 2 * units :]))
+
+
+def _rnn_step(projected: np.ndarray, state: np.ndarray, kernel: np.ndarray) -> None:
+    state[0] = np.tanh(projected + _product(state[0], kernel))

@@ -1,0 +1,56 @@
+"""The one interface through which generation and scoring get probabilities."""
+
+from collections.abc import Sequence
+from typing import Any, NamedTuple, Protocol
+
+import numpy as np
+
+# All that a predictor remembers of one or more texts, a row for each. Only its maker looks inside, and nothing
+# changes it, so a state can be continued many times and from many threads.
+State = Any
+
+
+class Rows:
+    """A sequence of ids for each row of a state, laid end to end. None is empty, and the longest come first."""
+
+    def __init__(self, sequences: Sequence[np.ndarray] | np.ndarray) -> None:
+        self.ids = np.concatenate(sequences)
+        self.lengths = np.array([len(sequence) for sequence in sequences])
+        self.lasts = np.cumsum(self.lengths) - 1
+        self.firsts = self.lasts + 1 - self.lengths
+
+    def slices(self) -> list[slice]:
+        return list(map(slice, self.firsts.tolist(), (self.lasts + 1).tolist()))
+
+    def before_each(self, after_each: np.ndarray, at_start: np.ndarray) -> np.ndarray:
+        """From a value after each token, and each row's value at its start, the value before each token."""
+        before = np.empty_like(after_each)
+        before[1:] = after_each[:-1]
+        before[self.firsts] = at_start
+        return before
+
+
+class Scores(NamedTuple):
+    logprobs: np.ndarray  # [tokens]
+    entropies: np.ndarray  # [tokens], in bits; zeros unless they were asked for
+    features: np.ndarray  # [tokens, width]: the text before each token, as the network saw it
+
+
+class Predictor(Protocol):
+    def start(self) -> State:
+        """One row, at the start of a line."""
+
+    def advance(self, state: State, rows: Rows) -> State:
+        """The state after each row has read its ids."""
+
+    def select(self, state: State, rows: np.ndarray) -> State:
+        """These rows, in this order. One may be taken several times."""
+
+    def join(self, states: Sequence[State]) -> State:
+        """The rows of several states as one."""
+
+    def logprobs(self, state: State) -> np.ndarray:
+        """[rows, vocabulary]: the log probability of each next word."""
+
+    def score(self, state: State, rows: Rows, with_entropy: bool = False) -> tuple[Scores, State]:
+        """As `advance`, and how likely each of the ids was."""

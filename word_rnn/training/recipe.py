@@ -1,0 +1,156 @@
+"""The presets, and the defaults that depend on the corpus."""
+
+import math
+from collections.abc import Mapping
+from dataclasses import replace
+from typing import Any
+
+from word_rnn.architecture import CELLS, WORD_TABLES, Architecture
+from word_rnn.loop.progress import Budget, Schedule
+from word_rnn.messages import note
+from word_rnn.text.settings import MAX_VOCAB_SIZE
+from word_rnn.training.settings import TrainSettings
+
+PRESETS: dict[str, dict[str, Any]] = {
+    "default": {},
+    "medium": {"rnn_size": 384, "batch_size": 64, "seq_length": 35, "sampled_words": 2048},
+    "large": {"rnn_size": 640, "embedding_size": 384, "batch_size": 96, "seq_length": 35, "sampled_words": 3072},
+    "classic": {
+        "tokenizer": "classic",
+        "vocab_size": MAX_VOCAB_SIZE,
+        "valid_fraction": 0.0,
+        "tie_embeddings": False,
+        "normalize": False,
+        "residual": False,
+        "initializer": "glorot",
+        "mix": "network",
+        "batch_size": 50,
+        "seq_length": 25,
+        "learning_rate": 0.002,
+        "beta1": 0.9,
+        "weight_decay": 0.0,
+        "dropout": 0.0,
+        "average_weights": False,
+        "grad_clip": 5.0,
+        "softmax": "full",
+        "schedule": "exponential",
+        "warmup_steps": 0,
+        "num_epochs": 50,
+        "report_every": 50,
+        "precision": "float32",
+        "gpu_mem": 0.666,
+    },
+}
+
+BUDGET = ("num_epochs", "max_steps", "max_minutes")
+# When a run is continued with a new value for one on the right, the one on the left is derived again.
+DERIVED_FROM = {
+    "learning_rate": ("optimizer",),
+    "weight_decay": ("optimizer", "learning_rate", "batch_size", "seq_length"),
+    "warmup_steps": (*BUDGET, "batch_size", "seq_length"),
+}
+MAX_EPOCHS_IN_A_TIME_BUDGET = 60
+MAX_WORDS_FOR_FULL_SOFTMAX = 4000
+
+
+def overlay(base: Mapping[str, Any], given: Mapping[str, Any]) -> TrainSettings:
+    """A preset or a saved run, under the user's flags and what they imply."""
+    values = dict(base)
+    if any(name in given for name in BUDGET):  # a new limit replaces all: one that was left would end the run first
+        values |= dict.fromkeys(BUDGET)
+    if "decay_rate" in given or "decay_after" in given:
+        values["schedule"] = "exponential"
+    elif any(given.get(name) for name in ("patience", "inverse_time_steps", "halving")):
+        values["schedule"] = "constant"  # under a falling rate, these would take a normal flat cost for a plateau
+    return TrainSettings(**{**values, **given})
+
+
+def with_derived_values(settings: TrainSettings, tokens: int, fine_tuning: bool) -> TrainSettings:
+    """Fills in what was left to the corpus, which has this many training tokens."""
+    rows, steps = _batch_shape(settings, tokens)
+    steps_per_epoch = tokens // (rows * steps)
+    epochs = settings.num_epochs
+    if not (epochs or settings.max_steps):
+        epochs = MAX_EPOCHS_IN_A_TIME_BUDGET if settings.max_minutes else _suitable_epochs(tokens)
+    total_steps = min((epochs or math.inf) * steps_per_epoch, settings.max_steps or math.inf)
+    derived: dict[str, Any] = {
+        "num_epochs": epochs,
+        "embedding_size": settings.rnn_size,
+        "learning_rate": _suitable_rate(settings) / (4 if fine_tuning else 1),
+        "warmup_steps": int(min(50, total_steps // 10)),
+        "weight_decay": _suitable_weight_decay(settings, tokens, steps_per_epoch),
+    }
+    missing = {name: value for name, value in derived.items() if getattr(settings, name) is None}
+    return replace(settings, batch_size=rows, seq_length=steps, **missing)
+
+
+def budget(settings: TrainSettings) -> Budget:
+    return Budget(settings.num_epochs, settings.max_steps, 60 * settings.max_minutes if settings.max_minutes else None)
+
+
+def schedule(settings: TrainSettings) -> Schedule:
+    assert settings.learning_rate and settings.warmup_steps is not None
+    decay = (settings.decay_rate, settings.decay_after, settings.inverse_time_steps)
+    return Schedule(settings.schedule, settings.learning_rate, settings.warmup_steps, *decay)
+
+
+def sampled_words(settings: TrainSettings, architecture: Architecture) -> int | None:
+    """The size of each step's softmax, or None for all words."""
+    is_large = architecture.vocab_size > max(MAX_WORDS_FOR_FULL_SOFTMAX, 2 * settings.sampled_words)
+    is_sampled = settings.softmax == "sampled" or (settings.softmax == "auto" and is_large)
+    return settings.sampled_words if is_sampled else None
+
+
+def evaluation_effort(settings: TrainSettings, architecture: Architecture) -> float:
+    """About how long a token takes to evaluate, against training on it. Evaluation's softmax has every word."""
+    layers = sum(math.prod(shape) for name, shape in architecture.shapes().items() if name not in WORD_TABLES)
+    evaluated = layers + architecture.feature_size * architecture.vocab_size
+    trained = layers + architecture.feature_size * (sampled_words(settings, architecture) or architecture.vocab_size)
+    # Training does three products for each one of evaluation, which however runs at about half the rate.
+    return max(1.0, 2 * evaluated / (3 * trained))
+
+
+def dropout_rate(settings: TrainSettings, parameters_per_token: float, epochs_done: float) -> float:
+    """Text that is read for the first time cannot be overfitted, so dropout grows with each rereading.
+
+    It grows further the more room the model has to learn the text by heart.
+    """
+    if settings.dropout is not None:
+        return settings.dropout
+    ceiling = min(0.8, max(0.05, 0.2 + 0.14 * math.log(parameters_per_token)))
+    return ceiling * epochs_done / (epochs_done + 4)
+
+
+def averaging_lag(settings: TrainSettings, epochs_done: float) -> float:
+    """0 for no averaging. While the model still learns fast, an average would only trail behind it."""
+    return min(0.2, 0.02 * epochs_done) if settings.average_weights and epochs_done >= 2 else 0.0
+
+
+def _suitable_epochs(tokens: int) -> int:
+    return round(min(14, max(1, 6 * (1e6 / tokens) ** 0.5)))
+
+
+def _suitable_rate(settings: TrainSettings) -> float:
+    if settings.optimizer == "sgd":
+        return 1.0
+    return round(CELLS[settings.model].learning_rate * min(1.0, 256 / settings.rnn_size) ** 0.5, 5)
+
+
+def _suitable_weight_decay(settings: TrainSettings, tokens: int, steps_per_epoch: int) -> float:
+    """Set by how much of its weights a model should forget in an epoch, which changes little with the corpus."""
+    if settings.optimizer == "sgd":
+        return 0.0
+    per_step = min(0.02, 0.9 * (tokens / 1e6) ** 0.17 / steps_per_epoch)
+    return float(f"{per_step / max(settings.learning_rate or 0, _suitable_rate(settings)):.3g}")
+
+
+def _batch_shape(settings: TrainSettings, tokens: int) -> tuple[int, int]:
+    usual_rows, usual_steps = (50, 25) if tokens > 100_000 else (32, 20)
+    asked_rows = settings.batch_size or usual_rows
+    asked_steps = settings.seq_length or usual_steps
+    steps = min(asked_steps, tokens)
+    least_steps_per_epoch = 1 if settings.batch_size else 4
+    rows = max(1, min(asked_rows, tokens // (steps * least_steps_per_epoch)))
+    if (rows, steps) != (asked_rows, asked_steps):
+        note(f"With only {tokens:,} words, the batch shrinks from {asked_rows} x {asked_steps} to {rows} x {steps}.")
+    return rows, steps

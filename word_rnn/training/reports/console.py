@@ -1,0 +1,123 @@
+"""Progress on stderr: a table and bars on a terminal, the original's plain lines otherwise."""
+
+import math
+import time
+from collections.abc import Iterable
+from datetime import timedelta
+from statistics import fmean
+
+from rich.console import Console
+from rich.progress import BarColumn, Progress, TaskProgressColumn
+
+from word_rnn.loop.run import Run
+from word_rnn.messages import note
+from word_rnn.training.reports.log import Recorder
+
+SECONDS_BETWEEN_DRAWINGS = 0.5
+_COLUMNS = {  # the title and the format of each
+    "epoch": ("epoch", ".2f"),
+    "step": ("step", ",.0f"),
+    "cost": ("cost", ".3f"),
+    "valid_cost": ("val. cost", ".3f"),
+    "valid_perplexity": ("val. ppl", ".2f"),
+    "valid_entropy": ("val. bits", ".2f"),
+    "valid_accuracy": ("val. acc", ".1%"),
+    "learning_rate": ("rate", ".1e"),
+}
+_ESTIMATE = "on the first few hundred tokens"  # step 0 is measured on no more, so that training starts soon
+_EXTRA_FIGURES = {"train_perplexity": "training perplexity", "test_perplexity": "test perplexity"}
+
+
+def duration(seconds: float) -> str:
+    return str(timedelta(seconds=round(min(seconds, 1e12))))
+
+
+class Paced(Recorder):
+    """Estimates the time left from the pace since the first step of this sitting, which includes compiling."""
+
+    _first_seconds: float | None = None
+    _first_share = 0.0
+
+    def after_batch(self, run: Run) -> None:
+        if self._first_seconds is None:
+            self._first_seconds = run.progress.elapsed_time
+            self._first_share = run.budget.share_used(run.progress)
+        super().after_batch(run)
+
+    def pace(self, run: Run, words_per_second: float) -> str:
+        share = run.budget.share_used(run.progress)
+        left = "?"
+        if self._first_seconds is not None and share > self._first_share:
+            seconds = run.progress.elapsed_time - self._first_seconds
+            left = duration(seconds * (1 - share) / (share - self._first_share))
+        return f"{words_per_second:,.0f} words/s, {left} left"
+
+
+class PrintLines(Paced):
+    def record(self, run: Run, report: dict[str, float]) -> None:
+        step = run.progress.step
+        parts = []
+        if "valid_cost" in report:
+            figures = f"{report['valid_entropy']:.2f} bits, accuracy {report['valid_accuracy']:.1%}"
+            parts.append(f"validation perplexity {report['valid_perplexity']:.2f} ({figures})")
+        if step == 0:
+            note(f"before training: {', '.join(parts)}, {_ESTIMATE}")
+            return
+        total = round(step / run.budget.share_used(run.progress))
+        place = f"{step}/{total} (epoch {run.previous.epoch})"
+        note(f"{place}, train_loss = {report['cost']:.3f}, time/batch = {report['time_batch']:.3f}")
+        if parts or run.progress.position == 0:
+            parts += [f"{label} {report[key]:.2f}" for key, label in _EXTRA_FIGURES.items() if key in report]
+            parts += [f"rate {report['learning_rate']:.2g}", self.pace(run, report["words_per_second"])]
+            note(f"epoch {round(report['epoch'], 2):g}: {', '.join(parts)}")
+
+
+class PrintTable(Paced):
+    """A row for each validation and epoch, with a star at each new best, above bars for the run and the epoch."""
+
+    def __init__(self) -> None:
+        columns = ("{task.description}", BarColumn(20), TaskProgressColumn(), "{task.fields[status]}")
+        console = Console(stderr=True)
+        self._bars = Progress(*columns, console=console, auto_refresh=False, transient=True, redirect_stdout=False)
+        self._total_bar = self._bars.add_task("total", total=1, status="")
+        self._epoch_bar = self._bars.add_task("epoch", total=1, status="")
+        self._drawn_at = -math.inf
+        self._step_seconds: list[float] = []  # since the last drawing, as one step's time is jumpy
+
+    def before_training(self, run: Run) -> None:
+        note(_row(title for title, _ in _COLUMNS.values()))
+        self._bars.start()
+        self._bars.console.show_cursor(True)  # a second Ctrl-C exits with no chance to bring it back
+        super().before_training(run)
+
+    def record(self, run: Run, report: dict[str, float]) -> None:
+        if run.progress.position == 0 or "valid_cost" in report:
+            row = _row(format(report[key], style) if key in report else "" for key, (_, style) in _COLUMNS.items())
+            note(f"{row} *" if run.progress.best_step == run.progress.step else row)
+        if run.progress.step == 0:
+            note(f"{'':10}(before training, {_ESTIMATE})")
+        if "train_perplexity" in report:
+            note(f"{'':10}perplexity on the whole training text: {report['train_perplexity']:.2f}")
+
+    def after_batch(self, run: Run) -> None:
+        super().after_batch(run)
+        self._step_seconds.append(run.values["time_batch"])
+        if time.monotonic() - self._drawn_at > SECONDS_BETWEEN_DRAWINGS:
+            seconds = fmean(self._step_seconds)
+            self._step_seconds.clear()
+            self._drawn_at = time.monotonic()
+            pace = self.pace(run, (run.progress.words - run.previous.words) / seconds)
+            self._bars.update(self._total_bar, completed=run.budget.share_used(run.progress), status=pace)
+            status = f"{1 / seconds:.1f} steps/s, cost {run.values['cost']:.2f}"
+            self._bars.update(self._epoch_bar, completed=run.progress.epochs % 1, status=status, refresh=True)
+
+    def after_training(self, run: Run) -> None:
+        super().after_training(run)
+        self._bars.stop()
+
+    def on_error(self, run: Run) -> None:
+        self._bars.stop()
+
+
+def _row(cells: Iterable[str]) -> str:
+    return " ".join(f"{cell:>9}" for cell in cells)[3:]

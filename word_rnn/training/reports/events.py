@@ -1,0 +1,93 @@
+"""Writes TensorBoard's event files. Its own writer would not do: that stops for good at the first failed write."""
+
+import io
+import os
+import re
+import time
+from pathlib import Path
+
+import numpy as np
+from tensorboard.compat.proto.event_pb2 import Event, SessionLog
+from tensorboard.compat.proto.summary_pb2 import HistogramProto, Summary
+from tensorboard.plugins.text.summary_v2 import text_pb
+from tensorboard.summary.writer.record_writer import RecordWriter
+
+from word_rnn.messages import printable
+from word_rnn.training.reports.log import append_whole
+
+HISTOGRAM_BUCKETS = 30
+
+
+class EventFile:
+    """The events of one sitting. TensorBoard shows all the files of a folder as one run."""
+
+    def __init__(self, folder: Path, first_step: int) -> None:
+        self.folder = folder
+        self.earlier_files = list(folder.glob("events.out.tfevents.*"))
+        self._first_step = first_step
+        self._path = folder / f"events.out.tfevents.{time.time():.6f}"  # read in the order of their names
+        self._is_begun = False
+
+    def drop_lost_steps(self) -> None:
+        """A killed run wrote steps after its checkpoint. TensorBoard cannot purge them from a curve by epoch."""
+        for path in self.earlier_files:
+            os.truncate(path, _length_up_to(path, self._first_step))
+
+    def scalars(self, values: dict[str, float], step: int) -> None:
+        points = [Summary.Value(tag=tag, simple_value=value) for tag, value in values.items()]
+        self.write(step, summary=Summary(value=points))
+
+    def histogram(self, tag: str, ordered: np.ndarray, step: int) -> None:
+        """`ordered` is a sorted vector."""
+        low, high = float(ordered[0]), float(ordered[-1])
+        if not np.isfinite([low, high]).all():
+            return
+        limits = np.linspace(low, high, HISTOGRAM_BUCKETS + 1).astype(ordered.dtype)[1:]
+        counts = np.diff(np.searchsorted(ordered, limits, "right"), prepend=0).tolist()
+        histogram = HistogramProto(min=low, max=high, num=ordered.size, bucket_limit=limits.tolist(), bucket=counts)
+        self.write(step, summary=Summary(value=[Summary.Value(tag=tag, histo=histogram)]))
+
+    def text(self, tag: str, text: str, step: int) -> None:
+        self.write(step, summary=text_pb(tag, as_code_block(text)))
+
+    def write(self, step: int, **content: object) -> None:
+        if not self._is_begun:
+            self._begin()
+        append_whole(self._path, _record(step, **content))
+
+    def _begin(self) -> None:
+        opening = _record(0, file_version="brain.Event:2")
+        if self._first_step:
+            # Tells a TensorBoard that is open to forget the lost steps. Twice, as it ignores a run's first START.
+            opening += 2 * _record(self._first_step + 1, session_log=SessionLog(status=SessionLog.START))
+        self.folder.mkdir(exist_ok=True)
+        append_whole(self._path, opening)
+        self._is_begun = True
+
+
+def as_code_block(text: str) -> str:
+    """TensorBoard renders Markdown. Inside a fence longer than any in the text, nothing is markup."""
+    longest = max(map(len, re.findall("`+", text)), default=0)
+    fence = "`" * max(3, longest + 1)
+    return f"{fence}\n{printable(text)}\n{fence}"
+
+
+def _record(step: int, **content: object) -> bytes:
+    record = io.BytesIO()
+    RecordWriter(record).write(Event(wall_time=time.time(), step=step, **content).SerializeToString())
+    return record.getvalue()
+
+
+def _length_up_to(path: Path, last_step: int) -> int:
+    """The bytes before the first record that is cut short, or that shows a later step."""
+    length = 0
+    with path.open("rb") as file:
+        while header := file.read(12):  # a record is 8 bytes of size, a checksum of 4, the event, and another checksum
+            size = int.from_bytes(header[:8], "little")
+            if length + 16 + size > path.stat().st_size:
+                break
+            event = Event.FromString(file.read(size + 4)[:size])
+            if event.HasField("summary") and event.step > last_step:
+                break
+            length = file.tell()
+    return length

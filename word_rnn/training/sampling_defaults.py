@@ -1,0 +1,114 @@
+"""Learns from a corpus how its model should draw text when it is given no flags."""
+
+from collections.abc import Iterator
+from typing import Any
+
+import numpy as np
+
+from word_rnn.architecture import Arrays
+from word_rnn.predictors.mixture import WORD_COUNTS
+from word_rnn.runtime.generation.copying import FINGERPRINTS, Fingerprinter
+from word_rnn.runtime.generation.punctuation import is_full_stop
+from word_rnn.store.model import Model
+from word_rnn.text.corpus import Corpus, TokenStream
+from word_rnn.text.words import GLUE
+
+# `filters.py` and `writer.py` in `runtime/generation/` say what each of these does.
+WORD_STYLE = {"temperature": 0.85, "phrases": 0.35, "floor": 0.03, "rare_words": 0.4, "no_loops": True, "best_of": 4}
+LETTER_STYLE = {"temperature": 0.7, "floor": 0.005}
+NAME_STYLE = {"temperature": 0.9, "floor": 0.005}
+
+# The first of each can open and the second close. Which way round a text uses them differs between languages.
+MARKS = (
+    "()",
+    "[]",
+    "{}",
+    "（）",
+    "「」",
+    "『』",
+    "《》",
+    "„“",
+    "„”",
+    "“”",
+    "‚‘",
+    "‘’",
+    "«»",
+    "»«",
+    "‹›",
+    "›‹",
+    '""',
+    "''",
+)
+TOKENS_LOOKED_AT = 500_000
+MIN_CLOSED_SHARE = 0.5  # of the lines that open a pair
+MAX_CLOSED_PER_OPENED = 1.25  # above this, the closing mark has another use too
+MIN_SHARE_WITH_FULL_STOP = 0.2  # of the lines that are not blank
+BLOCK = 1 << 20
+
+
+def learn_sampling_defaults(train: TokenStream, model: Model) -> dict[str, Any]:
+    words = train.vocabulary.words
+    ids = train[np.arange(min(len(train), TOKENS_LOOKED_AT))]
+    is_line_end = ids == train.vocabulary.line_end_id
+    lines = np.cumsum(is_line_end)[~is_line_end]
+    ids = ids[~is_line_end]
+    stops = [index for index, word in enumerate(words) if is_full_stop(word)]
+    last_places = np.flatnonzero(np.diff(lines, append=-1))
+    # A closing quote may follow the full stop.
+    ends_in_stop = np.isin(ids[last_places], stops) | np.isin(ids[last_places - 1], stops)
+    by_letter = model.tokenizer.name == "chars"
+    style = NAME_STYLE if model.reading.layout == "items" else LETTER_STYLE
+    return {
+        "style": style if by_letter else WORD_STYLE,
+        "full_stops": bool(ends_in_stop.mean() >= MIN_SHARE_WITH_FULL_STOP),
+        "pairs": _pairs(words, ids, lines, has_spacing=model.tokenizer.name == "words"),
+    }
+
+
+def sampling_tables(corpus: Corpus) -> Arrays:
+    """Neither holds any phrase of the text."""
+    fingerprinter = Fingerprinter(corpus.vocabulary.words)
+    streams = [stream for stream in (corpus.train, corpus.valid, corpus.test) if stream]
+    found = [np.unique(fingerprinter(ids)) for stream in streams for ids in _sentences(stream, fingerprinter.is_end)]
+    return {WORD_COUNTS: corpus.train.counts, FINGERPRINTS: np.unique(np.concatenate(found))}
+
+
+def _sentences(stream: TokenStream, is_end: np.ndarray) -> Iterator[np.ndarray]:
+    """Blocks of ids that are cut where a sentence ends, if any does."""
+    start = 0
+    while start < len(stream):
+        ids = stream[np.arange(start, min(start + BLOCK, len(stream)))]
+        ids = ids[: len(ids) - is_end[ids[::-1]].argmax()]
+        yield ids
+        start += len(ids)
+
+
+def _pairs(words: list[str], ids: np.ndarray, lines: np.ndarray, has_spacing: bool) -> list[dict[str, Any]]:
+    """The pairs that this text uses: where a line has the first mark, it mostly has the second after it."""
+    signs = [(index, word) for index, word in enumerate(words) if len(word.strip()) == 1 and not word.isalnum()]
+    pairs: list[dict[str, Any]] = []
+    for first, second in map(tuple, MARKS):
+        opening = [index for index, word in signs if word.strip() == first]
+        closing = [index for index, word in signs if word.strip() == second]
+        if first == second and has_spacing:  # then a straight quote's spacing shows which it is
+            opening = [index for index in opening if words[index].startswith(" ") or words[index].endswith(GLUE)]
+            closing = [index for index in closing if index not in opening]
+        elif first == "'":
+            continue  # it cannot be told from an apostrophe
+        is_taken = any({*opening, *closing} & {*pair["open"], *pair["close"]} for pair in pairs)
+        places = np.flatnonzero(np.isin(ids, opening + closing))
+        if is_taken or not opening or not closing or not len(places):
+            continue
+        opens = np.isin(ids[places], opening)
+        closes = np.isin(ids[places], closing)
+        starts_line = np.diff(lines[places], prepend=-1) > 0
+        is_closed = np.append(closes[1:] & ~starts_line[1:], False)  # by the next such mark, in the same line
+        opened = starts_line & opens
+        # Brackets and double quotes are meant to close, even where that takes several lines of verse or code.
+        is_used = first in '([{"' or is_closed[opened].sum() >= MIN_CLOSED_SHARE * max(1, opened.sum())
+        is_this_way_round = opened.sum() >= (starts_line & ~opens).sum() or second in "'’)"
+        if is_used and is_this_way_round:
+            # An apostrophe, or the mouth of a smiley, closes nothing.
+            alone = closes.sum() > MAX_CLOSED_PER_OPENED * opens.sum()
+            pairs.append({"open": opening, "close": closing, "alone": bool(alone)})
+    return pairs

@@ -1,0 +1,250 @@
+"""`word_rnn.train`: the one place that wires a run, in the order in which it happens."""
+
+import math
+import time
+from collections.abc import Callable, Iterable, Mapping
+from contextlib import nullcontext
+from dataclasses import asdict
+from functools import partial
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from word_rnn.architecture import Arrays, highest_sane_cost
+from word_rnn.errors import WordRnnError
+from word_rnn.loop import deciding
+from word_rnn.loop.main_loop import MainLoop
+from word_rnn.loop.measuring import MakeReport, Validate
+from word_rnn.loop.profile import Profile
+from word_rnn.loop.run import DIVERGED, Extension, Run
+from word_rnn.loop.triggers import Trigger, any_of, every, on_new_best
+from word_rnn.messages import note
+from word_rnn.nn.startup import Cluster, import_tensorflow, read_cluster, return_freed_memory
+from word_rnn.options import checked_values
+from word_rnn.store.checkpoint import Record
+from word_rnn.store.save_folder import SaveFolder, require_writable
+from word_rnn.text.batches import expected_counts
+from word_rnn.text.decoding import Source
+from word_rnn.training import recipe, resume, saving, summary
+from word_rnn.training.initial_weights import first_weights, with_new_words
+from word_rnn.training.plan import Plan, make_plan
+from word_rnn.training.settings import TrainSettings
+
+if TYPE_CHECKING:  # these import TensorFlow, which takes seconds, so it waits until the plan is known to be sound
+    from word_rnn.nn.devices import Hardware
+    from word_rnn.nn.replicas import Replicas
+    from word_rnn.nn.step import TensorFlowUpdater
+
+MAX_STEPS_WITHOUT_VALIDATION = 5000
+# A token takes longer to fit the mixture on than to validate on; most of all with bfloat16, which fitting does not use.
+FITTING_EFFORT = 2.5
+TOKENS_BEFORE_TRAINING = 500  # of each text, for the figures at step 0
+
+Statistics = Mapping[str, Callable[[np.ndarray], float]]
+
+
+def train(
+    data_dir: Source | None = None,
+    *,
+    texts: Iterable[str] | None = None,
+    extensions: Iterable[Extension] = (),
+    statistics: Statistics | None = None,
+    **options: Any,
+) -> dict[str, Any]:
+    """Trains a model and returns the run's summary. The options are the flags of `word-rnn train`.
+
+    `texts` is text from memory, in place of `data_dir`: each string is an item, and a single one a document.
+    `extensions` join the loop. `statistics` are more figures for `param_stats` to report, by name.
+    """
+    started = time.perf_counter()
+    profile = Profile()
+    cluster = read_cluster()
+    named = {name: value for name, value in {"data_dir": data_dir, **options}.items() if value is not None}
+    given = checked_values(TrainSettings, named)
+    if texts is not None and "data_dir" in given:
+        raise WordRnnError("Give either data_dir or texts, not both.")
+    own_extensions = list(extensions)
+    if not all(isinstance(extension, Extension) for extension in own_extensions):
+        raise WordRnnError("Each extension must be an instance of a subclass of word_rnn.Extension.")
+    save_dir = Path(TrainSettings(**given).save_dir)
+
+    # Only the chief worker has a folder, and only it prints and writes.
+    with SaveFolder(save_dir).locked() if cluster.index == 0 else nullcontext() as folder:
+        with profile.section("initialization"):
+            # 1. Read the text, and settle all that can be refused.
+            with profile.section("read_text"):
+                plan = make_plan(given, cluster.size, texts)
+            if folder:
+                require_writable(Path(plan.settings.log_dir).expanduser(), "--log_dir")
+                summary.print_decisions(plan)
+            with profile.section("import_tensorflow"):
+                import_tensorflow()
+
+            # 2. Build the network, and the extensions around its steps.
+            with profile.section("build"):
+                hardware, replicas = _set_up_devices(plan, cluster)
+                if folder:
+                    summary.print_opening(plan, hardware, replicas.count)
+                updater = _build_updater(plan, hardware, replicas)
+                run = Run(plan.progress, updater, recipe.budget(plan.settings), profile)
+                fallback = _add_steering(run, plan, updater)
+                log_folder = saving.claim_folders(plan, folder) if folder else None
+                if folder and log_folder:
+                    _add_reports(run, plan, log_folder, statistics or {})
+                    snapshot = partial(saving.snapshot, plan, log_folder.name, summary.device_label(hardware), fallback)
+                    write = partial(folder.save, keep=plan.settings.keep)
+                    run.extensions.append(saving.Save(_save_trigger(plan), snapshot, write))
+                # The report is made last in its phase, so that it has the values of the user's extensions.
+                run.extensions += [*own_extensions, MakeReport(_report_trigger(plan))]
+
+                # 3. Take up an earlier run where it stopped.
+                if plan.continued:
+                    saving.restore(plan.continued, run, fallback)
+                    _stop_if_finished(run, plan.continued.checkpoint.record, plan.settings)
+
+        # 4. Train.
+        origin = started - run.progress.elapsed_time
+        run.progress.elapsed_time = time.perf_counter() - origin
+        try:
+            MainLoop(run, plan.batches.read, recipe.schedule(plan.settings), replicas).train()
+            # 5. Weigh the best network against its helpers.
+            if folder and plan.mixer:
+                with profile.section("fit_mixture"):
+                    fallback.kept = None  # fitting needs the room
+                    return_freed_memory()
+                    saving.fit_mixture(folder, plan.mixer)
+        finally:
+            # 6. Report on the model that the folder really holds.
+            result = summary.summarize(plan, run, hardware, folder, log_folder, origin)
+        if folder:
+            summary.print_closing(plan, run, result)
+    if run.progress.stop_reason == DIVERGED:
+        clip = "" if plan.settings.grad_clip else ", and with --grad_clip 1"
+        raise WordRnnError(
+            f"Training diverged. Start again with a lower --learning_rate than {plan.settings.learning_rate:g}{clip}. "
+            "Any checkpoint saved before is whole."
+        )
+    return result
+
+
+def _starting_weights(plan: Plan) -> Arrays:
+    if plan.earlier:
+        return with_new_words(plan.earlier.checkpoint.model, plan.corpus.train, plan.settings.seed)
+    return first_weights(plan.architecture, plan.settings.initializer, plan.corpus.train, plan.settings.seed)
+
+
+def _set_up_devices(plan: Plan, cluster: Cluster) -> tuple["Hardware", "Replicas"]:
+    from word_rnn.nn.devices import set_up
+
+    settings = plan.settings
+    assert settings.batch_size
+    hardware, replicas = set_up(
+        settings.device, settings.precision, settings.threads, settings.gpu_mem, settings.batch_size, cluster
+    )
+    # Small whole numbers add up exactly, so equal starts give exactly a multiple.
+    start = [plan.progress.step, int(plan.corpus.fingerprint[:8], 16), settings.seed, plan.architecture.parameters]
+    if replicas.total([float(value) for value in start]) != [cluster.size * value for value in start]:
+        raise WordRnnError(
+            "The workers differ in text, model or checkpoint. Give all the same flags, text and --save_dir."
+        )
+    return hardware, replicas
+
+
+def _build_updater(plan: Plan, hardware: "Hardware", replicas: "Replicas") -> "TensorFlowUpdater":
+    from word_rnn.nn.step import StepSettings, TensorFlowUpdater
+
+    settings = plan.settings
+    assert settings.batch_size and settings.seq_length
+    counts = expected_counts(plan.corpus.train)
+    dropout = partial(recipe.dropout_rate, settings, plan.architecture.parameters / counts.sum())
+    step_settings = StepSettings(
+        rows=settings.batch_size,
+        time_steps=settings.seq_length,
+        seed=settings.seed,
+        optimizer=settings.optimizer,
+        beta1=settings.beta1,
+        beta2=settings.beta2,
+        weight_decay=settings.weight_decay or 0.0,
+        grad_clip=settings.grad_clip,
+        average_weights=settings.average_weights,
+        sampled_words=recipe.sampled_words(settings, plan.architecture),
+        dropout=None if settings.dropout == 0 else dropout,
+        averaging_lag=partial(recipe.averaging_lag, settings),
+    )
+    return TensorFlowUpdater(plan.architecture, _starting_weights(plan), step_settings, counts, hardware, replicas)
+
+
+def _add_steering(run: Run, plan: Plan, updater: "TensorFlowUpdater") -> deciding.KeepFallback:
+    """Extensions that measure and decide. Every worker runs them, and all come to the same decisions."""
+    settings = plan.settings
+    corpus = plan.corpus
+    streams = {"valid": corpus.valid, "test": corpus.test, "train": corpus.train if settings.eval_train else None}
+    texts = {name: partial(updater.evaluate_stream, stream) for name, stream in streams.items() if stream}
+    sane_cost = highest_sane_cost(len(corpus.vocabulary))
+    fallback = deciding.KeepFallback(on_new_best if corpus.valid else _validation_trigger(plan), plan.is_sane)
+
+    def glance(text: str) -> tuple[float, float]:
+        return plan.glance(updater.weights(), getattr(corpus, text), TOKENS_BEFORE_TRAINING)
+
+    add = run.extensions.append
+    add(Validate(_validation_trigger(plan), texts, glance, sane_cost))
+    add(fallback)
+    add(deciding.GuardAgainstDivergence(settings.on_divergence, sane_cost, fallback))
+    if settings.max_minutes:
+        closing_tokens: float = sum(len(stream) for stream in streams.values() if stream)
+        if plan.mixer:
+            closing_tokens += FITTING_EFFORT * plan.mixer.tokens_to_fit
+        effort = recipe.evaluation_effort(settings, plan.architecture)
+        add(deciding.LeaveTimeToFinish(60 * settings.max_minutes, effort * closing_tokens))
+    if settings.patience:
+        back_to = fallback if settings.rollback else None
+        add(deciding.DivideOnPlateau(settings.patience, settings.cost_threshold, settings.divide_lr, back_to))
+    if settings.inverse_time_steps:
+        add(deciding.MarkFirstFailure(settings.cost_threshold))
+    if settings.halving:
+        add(deciding.HalveUntilNoGain(settings.cost_threshold))
+    if settings.min_learning_rate:
+        add(deciding.StopAtMinimumRate(settings.min_learning_rate, settings.warmup_steps or 0))
+    if settings.target_cost:
+        add(deciding.StopAtTargetCost(settings.target_cost, "valid_cost" if corpus.valid else "cost"))
+    if settings.early_stopping:
+        add(deciding.StopEarly(settings.early_stopping))
+    return fallback
+
+
+def _add_reports(run: Run, plan: Plan, log_folder: Path, statistics: Statistics) -> None:
+    from word_rnn.training.reports import report_extensions
+
+    run.extensions += report_extensions(
+        folder=log_folder,
+        settings=asdict(plan.settings),
+        first_step=plan.progress.step,
+        architecture=plan.architecture,
+        words=plan.corpus.vocabulary.words,
+        counts=plan.corpus.train.counts,
+        current_model=lambda: plan.model(run.updater.weights()),
+        report_trigger=_report_trigger(plan),
+        statistics=statistics,
+        earlier_words_per_second=plan.continued.checkpoint.record.words_per_second if plan.continued else None,
+    )
+
+
+def _stop_if_finished(run: Run, record: Record, settings: TrainSettings) -> None:
+    if reason := run.budget.reached(run.progress) or resume.standing_stop(record, settings):
+        note(f"This run has already reached its --{reason}, so it is finished. Give a higher limit to go on.")
+        run.stop(reason)
+
+
+def _validation_trigger(plan: Plan) -> Trigger:
+    if plan.settings.valid_every:
+        return every(plan.settings.valid_every)
+    return every(1 / math.ceil(plan.batches.per_epoch / MAX_STEPS_WITHOUT_VALIDATION), "epochs")
+
+
+def _save_trigger(plan: Plan) -> Trigger:
+    return any_of(every(plan.settings.save_every), every(60 * plan.settings.save_minutes, "seconds"), on_new_best)
+
+
+def _report_trigger(plan: Plan) -> Trigger:
+    return any_of(every(plan.settings.report_every), every(1, "epochs"), _validation_trigger(plan))
