@@ -5,7 +5,7 @@ import sys
 import tempfile
 from pathlib import Path
 
-from benchmarks import inference, overheads, quality, speed
+from benchmarks import inference, overheads, quality, sentences, speed
 from benchmarks.harness import Bench
 
 USUAL = [
@@ -15,9 +15,12 @@ USUAL = [
     speed.classic,
     speed.vocabulary,
     overheads.reports,
+    overheads.default_run,
     overheads.preparation,
     inference.runtime,
+    inference.growth,
     quality.epochs,
+    sentences.sentences,
 ]
 LONG = [quality.race, quality.books, quality.quarter_hour, quality.hour]
 SECTIONS = {section.__name__: section for section in USUAL + LONG}

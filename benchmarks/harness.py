@@ -7,7 +7,7 @@ import sys
 import tempfile
 import time
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 from statistics import median
 from typing import Any
@@ -29,6 +29,7 @@ class Bench:
     scratch: Path
     torch_python: str
     rounds: int
+    _default_runs: dict[Path, Figures] = field(default_factory=dict)
 
     def run(self, *command: object, env: Mapping[str, str] | None = None) -> Figures:
         """The whole process's seconds and peak memory, with the JSON object that it printed last, if any."""
@@ -61,6 +62,12 @@ class Bench:
             return figures | summary | {"save_dir": folder / "save"}
 
         return contestant
+
+    def default_run(self, data: Path) -> Figures:
+        """A run with no flags. Several sections use its model, so it is made once."""
+        if data not in self._default_runs:
+            self._default_runs[data] = self.train(data)()
+        return self._default_runs[data]
 
     def in_turns(self, contestants: Mapping[str, Contestant], rounds: int | None = None) -> dict[str, Figures]:
         """The median of each number that a contestant gives; of anything else, its last value."""

@@ -1,4 +1,7 @@
-"""Training speed at 2 x 256, batch 50 x 25, against the peers and the matrix-product limit."""
+"""Training speed at 2 x 256, batch 50 x 25, against the peers and the matrix-product limit.
+
+A ratio compares the same arithmetic in the same precision.
+"""
 
 import shutil
 from pathlib import Path
@@ -6,11 +9,13 @@ from pathlib import Path
 import numpy as np
 
 from benchmarks.harness import TUNED_ALLOCATOR, Bench, Contestant, print_table
+from word_rnn.nn.machine import cpu_has_bfloat16
 
-SHAPE = "--tokenizer whitespace --batch_size 50 --seq_length 25 --valid_fraction 0"
-OUR_STEPS, PEER_STEPS = 80, 20
+SHAPE = "--tokenizer whitespace --batch_size 50 --seq_length 25 --valid_fraction 0 --mix network"
+OUR_STEPS = 80
+PEER_STEPS = 20
 # Fastest first. Emulated bfloat16 is slower than float32, so nobody would choose it.
-PRECISIONS = ["bfloat16", "float32"] if "_bf16" in Path("/proc/cpuinfo").read_text() else ["float32"]
+PRECISIONS = ["bfloat16", "float32"] if cpu_has_bfloat16() else ["float32"]
 
 
 def exact(bench: Bench) -> None:
@@ -19,30 +24,30 @@ def exact(bench: Bench) -> None:
     contestants: dict[str, Contestant] = {}
     for precision in PRECISIONS:
         contestants[f"word_rnn {precision}"] = _ours(bench, text, f"--softmax full --precision {precision}")
-        contestants |= _torch(bench, text, "lstm", precision, "exact")
+        contestants |= _torch(bench, f"PyTorch {precision}", "speed", text, PEER_STEPS, "lstm", precision)
         contestants[f"limit {precision}"] = bench.module("peers.matrix_limit", precision, 10_000)
-    contestants["word_rnn default (sampled)"] = _ours(bench, text, "")
     contestants["Keras float32"] = bench.module("peers.keras_lstm", text, PEER_STEPS)
     _report(bench, contestants)
 
 
 def sampled(bench: Bench) -> None:
-    """The default path at 25,670 words, against the adaptive softmax."""
+    """The default step at 25,670 words, against PyTorch with the same recipe, in each precision that the CPU has."""
     text = bench.data / "tinyshakespeare/input.txt"
-    contestants = {"word_rnn default": _ours(bench, text, "")}
+    contestants: dict[str, Contestant] = {}
     for precision in PRECISIONS:
-        contestants |= _torch(bench, text, "lstm", precision, "adaptive")
-    contestants[f"limit {PRECISIONS[0]}"] = bench.module("peers.matrix_limit", PRECISIONS[0], 1536)
+        contestants[f"word_rnn {precision}"] = _ours(bench, text, f"--precision {precision}")
+        contestants |= _torch(bench, f"PyTorch with our recipe, {precision}", "recipe", text, OUR_STEPS, precision)
+        contestants[f"limit {precision}"] = bench.module("peers.matrix_limit", precision, 1536)
     _report(bench, contestants)
 
 
 def cells(bench: Bench) -> None:
-    """The GRU and the plain RNN at 25,670 words."""
-    text = bench.data / "tinyshakespeare/input.txt"
+    """The GRU and the plain RNN, with the exact softmax over 10,000 words."""
+    text = bench.data / "ptb/ptb.train.txt"
     for cell in ("gru", "rnn"):
-        contestants = {f"word_rnn {cell}": _ours(bench, text, f"--model {cell}")}
-        for precision in PRECISIONS:
-            contestants |= _torch(bench, text, cell, precision, "adaptive")
+        flags = f"--model {cell} --softmax full --precision {PRECISIONS[0]}"
+        contestants = {f"word_rnn {cell} {PRECISIONS[0]}": _ours(bench, text, flags)}
+        contestants |= _torch(bench, f"PyTorch {cell} {PRECISIONS[0]}", "speed", text, PEER_STEPS, cell, PRECISIONS[0])
         _report(bench, contestants)
 
 
@@ -56,7 +61,8 @@ def vocabulary(bench: Bench) -> None:
     """Ten times the vocabulary, on made-up text with Zipf's frequencies."""
     contestants = {}
     for size in (25_000, 250_000):
-        random, path = np.random.default_rng(0), bench.scratch / f"zipf{size}.txt"
+        random = np.random.default_rng(0)
+        path = bench.scratch / f"zipf{size}.txt"
         chances = 1 / np.arange(1, size + 1)
         ids = np.concatenate([np.arange(size).repeat(2), random.choice(size, 5_000_000, p=chances / chances.sum())])
         path.write_text(" ".join(map("w{}".format, random.permutation(ids).tolist())))
@@ -69,17 +75,17 @@ def _ours(bench: Bench, text: Path, flags: str) -> Contestant:
     return bench.train(text, f"{SHAPE} --max_steps {OUR_STEPS} {flags}")
 
 
-def _torch(bench: Bench, text: Path, cell: str, precision: str, softmax: str) -> dict[str, Contestant]:
-    name, arguments = f"PyTorch {cell} {precision} {softmax}", (text, PEER_STEPS, cell, precision, softmax)
+def _torch(bench: Bench, name: str, peer: str, *arguments: object) -> dict[str, Contestant]:
     return {
-        name: bench.module("peers.torch_speed", *arguments),
-        f"{name}, allocator tuned": bench.module("peers.torch_speed", *arguments, env=TUNED_ALLOCATOR),
+        name: bench.module(f"peers.torch_{peer}", *arguments),
+        f"{name}, allocator tuned": bench.module(f"peers.torch_{peer}", *arguments, env=TUNED_ALLOCATOR),
     }
 
 
 def _report(bench: Bench, contestants: dict[str, Contestant]) -> None:
     """Each ratio is that of the word_rnn row above it."""
-    rows, ours = [], 0.0
+    rows = []
+    ours = 0.0
     for name, figures in bench.in_turns(contestants).items():
         speed = figures["words_per_second"]
         if name.startswith("word_rnn"):

@@ -9,25 +9,19 @@ CELLS = {"lstm": nn.LSTM, "gru": nn.GRU, "rnn": nn.RNN}
 
 
 class TorchModel(nn.Module):  # type: ignore[misc]
-    def __init__(
-        self, vocab_size: int, cell: str = "lstm", units: int = 256, dropout: float = 0, adaptive: bool = False
-    ) -> None:
+    def __init__(self, vocab_size: int, cell: str = "lstm", units: int = 256, dropout: float = 0) -> None:
         super().__init__()
-        self.embedding, self.dropout = nn.Embedding(vocab_size, units), nn.Dropout(dropout)
+        self.embedding = nn.Embedding(vocab_size, units)
+        self.dropout = nn.Dropout(dropout)
         self.layers = CELLS[cell](units, units, 2, dropout=dropout)
         nn.init.uniform_(self.embedding.weight, -0.1, 0.1)
-        self.adaptive = nn.AdaptiveLogSoftmaxWithLoss(units, vocab_size, [1000, 4000]) if adaptive else None
         self.bias = nn.Parameter(torch.zeros(vocab_size))
 
     def forward(self, inputs: torch.Tensor, targets: torch.Tensor, state: Any) -> tuple[torch.Tensor, Any]:
         """The mean cost, and the state cut off from its past."""
         outputs, state = self.layers(self.dropout(self.embedding(inputs)), state)
         outputs = self.dropout(outputs).flatten(0, 1)
-        if self.adaptive:
-            with torch.autocast("cpu", enabled=False):  # it does not work under autocast
-                cost = self.adaptive(outputs.float(), targets.flatten()).loss
-        else:
-            cost = nn.functional.cross_entropy(self.logits(outputs), targets.flatten())
+        cost = nn.functional.cross_entropy(self.logits(outputs), targets.flatten())
         return cost, tuple(part.detach() for part in state) if isinstance(state, tuple) else state.detach()
 
     def logits(self, outputs: torch.Tensor) -> torch.Tensor:

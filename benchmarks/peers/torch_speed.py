@@ -1,4 +1,4 @@
-"""Words a second of PyTorch training: 2 x 256, batch 50 x 25, fused AdamW."""
+"""Words a second of PyTorch training: 2 x 256, batch 50 x 25, the exact softmax, fused AdamW."""
 
 import json
 import sys
@@ -12,10 +12,11 @@ from benchmarks.peers.torch_model import TorchModel
 WARM_UP = 3
 
 
-def main(text: str, steps: int, cell: str, precision: str, softmax: str) -> None:
+def main(text: str, steps: int, cell: str, precision: str) -> None:
     (ids,), vocab_size = read_ids(text)
-    columns, state = torch.from_numpy(in_columns(ids, 50)), None
-    model = TorchModel(vocab_size, cell, adaptive=softmax == "adaptive")
+    columns = torch.from_numpy(in_columns(ids, 50))
+    state = None
+    model = TorchModel(vocab_size, cell)
     optimizer = torch.optim.AdamW(model.parameters(), 0.002, fused=True)
     for step in range(WARM_UP + steps):
         if step == WARM_UP:
