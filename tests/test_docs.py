@@ -7,6 +7,7 @@ import pytest
 
 from tests.helpers import ROOT
 from word_rnn.cli.main import COMMANDS, command_parser
+from word_rnn.cli.parsing import how_to_type
 
 PAGES = [ROOT / "README.md", ROOT / "data/README.md", *sorted((ROOT / "docs").glob("*.md"))]
 
@@ -15,7 +16,7 @@ def flag_reference():
     lines = [
         "# Flags",
         "",
-        "Every flag takes both spellings, as in `--data_dir` and `--data-dir`. `--help` prints the same.",
+        "Every flag takes both spellings, as in `--data_dir` and `--data-dir`. `--help_all` prints the same.",
     ]
     for command, summary in COMMANDS.items():
         lines += ["", f"## {command}", "", f"{summary[0].upper()}{summary[1:]}.", "", "| Flag | Meaning |", "|---|---|"]
@@ -23,12 +24,8 @@ def flag_reference():
             if group.title[0].isupper():
                 lines.append(f"| **{group.title}** | |")
             for action in group._group_actions:
-                value = (
-                    "{" + ",".join(action.choices) + "}" if action.choices else action.metavar or action.dest.upper()
-                )
-                usage = " ".join([", ".join(action.option_strings), value * (action.nargs != 0)]).strip()
-                if action.dest != "help":
-                    lines.append(f"| `{usage}` | {action.help.replace('<unk>', '`<unk>`')} |")
+                if action.dest not in ("help", "help_all"):
+                    lines.append(f"| `{how_to_type(action)}` | {action.help.replace('<unk>', '`<unk>`')} |")
     return "\n".join(lines) + "\n"
 
 
