@@ -13,6 +13,7 @@ import pytest
 import word_rnn
 from tests.helpers import ROOT, assert_same_arrays, contents, flags, needs_posix, play, read_log, write
 from tests.loop.fakes import At
+from tests.released.observe import CountSteps
 from tests.training.scripted import SMALL, latest, scripted, stop_at, train
 from word_rnn import Phase, WordRnnError
 from word_rnn.store import save_folder
@@ -302,23 +303,14 @@ def test_without_data_it_trains_on_the_python_reference(capsys):
 
 
 def test_an_extension_keeps_its_state_and_cannot_spoil_a_save(text, capsys):
-    class Count(word_rnn.Extension):
-        steps = 0
-
-        def after_batch(self, run):
-            self.steps += 1
-
-        def state(self):
-            return {"steps": self.steps}
-
     class Unsavable(word_rnn.Extension):
         def state(self):
             return {"file": object()}
 
     with pytest.raises(ZeroDivisionError):
-        train(text, max_steps=9, extensions=[Count(), Unsavable(), At(4, lambda run: 1 / 0, Phase.SAVE)])
+        train(text, max_steps=9, extensions=[CountSteps(), Unsavable(), At(4, lambda run: 1 / 0, Phase.SAVE)])
     assert len(list_checkpoints(Path("save"))) == 1 and "Unsavable is not saved" in capsys.readouterr().err
-    train(resume=True, extensions=[count := Count()])
+    train(resume=True, extensions=[count := CountSteps()])
     assert count.steps == 9
 
 

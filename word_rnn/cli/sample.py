@@ -14,7 +14,6 @@ from word_rnn.runtime.generation.settings import SampleSettings, sample_settings
 from word_rnn.runtime.text_predictor import TextPredictor
 from word_rnn.runtime.unknown import warn_of_unknown
 from word_rnn.store.loading import load_checkpoint
-from word_rnn.text.tokenizers import surface
 
 EXAMPLES = {
     "word-rnn sample": "about 200 tokens of the model's best",
@@ -44,7 +43,7 @@ def run(text: str | None, save_dir: str, mix: str, json: bool, quiet: bool, **op
         options["prime"] = text
     settings = sample_settings(options)
     with held_notes() if quiet else nullcontext():
-        model = TextPredictor(load_checkpoint(Path(save_dir).expanduser())[0].model, mix)
+        model = TextPredictor(load_checkpoint(Path(save_dir))[0].model, mix)
         _remark_on_prime(model, settings.prime)
         if settings.count == 1 and not json and settings.corpus is None:
             _print_as_made(generation.stream(model, options))
@@ -54,7 +53,7 @@ def run(text: str | None, save_dir: str, mix: str, json: bool, quiet: bool, **op
 
 def _remark_on_prime(model: TextPredictor, prime: str) -> None:
     tokens = model.context_tokens(prime)
-    note_unknown(list(dict.fromkeys(surface(token) for token in tokens if token not in model.vocabulary.ids)))
+    note_unknown(model.unknown_words(tokens))
     warn_of_unknown(model.vocabulary, tokens)
     if "\\n" in prime and "\\" not in model.vocabulary.ids:
         note(LINE_END_HINT)

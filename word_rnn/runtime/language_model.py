@@ -35,7 +35,6 @@ from word_rnn.text.corpus import MAX_DEFAULT_HELD_OUT, TokenStream
 from word_rnn.text.decoding import Source, read_line_batches
 from word_rnn.text.reading import Splits, reread
 from word_rnn.text.records import read_table
-from word_rnn.text.tokenizers import surface
 
 _LINES_AT_ONCE = 4096
 _FEWEST_LINES_TO_WARN_OF = 10  # a loop that scores a few lines at a time should not warn on every turn
@@ -43,7 +42,7 @@ _FEWEST_LINES_TO_WARN_OF = 10  # a loop that scores a few lines at a time should
 
 def load(path: str | os.PathLike[str] = "save", mix: str = "all") -> "LanguageModel":
     """Loads a save folder's best checkpoint, or the one checkpoint named. `mix` chooses the network's helpers."""
-    return LanguageModel(load_checkpoint(Path(path).expanduser())[0], mix)
+    return LanguageModel(load_checkpoint(Path(path))[0], mix)
 
 
 class LanguageModel:
@@ -179,7 +178,7 @@ class LanguageModel:
     def unknown_words(self, text: str) -> list[str]:
         """The text's words that are not in the vocabulary, each once."""
         tokens = self._model.context_tokens(_checked_text(text, "The text"))
-        return list(dict.fromkeys(surface(token) for token in tokens if token not in self._model.vocabulary.ids))
+        return self._model.unknown_words(tokens)
 
     # One word at a time
 

@@ -7,9 +7,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from word_rnn.predictors.predictor import Rows, State
+from word_rnn.predictors.predictor import State
 from word_rnn.runtime.scoring import LineScore, Scorer
-from word_rnn.runtime.text_predictor import STREAM_TOKENS_AT_ONCE
+from word_rnn.runtime.text_predictor import in_stretches
 from word_rnn.runtime.written_words import tokens_by_word
 
 # A state can take megabytes. A text that comes back after so many others is read again from its ids.
@@ -69,10 +69,10 @@ class RunningTexts:
         state = self._states.pop(name, None)
         if state is None:
             state = self._model.state_after([])
-            for stretch in _stretches(np.frombuffer(bytes(self._ids_so_far[name]), ids.dtype)):
+            for stretch in in_stretches([np.frombuffer(bytes(self._ids_so_far[name]), ids.dtype)]):
                 state = self._model.predictor.advance(state, stretch)
         figures = [np.zeros((0, 2))]
-        for stretch in _stretches(ids):
+        for stretch in in_stretches([ids]):
             scores, state = self._model.predictor.score(state, stretch, self._scorer.lists_words)
             figures.append(np.stack([scores.logprobs, scores.entropies], 1))
         self._states[name] = state
@@ -86,8 +86,3 @@ def _by_name(pieces: list[Piece]) -> dict[str, list[str]]:
     for piece in pieces:
         texts.setdefault(piece.name, []).append(piece.text)
     return texts
-
-
-def _stretches(ids: np.ndarray) -> Iterator[Rows]:
-    for start in range(0, len(ids), STREAM_TOKENS_AT_ONCE):
-        yield Rows([ids[start : start + STREAM_TOKENS_AT_ONCE]])

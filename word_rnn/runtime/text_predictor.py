@@ -12,7 +12,6 @@ from word_rnn.predictors.spelling import Spelling
 from word_rnn.store.model import Model
 from word_rnn.text.decoding import tidy
 from word_rnn.text.tokenizers import surface
-from word_rnn.text.vocabulary import UNKNOWN
 
 # These bound the memory of one call to the predictor.
 LOGITS_AT_ONCE = 8_000_000
@@ -47,7 +46,7 @@ class TextPredictor:
 
     def spelling_logprob(self, token: str) -> float:
         """Of this spelling, given that the word is an unknown one."""
-        return 0.0 if token == UNKNOWN else self._spelling.logprob(surface(token))
+        return self._spelling.logprob(surface(token))
 
     def remembered(self, tokens: int) -> int:
         """How many words a row keeps for the recent text's votes, once it has read so many."""
@@ -62,19 +61,23 @@ class TextPredictor:
         """A space at the end belongs to the next word, except where spaces are tokens like any other."""
         return self.reader.tokens(text if self.tokenizer.name == "chars" else tidy(text).rstrip(" "))
 
+    def unknown_words(self, tokens: list[str]) -> list[str]:
+        """Those that are not in the vocabulary, each once."""
+        return list(dict.fromkeys(surface(token) for token in tokens if token not in self.vocabulary.ids))
+
     def state_after(self, tokens: list[str]) -> State:
         """One row that has read a line start and these tokens."""
         state = self.predictor.start()
-        for ids in _in_stretches([self.vocabulary.encode(tokens)]):
-            state = self.predictor.advance(state, Rows([ids]))
+        for stretch in in_stretches([self.vocabulary.encode(tokens)]):
+            state = self.predictor.advance(state, stretch)
         return state
 
     def score_stream(self, id_blocks: Iterable[np.ndarray]) -> Iterator[tuple[np.ndarray, Scores]]:
         """The ids of one running text and their scores, stretch by stretch."""
         state = self.predictor.start()
-        for ids in _in_stretches(id_blocks):
-            scores, state = self.predictor.score(state, Rows([ids]))
-            yield ids, scores
+        for stretch in in_stretches(id_blocks):
+            scores, state = self.predictor.score(state, stretch)
+            yield stretch.ids, scores
 
     def score_each(self, context: State, sequences: list[np.ndarray], with_entropy: bool = False) -> list[np.ndarray]:
         """For each sequence [tokens, 2]: log probability and entropy. Each continues the one row of `context`."""
@@ -101,7 +104,7 @@ class TextPredictor:
         return figures
 
 
-def _in_stretches(id_blocks: Iterable[np.ndarray]) -> Iterator[np.ndarray]:
+def in_stretches(id_blocks: Iterable[np.ndarray]) -> Iterator[Rows]:
     for block in id_blocks:
         for start in range(0, len(block), STREAM_TOKENS_AT_ONCE):
-            yield block[start : start + STREAM_TOKENS_AT_ONCE]
+            yield Rows([block[start : start + STREAM_TOKENS_AT_ONCE]])

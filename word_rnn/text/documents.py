@@ -26,6 +26,10 @@ class Document:
     texts: Iterator[str]
     column: str | None = None
 
+    def lines_of(self, sample: list[str]) -> list[str]:
+        """Some of its texts as a plain file would have them, so that their layout can be judged."""
+        return sample if self.kind == "lines" else "\n\n".join(sample).split("\n")
+
 
 def read_as_learnt(
     source: Source, encoding: str | None, rules: ReadingRules, notify: Notify, on_read: OnRead | None = None
@@ -151,7 +155,7 @@ def _arranged(document: Document, rules: ReadingRules) -> Iterator[str]:
     if document.kind != "lines":
         texts = (text.strip("\n") for text in texts if text.strip())
     sample, texts = peek(texts, SAMPLE_CHARACTERS)
-    sample_lines = sample if document.kind == "lines" else "\n\n".join(sample).split("\n")
+    sample_lines = document.lines_of(sample)
     width = layout.wrap_width(sample_lines)
     # A model of prose expects wrapping, so for it even a short file is evidence enough.
     min_breaks = 1 if rules.layout == "prose" else 5

@@ -100,7 +100,7 @@ def _sample(path: Path, settings: TextSettings, rules: ReadingRules) -> _Sample:
         parse_table(pieces, path, settings.column, unheard).require(settings.column)
     document = open_document(read_text(path, settings.input_encoding, notify=unheard), path, rules, unheard)
     texts, _ = peek(document.texts, SAMPLE_CHARACTERS)
-    lines = texts if document.kind == "lines" else "\n\n".join(texts).split("\n")
+    lines = document.lines_of(texts)
     is_wrapped = rules.clean and document.kind != "turns" and layout.is_wrapped(lines)
     if document.kind == "records":
         found = "items"

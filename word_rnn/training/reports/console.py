@@ -106,7 +106,7 @@ class PrintTable(Paced):
             seconds = fmean(self._step_seconds)
             self._step_seconds.clear()
             self._drawn_at = time.monotonic()
-            pace = self.pace(run, (run.progress.words - run.previous.words) / seconds)
+            pace = self.pace(run, run.step_words / seconds)
             self._bars.update(self._total_bar, completed=run.budget.share_used(run.progress), status=pace)
             status = f"{1 / seconds:.1f} steps/s, cost {run.values['cost']:.2f}"
             self._bars.update(self._epoch_bar, completed=run.progress.epochs % 1, status=status, refresh=True)

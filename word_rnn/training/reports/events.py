@@ -81,10 +81,11 @@ def _record(step: int, **content: object) -> bytes:
 def _length_up_to(path: Path, last_step: int) -> int:
     """The bytes before the first record that is cut short, or that shows a later step."""
     length = 0
+    file_size = path.stat().st_size
     with path.open("rb") as file:
         while header := file.read(12):  # a record is 8 bytes of size, a checksum of 4, the event, and another checksum
             size = int.from_bytes(header[:8], "little")
-            if length + 16 + size > path.stat().st_size:
+            if length + 16 + size > file_size:
                 break
             event = Event.FromString(file.read(size + 4)[:size])
             if event.HasField("summary") and event.step > last_step:

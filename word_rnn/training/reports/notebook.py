@@ -40,7 +40,7 @@ class ShowInNotebook(Paced):
         super().after_batch(run)
         if time.monotonic() - self._bar_drawn_at > SECONDS_BETWEEN_DRAWINGS:
             self._bar_drawn_at = time.monotonic()
-            words_per_second = (run.progress.words - run.previous.words) / run.values["time_batch"]
+            words_per_second = run.step_words / run.values["time_batch"]
             self._draw_bar(run, self.pace(run, words_per_second))
 
     def after_training(self, run: Run) -> None:
