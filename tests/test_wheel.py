@@ -15,6 +15,7 @@ def test_the_wheel_installs_and_runs_in_an_empty_folder(tmp_path, monkeypatch):
     (wheel,) = tmp_path.glob("*.whl")
     names = zipfile.ZipFile(wheel).namelist()
     assert "word_rnn/py.typed" in names and all(name.startswith("word_rnn") for name in names)
+    assert any(name.endswith("licenses/CREDITS.md") for name in names)
 
     venv.create(environment := tmp_path / "env")
     python, command = environment / "bin/python", environment / "bin/word-rnn"
@@ -27,5 +28,6 @@ def test_the_wheel_installs_and_runs_in_an_empty_folder(tmp_path, monkeypatch):
         return run(arguments, cwd=empty, check=True, capture_output=True, text=True).stdout
 
     assert Path(output(python, "-c", "import word_rnn; print(word_rnn.__file__)").strip()).is_relative_to(packages)
+    assert output(command, "sample", "--base", "english", "--prime", "She said", "-n", "5").startswith("She said")
     output(command, "train", "--max_steps", "2", "--rnn_size", "8")
     assert output(command, "sample", "--prime", "The", "-n", "9").startswith("The")

@@ -53,7 +53,7 @@ def test_abbreviations_of_released_flags_keep_their_meaning(command):
     for flag in RELEASED_FLAGS[command]:
         for end in range(3, len(flag)):
             if [other for other in RELEASED_FLAGS[command] if other.startswith(flag[:end])] == [flag]:
-                assert parser._spelled_out(flag[:end]) == flag, "a new flag belongs in _LATER_FLAGS"
+                assert parser._spelled_out(flag[:end]) == flag, "a new flag belongs in _RELEASE_OF_FLAG"
 
 
 def test_lists_and_switches():

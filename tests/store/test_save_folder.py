@@ -104,16 +104,16 @@ def test_false_claims_under_a_good_checksum_allocate_nothing(tmp_path, claim):
 
 def test_a_newer_format_is_refused(tmp_path):
     path = save(tmp_path, random_checkpoint(1), random_checkpoint(2)) / "step-00000002/checkpoint.json"
-    path.write_text(json.dumps(json.loads(path.read_text()) | {"format_version": 3}))
-    with pytest.raises(WordRnnError, match="version 3, from a newer word_rnn"):
+    path.write_text(json.dumps(json.loads(path.read_text()) | {"format_version": format.FORMAT_VERSION + 1}))
+    with pytest.raises(WordRnnError, match=f"version {format.FORMAT_VERSION + 1}, from a newer word_rnn"):
         load_checkpoint(tmp_path)
 
 
 def test_an_older_checkpoint_that_claims_a_newer_format_is_passed_over(tmp_path, capsys):
     path = save(tmp_path, random_checkpoint(1), random_checkpoint(2)) / "step-00000001/checkpoint.json"
-    path.write_text(json.dumps(json.loads(path.read_text()) | {"format_version": 3}))
+    path.write_text(json.dumps(json.loads(path.read_text()) | {"format_version": format.FORMAT_VERSION + 1}))
     assert load_checkpoint(save(tmp_path, random_checkpoint(3)))[0].step == 3
-    assert "step-00000001 is in format version 3" in capsys.readouterr().err
+    assert f"step-00000001 is in format version {format.FORMAT_VERSION + 1}" in capsys.readouterr().err
 
 
 @pytest.mark.parametrize("stage", range(7))

@@ -63,7 +63,7 @@ def scripted(refused_steps=()):
 
 def train(*data, refused_steps=(), **options):
     """A new run is small. One that starts from another keeps its shape."""
-    small = {} if options.get("resume") or options.get("init_from") else SMALL
+    small = {} if options.keys() & {"resume", "init_from", "base"} else SMALL
     with scripted(refused_steps):
         return word_rnn.train(*data, **small | options)
 

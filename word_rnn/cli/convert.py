@@ -16,7 +16,8 @@ EXAMPLES = {
 
 
 def add_arguments(parser: Parser) -> None:
-    parser.add_save_dir()
+    help = "its save folder, or one checkpoint in it (default: save)"
+    parser.add_argument("--save_dir", default="save", metavar="PATH", help=help)
     parser.add_argument("--output", required=True, metavar="DIR", help="the save folder to write")
 
 

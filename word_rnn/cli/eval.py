@@ -14,7 +14,7 @@ EXAMPLES = {
 
 def add_arguments(parser: Parser) -> None:
     parser.add_positional("file", "a text file, or - for standard input")
-    parser.add_save_dir()
+    parser.add_model()
     parser.add_argument("--cache", action="store_true", help="mix in a neural cache of recent words")
     parser.add_argument(
         "--valid", metavar="FILE", help="text to fit the cache on; without it, the run's validation text"

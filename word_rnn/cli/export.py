@@ -8,18 +8,17 @@ from word_rnn.messages import note
 from word_rnn.store.loading import load_checkpoint
 
 EXAMPLES = {
-    "word-rnn export --format model --output poet": "a folder to share",
+    "word-rnn export --format model --output poet.zip": "one file to share",
     "word-rnn export --format onnx --output m.onnx": "the network alone",
     "word-rnn export --format word2vec --output v.txt": "the word vectors",
 }
 
 
 def add_arguments(parser: Parser) -> None:
-    parser.add_save_dir()
+    parser.add_model()
     parser.add_argument("--format", required=True, choices=FORMATS, help="onnx and saved_model hold the network alone")
-    parser.add_argument(
-        "--output", required=True, metavar="PATH", help="a file; for model and saved_model, a new folder"
-    )
+    help = "a file; for saved_model, and for a model whose name does not end in .zip, a new folder"
+    parser.add_argument("--output", required=True, metavar="PATH", help=help)
 
 
 def run(save_dir: str, format: str, output: str) -> None:

@@ -17,7 +17,7 @@ EXAMPLES = {
 
 
 def add_arguments(parser: Parser) -> None:
-    parser.add_save_dir()
+    parser.add_model()
     parser.add_json()
 
 
@@ -40,6 +40,7 @@ def run(save_dir: str, json: bool) -> None:
         "lowercase": model.reading.lowercase,
         "strip_punctuation": model.reading.strip_punctuation,
         "mix": checkpoint.record.settings.get("mix", "network"),
+        "base": status.settings.get("base"),
         "data_dir": status.settings.get("data_dir"),
         "run": status.run,
         "steps": status.progress["step"],

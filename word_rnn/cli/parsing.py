@@ -7,6 +7,7 @@ from collections.abc import Collection, Mapping
 from functools import partial
 from typing import Any, NoReturn
 
+from word_rnn.bases import BASES
 from word_rnn.messages import printable
 from word_rnn.options import Option, options_of
 from word_rnn.text.decoding import ENCODING
@@ -16,12 +17,13 @@ _HELP_COLUMN = 22
 _METAVARS = {int: "N", float: "X", str: "TEXT", tuple: "WORD"}
 _TYPED_TEXT = ("prime", "stop", "ban", "column")  # the others are paths or names, which must keep their bytes
 
-# Scripts may abbreviate a flag, as in `--no` for `--no_repeat_ngram`. A flag that came later must not spoil that.
-_LATER_FLAGS = {
+# Scripts may abbreviate a flag, as in `--no` for `--no_repeat_ngram`. A flag of a later release must not spoil that.
+_SECOND_FLAGS = (
     *("--help_all", "--mix", "--column", "--layout", "--raw", "--lowercase", "--strip_punctuation", "--run_name"),
     *("--sentences", "--stop", "--min_chars", "--max_chars", "--unique", "--ban", "--no_echo"),
     *("--unknown", "--context", "--order", "--against", "--per_written_word", "--no_line_end"),
-}
+)
+_RELEASE_OF_FLAG = dict.fromkeys(_SECOND_FLAGS, 2) | {"--base": 3}
 
 
 class Parser(argparse.ArgumentParser):
@@ -60,16 +62,20 @@ class Parser(argparse.ArgumentParser):
         self.usage = f"{self.usage} {shown}"
         self.add_argument(name, metavar=name.upper(), help=help, **settings)
 
-    def add_save_dir(self) -> None:
-        help = "a save folder, or one checkpoint in it (default: save)"
-        self.add_argument("--save_dir", default="save", metavar="PATH", help=help)
+    def add_model(self) -> None:
+        """A base is a model file like any other, so both flags give the command a `save_dir`."""
+        either = self.add_mutually_exclusive_group()
+        help = "a save folder, one checkpoint in it, or a model's .zip (default: save)"
+        either.add_argument("--save_dir", default="save", metavar="PATH", help=help)
+        help = "the model that ships with word_rnn, instead"
+        either.add_argument("--base", dest="save_dir", type=_base_file, metavar="{english}", help=help)
 
     def add_mix(self) -> None:
         help = "the network with word counts and recent words, with one of them, or alone (default: all that it has)"
         self.add_argument("--mix", default="all", choices=("all", "counts", "recent", "network"), help=help)
 
     def add_unknown(self, default: str | None = None) -> None:
-        shown = default or "spelled, if the model is of format 2"
+        shown = default or "spelled, but for models of format 1"
         help = f"an unknown word gets its own probability, or that of all unknown words (default: {shown})"
         self.add_argument("--unknown", default=default, choices=("spelled", "pooled"), help=help)
 
@@ -104,8 +110,10 @@ class Parser(argparse.ArgumentParser):
         flag = "--" + name[2:].replace("-", "_")
         if flag in self._option_string_actions:
             return flag + equals + value
-        older = [known for known in self._option_string_actions if known.startswith(flag) and known not in _LATER_FLAGS]
-        return older[0] + equals + value if len(older) == 1 else argument
+        matches = [known for known in self._option_string_actions if known.startswith(flag)]
+        releases = {known: _RELEASE_OF_FLAG.get(known, 1) for known in matches}
+        oldest = [known for known in matches if releases[known] == min(releases.values())]
+        return oldest[0] + equals + value if len(oldest) == 1 else argument
 
 
 class _PrintFullHelp(argparse.Action):
@@ -163,6 +171,12 @@ def _value_settings(option: Option) -> dict[str, Any]:
     if option.check and option.check.choices:
         settings["metavar"] = "{" + ",".join(map(str, option.check.choices)) + "}"
     return settings
+
+
+def _base_file(name: str) -> str:
+    if name not in BASES:
+        raise argparse.ArgumentTypeError(f"it must be {' or '.join(BASES)}. Name any other model with --save_dir")
+    return str(BASES[name])
 
 
 def _encoding(name: str) -> str:

@@ -11,7 +11,7 @@ EXAMPLES = {
 
 
 def add_arguments(parser: Parser) -> None:
-    parser.add_save_dir()
+    parser.add_model()
     parser.add_argument("--port", type=int, metavar="N", help="on 127.0.0.1; without it 7860, or any that is free")
     parser.add_mix()
 

@@ -18,7 +18,7 @@ MAIN_FLAGS = ("--save_dir", "--lm_weight", "--word_bonus", "--references", "--js
 
 def add_arguments(parser: Parser) -> None:
     parser.add_positional("file", "TSV of id, first-pass log score and text; - for standard input")
-    parser.add_save_dir()
+    parser.add_model()
     parser.add_argument(
         "--lm_weight", type=float, metavar="X", help="the weight of our log probability (default: 1, or tuned)"
     )

@@ -20,7 +20,7 @@ EXAMPLES = {
     'word-rnn sample "It was" --sentences 3': "continue a text",
     "word-rnn sample -c 50 --unique": "fifty new names or items",
 }
-MAIN_FLAGS = ("--save_dir", "--sentences", "--lines", "--count", "--temperature", "--seed")
+MAIN_FLAGS = ("--save_dir", "--base", "--sentences", "--lines", "--count", "--temperature", "--seed")
 LINE_END_HINT = (
     "The prime holds a backslash and an n, not a line end. "
     "Type one as $'ROMEO:\\n' in bash or zsh, or as \"ROMEO:`n\" in PowerShell."
@@ -29,7 +29,7 @@ LINE_END_HINT = (
 
 def add_arguments(parser: Parser) -> None:
     parser.add_positional("text", "the same as --prime", nargs="?", type=typed_text)
-    parser.add_save_dir()
+    parser.add_model()
     parser.add_mix()
     parser.add_json()
     parser.add_argument("--quiet", "-q", action="store_true", help="print no notes, and nothing between samples")

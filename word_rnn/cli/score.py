@@ -36,7 +36,7 @@ def add_arguments(parser: Parser) -> None:
     parser.add_positional(
         "file", "a text file or a table; without it, standard input", nargs="?", default=STANDARD_INPUT
     )
-    parser.add_save_dir()
+    parser.add_model()
     parser.add_argument(
         "--per_word", action="store_true", help="a row for each token, with surprisal and entropy in bits"
     )

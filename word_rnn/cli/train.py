@@ -8,12 +8,13 @@ from word_rnn.errors import WordRnnError
 from word_rnn.training.settings import TrainSettings
 
 EXAMPLES = {
-    "word-rnn train book.txt": "needs no flags",
+    "word-rnn train book.txt --base english": "start from English",
+    "word-rnn train book.txt": "from this text alone",
     "word-rnn train poems/ --max_minutes 5": "the best model in that time",
     "word-rnn train posts.csv --column text": "a column of a table",
     "word-rnn train --resume": "go on after Ctrl-C",
 }
-MAIN_FLAGS = ("--column", "--rnn_size", "--num_epochs", "--max_minutes", "--save_dir", "--init_from", "--resume")
+MAIN_FLAGS = ("--base", "--column", "--num_epochs", "--max_minutes", "--save_dir", "--init_from", "--resume")
 
 
 def add_arguments(parser: Parser) -> None:

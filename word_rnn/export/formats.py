@@ -10,7 +10,7 @@ from word_rnn.messages import note
 from word_rnn.nn.startup import import_tensorflow
 from word_rnn.store.checkpoint import Checkpoint
 from word_rnn.store.model import Model
-from word_rnn.store.save_folder import write_for_use
+from word_rnn.store.sharing import write_for_use
 from word_rnn.text.tokenizers import label
 
 FORMATS = ("model", "onnx", "saved_model", "word2vec")

@@ -27,18 +27,23 @@ class Validate(Periodic):
         texts: Mapping[str, Evaluate],
         glance: Callable[[str], Figures],
         highest_sane_cost: float,
+        starts_trained: bool = False,
     ) -> None:
         """`glance` evaluates a small part of the named text, which is enough for a model that has not begun."""
         super().__init__(trigger)
         self._texts = texts
         self._glance = glance
         self._highest_sane_cost = highest_sane_cost
+        self._starts_trained = starts_trained
 
     def before_training(self, run: Run) -> None:
-        # An untrained model is a baseline, never the best: sampling would prefer it to a half-trained one.
-        if run.progress.step == 0 and "valid" in self._texts:
+        if run.progress.step > 0 or "valid" not in self._texts:
+            return
+        run.values["cost"], run.values["accuracy"] = self._glance("train")
+        if self._starts_trained:  # it is the one to beat, so the run cannot end worse than it began
+            self.act(run)
+        else:  # a baseline, never the best: sampling would prefer it to a half-trained model
             run.values.update(_named("valid", *self._glance("valid")))
-            run.values["cost"], run.values["accuracy"] = self._glance("train")
 
     def act(self, run: Run) -> None:
         self._measure(run, "train")

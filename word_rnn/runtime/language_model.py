@@ -10,6 +10,7 @@ from typing import Any, overload
 
 import numpy as np
 
+from word_rnn.bases import BASES
 from word_rnn.errors import WordRnnError
 from word_rnn.messages import note
 from word_rnn.predictors.neural_cache import CacheSettings, fit_cache
@@ -40,8 +41,19 @@ _LINES_AT_ONCE = 4096
 _FEWEST_LINES_TO_WARN_OF = 10  # a loop that scores a few lines at a time should not warn on every turn
 
 
-def load(path: str | os.PathLike[str] = "save", mix: str = "all") -> "LanguageModel":
-    """Loads a save folder's best checkpoint, or the one checkpoint named. `mix` chooses the network's helpers."""
+def load(path: str | os.PathLike[str] | None = None, mix: str = "all", *, base: str | None = None) -> "LanguageModel":
+    """Loads a save folder's best checkpoint, the one checkpoint or model file named, or a `base` such as "english".
+
+    Without either it loads the folder `save`. `mix` chooses the network's helpers.
+    """
+    if base is None:
+        path = "save" if path is None else path
+    elif path is not None:
+        raise WordRnnError("Give either a path or base, not both.")
+    elif base not in BASES:
+        raise WordRnnError(f"base must be {' or '.join(map(repr, BASES))}, not {base!r}. Name other models by path.")
+    else:
+        path = BASES[base]
     return LanguageModel(load_checkpoint(Path(path))[0], mix)
 
 

@@ -35,9 +35,13 @@ class TextPredictor:
         self.predictor = make_predictor(model, self.mix)
         self.counts = stored_counts(model) if "counts" in MIXES[self.mix] else None
 
+    @property
+    def word_counts(self) -> np.ndarray:
+        return self.stored.tables[WORD_COUNTS]
+
     @cached_property
     def log_frequencies(self) -> np.ndarray:
-        counts = self.stored.tables[WORD_COUNTS] + 1
+        counts = self.word_counts + 1
         return np.log(counts / counts.sum())
 
     @cached_property

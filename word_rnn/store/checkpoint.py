@@ -4,7 +4,7 @@ import hashlib
 import json
 import math
 import shutil
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import asdict, dataclass, field
 from pathlib import Path
@@ -17,11 +17,12 @@ from word_rnn.architecture import Architecture, Arrays
 from word_rnn.errors import DamagedModelError
 from word_rnn.files import file_digest, replacing, sync_file, sync_folder
 from word_rnn.store.model import Model
+from word_rnn.store.packing import packed, unpacked
 from word_rnn.text.rules import ReadingRules
 from word_rnn.text.tokenizers import TOKENIZERS
 from word_rnn.text.vocabulary import Vocabulary
 
-FORMAT_VERSION = 2
+FORMAT_VERSION = 3
 MANIFEST = "checkpoint.json"
 VOCABULARY = "vocabulary.json"
 WEIGHTS = "weights.safetensors"
@@ -30,6 +31,8 @@ TRAINING_STATE = "training.safetensors"
 
 # Among a record's figures: those of the whole model, of its network alone, and of its counts alone.
 PERPLEXITIES = [f"{part}{text}_perplexity" for part in ("", "network_", "ngram_") for text in ("valid", "test")]
+
+ReadFile = Callable[[Path], bytes]
 
 
 class NewerFormatError(DamagedModelError):
@@ -46,7 +49,7 @@ class Record:
     valid_cost: float | None = None  # the network's, with these very weights; the lowest marks the best checkpoint
     figures: dict[str, Any] = field(default_factory=dict)  # all else that was measured of this very model
     given: dict[str, Any] = field(default_factory=dict)  # the options that the user named
-    fine_tuned: bool = False
+    known_words: int = 0  # so many, at the start of the vocabulary, came trained from the model that was fine-tuned
     corpus: str | None = None  # a fingerprint; the original's folders have none
     device: str | None = None
     words_per_second: float | None = None
@@ -64,12 +67,13 @@ class Checkpoint:
         return int(self.record.progress["step"])
 
 
-def write_checkpoint(checkpoint: Checkpoint, folder: Path) -> None:
+def write_checkpoint(checkpoint: Checkpoint, folder: Path, pack: bool = False) -> None:
     model = checkpoint.model
     model.architecture.check(model.weights)
     folder.mkdir()
     (folder / VOCABULARY).write_text(json.dumps(model.vocabulary.words))
-    parts = {WEIGHTS: model.weights, TABLES: model.tables, TRAINING_STATE: checkpoint.training_state}
+    weights = packed(model.weights) if pack else model.weights
+    parts = {WEIGHTS: weights, TABLES: model.tables, TRAINING_STATE: checkpoint.training_state}
     for name, arrays in parts.items():
         if arrays:
             contiguous = {key: np.require(array, requirements="C") for key, array in arrays.items()}
@@ -86,47 +90,47 @@ def write_checkpoint(checkpoint: Checkpoint, folder: Path) -> None:
 def amend_checkpoint(checkpoint: Checkpoint, folder: Path) -> None:
     """Stores another mixture and record with the same arrays. Readers see the old manifest or the new."""
     with reading(folder / MANIFEST):
-        digests = _read_manifest(folder)["sha256"]
+        digests = _read_manifest(folder, Path.read_bytes)["sha256"]
     _write_manifest(checkpoint, folder, digests)
 
 
 def read_record(folder: Path) -> Record:
     with reading(folder / MANIFEST):
-        record = Record(**_read_manifest(folder)["record"])
-        if not isinstance(record.progress["step"], int) or not isinstance(record.valid_cost, float | int | None):
-            raise ValueError("its step or cost is no number")
-        return record
+        return _record_in(_read_manifest(folder, Path.read_bytes))
 
 
-def read_checkpoint(folder: Path, for_training: bool = False) -> Checkpoint:
+def read_checkpoint(folder: Path, for_training: bool = False, read_file: ReadFile = Path.read_bytes) -> Checkpoint:
+    """With another `read_file`, the folder can be a zip."""
     with reading(folder / MANIFEST):
-        manifest = _read_manifest(folder)
+        manifest = _read_manifest(folder, read_file)
+        record = _record_in(manifest)
         architecture = Architecture(**manifest["architecture"])
         tokenizer = TOKENIZERS[manifest["tokenizer"]]
         rules = ReadingRules(**manifest["reading"])
         mixture = dict(manifest["mixture"])
         sampling = dict(manifest["sampling"])
 
-    def verified(name: str) -> Path:
-        if file_digest(folder / name) != manifest["sha256"][name]:
+    def verified(name: str) -> bytes:
+        content = read_file(folder / name)
+        if hashlib.sha256(content).hexdigest() != manifest["sha256"][name]:
             raise ValueError("it does not match its checksum")
-        return folder / name
+        return content
 
     training_state = {}
     if for_training and (folder / TRAINING_STATE).exists():  # it may be deleted, to save room
         with reading(folder / TRAINING_STATE):
-            training_state = safetensors.numpy.load_file(verified(TRAINING_STATE))
+            training_state = safetensors.numpy.load(verified(TRAINING_STATE))
     with reading(folder / VOCABULARY):
-        words = json.loads(verified(VOCABULARY).read_bytes())
+        words = json.loads(verified(VOCABULARY))
         if len(words) != architecture.vocab_size or not all(isinstance(word, str) for word in words):
             raise ValueError(f"it should list {architecture.vocab_size} words")
     with reading(folder / WEIGHTS):
-        weights = safetensors.numpy.load_file(verified(WEIGHTS))
+        weights = unpacked(safetensors.numpy.load(verified(WEIGHTS)))
         architecture.check(weights)
     with reading(folder / TABLES):
-        tables = safetensors.numpy.load_file(verified(TABLES)) if TABLES in manifest["sha256"] else {}
+        tables = safetensors.numpy.load(verified(TABLES)) if TABLES in manifest["sha256"] else {}
     model = Model(architecture, tokenizer, Vocabulary(words), weights, rules, tables, mixture, sampling)
-    return Checkpoint(model, read_record(folder), training_state)
+    return Checkpoint(model, record, training_state)
 
 
 @contextmanager
@@ -160,9 +164,9 @@ def _write_manifest(checkpoint: Checkpoint, folder: Path, digests: dict[str, str
     sync_folder(folder)
 
 
-def _read_manifest(folder: Path) -> dict[str, Any]:
+def _read_manifest(folder: Path, read_file: ReadFile) -> dict[str, Any]:
     """In today's terms, whichever release wrote it."""
-    manifest: dict[str, Any] = json.loads((folder / MANIFEST).read_bytes())
+    manifest: dict[str, Any] = json.loads(read_file(folder / MANIFEST))
     if manifest["format_version"] > FORMAT_VERSION:
         raise NewerFormatError(
             f"{folder} is in format version {manifest['format_version']}, from a newer word_rnn; "
@@ -172,7 +176,15 @@ def _read_manifest(folder: Path) -> dict[str, Any]:
         raise ValueError("it does not match its checksum")
     if manifest["format_version"] == 1:
         _upgrade_from_format_1(manifest)
+    manifest["record"].pop("fine_tuned", None)  # format 2 had this, which no recipe uses now
     return manifest
+
+
+def _record_in(manifest: dict[str, Any]) -> Record:
+    record = Record(**manifest["record"])
+    if not isinstance(record.progress["step"], int) or not isinstance(record.valid_cost, float | int | None):
+        raise ValueError("its step or cost is no number")
+    return record
 
 
 def _checksum(manifest: dict[str, Any]) -> str:
@@ -201,7 +213,6 @@ def _upgrade_from_format_1(manifest: dict[str, Any]) -> None:
         decay = min(0.02, 0.9 * (tokens / 1e6) ** 0.17 / steps) / max(rate, settings["learning_rate"])
     else:  # converted from the original, which derived nothing
         return
-    record["fine_tuned"] = settings["learning_rate"] == rate / 4
     if settings["learning_rate"] in (rate, rate / 4):
         del record["given"]["learning_rate"]
     if math.isclose(settings["weight_decay"], decay, rel_tol=0.02):

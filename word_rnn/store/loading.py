@@ -9,6 +9,7 @@ from word_rnn.errors import DamagedModelError, WordRnnError
 from word_rnn.messages import warn
 from word_rnn.store import legacy
 from word_rnn.store.checkpoint import MANIFEST, WEIGHTS, Checkpoint, NewerFormatError, read_checkpoint, read_record
+from word_rnn.store.model_file import is_model_file, read_model_file
 
 EARLIER_RUNS = "previous"
 # A new run's first checkpoints wait in these, in turn, while it takes a folder over. See `SaveFolder.take_over`.
@@ -49,8 +50,10 @@ def holds_model(folder: Path) -> bool:
 
 
 def load_checkpoint(path: Path, latest: bool = False, for_training: bool = False) -> tuple[Checkpoint, Path]:
-    """From a save folder, its best or latest checkpoint that is whole; or the one checkpoint named."""
+    """From a save folder, its best or latest checkpoint that is whole; or the one checkpoint or file named."""
     path = path.expanduser()
+    if is_model_file(path):
+        return read_model_file(path), path
     if path.is_file() and (path.parent / MANIFEST).exists():
         path = path.parent
     if (path / MANIFEST).exists() or (path / WEIGHTS).exists():
@@ -66,7 +69,7 @@ def load_checkpoint(path: Path, latest: bool = False, for_training: bool = False
         return legacy.read_legacy(path), path
     earlier = f" Earlier runs are in {path / EARLIER_RUNS}." if (path / EARLIER_RUNS).is_dir() else ""
     problem = f"There is no checkpoint in {path}" if path.exists() else f"There is no folder {path}"
-    raise WordRnnError(f"{problem}. Train a model first, or name the folder that it was saved in.{earlier}")
+    raise WordRnnError(f"{problem}. Train a model first, name its folder or file, or use --base english.{earlier}")
 
 
 def _first_whole(listed: list[Path], latest: bool, for_training: bool) -> tuple[Checkpoint, Path] | None:

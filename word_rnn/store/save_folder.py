@@ -4,7 +4,6 @@ import os
 import shutil
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
-from dataclasses import replace
 from pathlib import Path
 
 from filelock import FileLock, Timeout
@@ -20,13 +19,12 @@ from word_rnn.store.loading import (
     INCOMING,
     best_first,
     checkpoints_in,
-    holds_model,
     list_checkpoints,
     load_checkpoint,
 )
+from word_rnn.store.model_file import is_model_file
 
 _UNFINISHED = ".unfinished-"  # being written, or being deleted
-_PATH_SETTINGS = ("data_dir", "save_dir", "log_dir", "init_from")
 
 
 def require_writable(folder: Path, flag: str) -> None:
@@ -51,7 +49,7 @@ class SaveFolder:
     @contextmanager
     def locked(self, flag: str = "--save_dir") -> Iterator["SaveFolder"]:
         """The operating system holds the lock, so it ends with the process, however that ends."""
-        if (self.path / MANIFEST).exists():
+        if (self.path / MANIFEST).exists() or is_model_file(self.path):
             raise WordRnnError(f"{self.path} is one checkpoint. Name it with --init_from, and give {flag} a folder.")
         require_writable(self.path, flag)
         lock = FileLock(self.path / ".lock")
@@ -158,19 +156,6 @@ class SaveFolder:
     def _clear_unfinished(self) -> None:
         for path in self.path.glob(_UNFINISHED + "*"):
             shutil.rmtree(path, ignore_errors=True)
-
-
-def write_for_use(checkpoint: Checkpoint, output: Path) -> Path:
-    """Writes a save folder to share: the model and its figures, without training state or its owner's paths."""
-    if holds_model(output.expanduser()):
-        raise WordRnnError(f"{output} already holds a model. Choose another --output.")
-    full = checkpoint.record
-    settings = {name: value for name, value in full.settings.items() if name not in _PATH_SETTINGS}
-    given = {name: value for name, value in full.given.items() if name not in _PATH_SETTINGS}
-    progress = {name: value for name, value in full.progress.items() if name != "resumed_from"}
-    record = replace(full, settings=settings, given=given, progress=progress, device=None, extensions={})
-    with SaveFolder(output).locked("--output") as folder:
-        return folder.save(Checkpoint(checkpoint.model, record), keep=0)
 
 
 def _name_of(checkpoint: Checkpoint) -> str:

@@ -54,7 +54,7 @@ class Batches:
         ids = self._stream[(places + offset) % len(self._stream)]
         random = np.random.default_rng([self._seed, epoch, position + 1])
         # Hiding some of the rarest words teaches the model where unknown ones occur.
-        hidden = (self._stream.counts[ids] == 1) & (random.random(ids.shape) < SINGLETON_HIDING)
+        hidden = self._stream.is_met_once[ids] & (random.random(ids.shape) < SINGLETON_HIDING)
         ids[hidden] = self._stream.vocabulary.unknown_id
         keeps_state &= random.random(len(keeps_state)) >= STATE_RESET_CHANCE
         return Batch(ids[:-1], ids[1:], keeps_state)
@@ -64,7 +64,7 @@ def expected_counts(stream: TokenStream) -> np.ndarray:
     """How often each word is a target in an epoch, given that some are hidden."""
     counts = stream.counts.astype(np.float64)
     if stream.vocabulary.is_open:
-        hidden = SINGLETON_HIDING * (counts == 1)
+        hidden = SINGLETON_HIDING * stream.is_met_once
         counts -= hidden
         counts[stream.vocabulary.unknown_id] += hidden.sum()
     return counts

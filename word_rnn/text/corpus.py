@@ -44,8 +44,10 @@ class Excerpt:
 class TokenStream:
     """An excerpt as one sequence of vocabulary ids, looked up in the mapped file on demand."""
 
-    def __init__(self, excerpt: Excerpt, vocabulary: Vocabulary) -> None:
+    def __init__(self, excerpt: Excerpt, vocabulary: Vocabulary, known_words: int = 0) -> None:
+        """The first `known_words` of the vocabulary were learnt from an earlier text."""
         self.vocabulary = vocabulary
+        self.known_words = known_words
         self._ids = excerpt.text.mapped()
         words = excerpt.text.words
         if excerpt.text.is_cleaned:  # as a Reader would, so that `eval` agrees with the figures of training
@@ -56,6 +58,8 @@ class TokenStream:
         counts = excerpt.count_words()
         has_id = self._to_vocabulary != NO_ID
         self.counts = np.bincount(self._to_vocabulary[has_id], counts[has_id], len(vocabulary)).astype(np.int64)
+        self.is_met_once = (self.counts == 1) & (np.arange(len(vocabulary)) >= known_words)
+        self.new_share = float(self.counts[known_words:].sum() / self.counts.sum())
         self.unknown_rate = float(counts[self._to_vocabulary == vocabulary.unknown_id].sum() / len(self))
 
     def __len__(self) -> int:

@@ -1,16 +1,10 @@
-"""First weights: for a new model, and for the words that fine-tuning adds."""
-
-from dataclasses import replace
+"""The first weights of a new model."""
 
 import numpy as np
 
 from word_rnn.architecture import WORD_TABLES, Architecture, Arrays, layer_names
-from word_rnn.predictors.network import NetworkPredictor
-from word_rnn.predictors.predictor import Rows
-from word_rnn.store.model import Model
 from word_rnn.text.batches import expected_counts
 from word_rnn.text.corpus import TokenStream
-from word_rnn.text.vocabulary import NO_ID
 
 EMBEDDING_SCALE = 0.05
 OUTPUT_GAIN = 2.0
@@ -58,44 +52,3 @@ def glorot_weights(architecture: Architecture, seed: int) -> Arrays:
         weights[input_kernel], weights[recurrent_kernel] = kernel[:inputs], kernel[inputs:]
         weights[bias] = np.repeat(biases, units)
     return {name: value.astype(np.float32) for name, value in weights.items()}
-
-
-def with_new_words(model: Model, train: TokenStream, seed: int) -> Arrays:
-    """The model's weights with rows for the words that it lacks. Each starts about as likely as it is in this text."""
-    counts = expected_counts(train)
-    known = len(model.vocabulary)
-    weights = dict(model.weights)
-    new_counts = np.maximum(counts[known:], 0.5)
-    if not len(new_counts):
-        return weights
-    random = np.random.default_rng(seed)
-    for name in ("embedding", "output_embedding"):
-        if name in weights:
-            table = weights[name]
-            noise = random.standard_normal((len(new_counts), table.shape[1]), np.float32)
-            weights[name] = np.concatenate([table, table.mean(0) + 0.1 * table.std() * noise])
-    share = new_counts.sum() / (new_counts.sum() + max(counts[:known].sum(), 0.5))
-    biases = _bias_for_share(model, train, share) + np.log(new_counts / new_counts.sum())
-    weights["output_bias"] = np.concatenate([weights["output_bias"], biases.astype(np.float32)])
-    return weights
-
-
-def _bias_for_share(model: Model, train: TokenStream, share: float) -> float:
-    """The bias with which one more word, of average vector, would get this share of the probability in the text."""
-    weights = dict(model.weights)
-    for name in set(WORD_TABLES) & set(weights):
-        weights[name] = np.concatenate([weights[name], weights[name].mean(0, keepdims=True)])
-    weights["output_bias"][-1] = -1000  # for now it takes nothing from the others
-    known = len(model.vocabulary)
-    predictor = NetworkPredictor(replace(model.architecture, vocab_size=known + 1), weights, NO_ID)
-
-    places = np.linspace(0, len(train), 16, endpoint=False, dtype=int)[:, None] + np.arange(32)
-    rows = Rows(train[places % len(train)].clip(0, known))  # that word stands for all new ones
-    scores, _ = predictor.score(predictor.select(predictor.start(), np.zeros(len(places), int)), rows)
-    table = weights[model.architecture.output_table]
-    logits = np.sum(scores.features * table[rows.ids], 1) + weights["output_bias"][rows.ids]
-    log_odds = scores.features @ table[-1] - (logits - scores.logprobs)  # against all known words, with no bias
-
-    biases = np.linspace(-20, 20, 401) - np.median(log_odds)
-    shares = np.mean(0.5 + 0.5 * np.tanh((biases[:, None] + log_odds) / 2), axis=1)  # the sigmoid: odds to chances
-    return float(np.interp(share, shares, biases))

@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 
 from word_rnn.architecture import Architecture, Arrays, highest_sane_cost
+from word_rnn.bases import BASES
 from word_rnn.errors import WordRnnError
 from word_rnn.loop.progress import Progress
 from word_rnn.nn.machine import require_memory
@@ -20,6 +21,7 @@ from word_rnn.text.corpus import Corpus, TokenStream, choose_vocabulary
 from word_rnn.text.reading import Splits, read_corpus
 from word_rnn.text.settings import MAX_VOCAB_SIZE
 from word_rnn.training import recipe, resume
+from word_rnn.training.fine_tuning import in_the_spelling_of
 from word_rnn.training.mixing import Mixer
 from word_rnn.training.resume import Earlier
 from word_rnn.training.settings import TrainSettings
@@ -33,7 +35,6 @@ class Plan:
     given: dict[str, Any]  # the options that the user named, over all sittings of the run
     settings: TrainSettings  # every option, with the derived values filled in
     earlier: Earlier | None
-    is_fine_tuned: bool  # whether the run began from a model of other text
     splits: Splits
     corpus: Corpus
     architecture: Architecture
@@ -70,8 +71,7 @@ def make_plan(given: Mapping[str, Any], workers: int, texts: Iterable[str] | Non
     settings = replace(settings, data_dir=str(splits.path), tokenizer=splits.tokenizer.name)
     corpus = _corpus(splits, settings, earlier, is_capped="vocab_size" in given)
     continued = earlier if earlier and earlier.is_continued else None
-    is_fine_tuned = continued.checkpoint.record.fine_tuned if continued else earlier is not None
-    settings = recipe.with_derived_values(settings, len(corpus.train), is_fine_tuned)
+    settings = recipe.with_derived_values(settings, len(corpus.train), corpus.train.new_share)
     assert settings.batch_size and settings.seq_length
     if settings.batch_size < workers:
         raise WordRnnError(f"--batch_size {settings.batch_size} leaves some of the {workers} workers no row. Raise it.")
@@ -92,7 +92,7 @@ def make_plan(given: Mapping[str, Any], workers: int, texts: Iterable[str] | Non
         progress = Progress(batches.per_epoch)
         is_bare = settings.preset == "classic"
     mixer = None if is_bare and settings.mix == "network" else Mixer(corpus, settings.mix)
-    return Plan(dict(given), settings, earlier, is_fine_tuned, splits, corpus, architecture, batches, progress, mixer)
+    return Plan(dict(given), settings, earlier, splits, corpus, architecture, batches, progress, mixer)
 
 
 def _starting_point(
@@ -106,29 +106,34 @@ def _starting_point(
         settings = recipe.overlay(recipe.PRESETS[asked.preset], given)
         return None, settings, read_corpus(settings, texts=texts, exclude=_own_folders(settings))
 
-    checkpoint, path = resume.load_latest(source)
+    is_text_named = "data_dir" in given or texts is not None
+    must_continue = asked.resume and source == save_dir
+    # A run continues from its latest checkpoint and is fine-tuned from its best. The likelier one is loaded first.
+    may_be_other_text = is_text_named and not must_continue
+    checkpoint, path = load_checkpoint(source) if may_be_other_text else resume.load_latest(source)
     rules = checkpoint.model.reading
     fixed = resume.fixed_by_model(checkpoint)
     resume.refuse_contradictions(given, fixed, source)
     settings = resume.continued_settings(checkpoint, given)
     exclude = _own_folders(settings) + _own_folders(resume.continued_settings(checkpoint, {}))
-    is_text_named = "data_dir" in given or texts is not None
     if not is_text_named and settings.data_dir and not Path(settings.data_dir).exists():
         raise WordRnnError(f"The run's text is no longer in {settings.data_dir}. Say where it is with --data_dir.")
-    must_continue = asked.resume and source == save_dir
-    if isinstance(texts, Iterator):  # other text is read twice, the second time to decide how it is best read
+    if isinstance(texts, Iterator):  # other text is read again, to decide how it is best read
         texts = list(texts)
+    splits = None
     try:
-        splits = read_corpus(settings, texts=texts, rules=rules, same_text=True, exclude=exclude)
-        is_same_text = resume.is_same_text(checkpoint, splits)
+        if source not in BASES.values():  # whose run no one continues
+            splits = read_corpus(settings, texts=texts, rules=rules, same_text=True, exclude=exclude)
     except WordRnnError:  # the old rules need not suit other text, which may lack their column
         if must_continue:
             raise
-        is_same_text = False
-    if is_same_text:
+    if splits and resume.is_same_text(checkpoint, splits):
+        if may_be_other_text:
+            checkpoint, path = resume.load_latest(source)
+            settings = resume.continued_settings(checkpoint, given)
         resume.refuse_contradictions(given, resume.fixed_by_run(checkpoint), source)
         return resume.to_continue(checkpoint, path, source, save_dir), settings, splits
-    if must_continue:
+    if splits and must_continue:
         flags = [f"--{name} {given[name]}" for name in ("data_dir", "input_encoding", "column") if name in given]
         raise WordRnnError(
             f"The text {'given by ' + ' '.join(flags) if flags else f'in {splits.path}'} is not what the run in "
@@ -138,9 +143,10 @@ def _starting_point(
     text = {"data_dir": settings.data_dir, "input_encoding": settings.input_encoding}
     if not is_text_named:
         text["column"] = settings.column
+        checkpoint, path = load_checkpoint(source)
     settings = recipe.overlay(recipe.PRESETS[fixed["preset"]] | fixed | text, given)
     splits = read_corpus(settings, texts=texts, rules=rules, exclude=exclude)
-    return Earlier(*load_checkpoint(source)), settings, splits
+    return Earlier(replace(checkpoint, model=in_the_spelling_of(splits, checkpoint.model)), path), settings, splits
 
 
 def _own_folders(settings: TrainSettings) -> list[Path]:
@@ -152,11 +158,15 @@ def _corpus(splits: Splits, settings: TrainSettings, earlier: Earlier | None, is
     known = earlier.checkpoint.model.vocabulary if earlier else None
     if known and earlier and earlier.is_continued:
         vocabulary = known
+        known_words = earlier.checkpoint.record.known_words
     else:
+        known_words = len(known) if known else 0
+        if settings.base and is_capped and settings.vocab_size < known_words:
+            raise WordRnnError(f"--vocab_size must leave room for the {known_words:,} words that the model has.")
         # A model that has reached the default cap must still be able to learn new words.
-        cap = settings.vocab_size + (len(known) if known and not is_capped else 0)
+        cap = settings.vocab_size + (0 if is_capped else known_words)
         closed = settings.tokenizer == "classic"
         vocabulary = choose_vocabulary(splits.train, min(cap, MAX_VOCAB_SIZE), settings.min_count, known, closed)
     valid = TokenStream(splits.valid, vocabulary) if splits.valid else None
     test = TokenStream(splits.test, vocabulary) if splits.test else None
-    return Corpus(vocabulary, TokenStream(splits.train, vocabulary), valid, test, splits.fingerprint)
+    return Corpus(vocabulary, TokenStream(splits.train, vocabulary, known_words), valid, test, splits.fingerprint)

@@ -51,6 +51,9 @@ DERIVED_FROM = {
 }
 MAX_EPOCHS_IN_A_TIME_BUDGET = 60
 MAX_WORDS_FOR_FULL_SOFTMAX = 4000
+FAMILIAR_EPOCHS = 2
+FAMILIAR_RATE_SHARE = 0.2  # of a new model's rate
+ALL_STRANGE_AT = 0.3  # the share of a text's tokens that are new to the model
 
 
 def overlay(base: Mapping[str, Any], given: Mapping[str, Any]) -> TrainSettings:
@@ -65,20 +68,30 @@ def overlay(base: Mapping[str, Any], given: Mapping[str, Any]) -> TrainSettings:
     return TrainSettings(**{**values, **given})
 
 
-def with_derived_values(settings: TrainSettings, tokens: int, fine_tuning: bool) -> TrainSettings:
-    """Fills in what was left to the corpus, which has this many training tokens."""
+def with_derived_values(settings: TrainSettings, tokens: int, new_share: float) -> TrainSettings:
+    """Fills in what was left to the corpus. It has this many training tokens, and this share is of new words.
+
+    Fine-tuning on familiar text is short and gentle. The stranger the text, the more it is like starting afresh.
+    """
+    strangeness = min(1.0, new_share / ALL_STRANGE_AT)
+
+    def between(familiar: float, afresh: float) -> float:
+        return (1 - strangeness) * min(familiar, afresh) + strangeness * afresh
+
     rows, steps = _batch_shape(settings, tokens)
     steps_per_epoch = tokens // (rows * steps)
     epochs = settings.num_epochs
     if not (epochs or settings.max_steps):
-        epochs = MAX_EPOCHS_IN_A_TIME_BUDGET if settings.max_minutes else _suitable_epochs(tokens)
+        most = MAX_EPOCHS_IN_A_TIME_BUDGET if settings.max_minutes else _suitable_epochs(tokens)
+        epochs = round(between(FAMILIAR_EPOCHS, most))
     total_steps = min((epochs or math.inf) * steps_per_epoch, settings.max_steps or math.inf)
+    rate = _suitable_rate(settings)
     derived: dict[str, Any] = {
         "num_epochs": epochs,
         "embedding_size": settings.rnn_size,
-        "learning_rate": _suitable_rate(settings) / (4 if fine_tuning else 1),
+        "learning_rate": round(between(FAMILIAR_RATE_SHARE * rate, rate), 5),
         "warmup_steps": int(min(50, total_steps // 10)),
-        "weight_decay": _suitable_weight_decay(settings, tokens, steps_per_epoch),
+        "weight_decay": between(0.0, _suitable_weight_decay(settings, tokens, steps_per_epoch)),
     }
     missing = {name: value for name, value in derived.items() if getattr(settings, name) is None}
     return replace(settings, batch_size=rows, seq_length=steps, **missing)

@@ -6,6 +6,7 @@ from dataclasses import asdict, dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
+from word_rnn.bases import BASES
 from word_rnn.errors import DamagedModelError, WordRnnError
 from word_rnn.loop.progress import Progress
 from word_rnn.messages import warn
@@ -33,10 +34,13 @@ class Earlier:
 
 
 def source_of(asked: TrainSettings) -> Path | None:
-    """The folder or checkpoint to start from. `--resume` beats `--init_from` once the new run has saved."""
+    """The model to start from. `--resume` beats `--base` and `--init_from` once the new run has saved."""
     save_dir = Path(asked.save_dir).expanduser()
-    if asked.init_from and not (asked.resume and list_checkpoints(save_dir)):
-        return Path(asked.init_from).expanduser()
+    if asked.base and asked.init_from:
+        raise WordRnnError("--base and --init_from each name a model to start from. Leave one out.")
+    start = BASES[asked.base] if asked.base else asked.init_from
+    if start and not (asked.resume and list_checkpoints(save_dir)):
+        return Path(start).expanduser()
     return save_dir if asked.resume and holds_model(save_dir) else None
 
 
@@ -50,7 +54,8 @@ def load_latest(source: Path) -> tuple[Checkpoint, Path]:
 def fixed_by_model(checkpoint: Checkpoint) -> dict[str, Any]:
     shape = asdict(checkpoint.model.architecture)
     del shape["vocab_size"]
-    return shape | {"tokenizer": checkpoint.model.tokenizer.name, "preset": checkpoint.record.settings["preset"]}
+    saved = checkpoint.record.settings
+    return shape | {"tokenizer": checkpoint.model.tokenizer.name, "preset": saved["preset"], "base": saved.get("base")}
 
 
 def fixed_by_run(checkpoint: Checkpoint) -> dict[str, Any]:
@@ -64,8 +69,12 @@ def fixed_by_run(checkpoint: Checkpoint) -> dict[str, Any]:
 def refuse_contradictions(given: Mapping[str, Any], fixed: Mapping[str, Any], source: Path) -> None:
     for name, value in fixed.items():
         if given.get(name, value) not in (value, "auto"):
-            flag = f"--{name}" if given[name] is True else f"--{name} {given[name]}"
-            raise WordRnnError(f"{flag} contradicts the model in {source}, which has {value}. Leave it out.")
+            flag = {"True": f"--{name}", "False": f"--no_{name}"}.get(str(given[name]), f"--{name} {given[name]}")
+            raise WordRnnError(f"{flag} contradicts {name_of(source)}, which has {value}. Leave it out.")
+
+
+def name_of(source: Path) -> str:
+    return next((f"the {name.title()} base" for name in BASES if BASES[name] == source), f"the model in {source}")
 
 
 def continued_settings(checkpoint: Checkpoint, given: Mapping[str, Any]) -> TrainSettings:
@@ -122,7 +131,7 @@ def continued_progress(earlier: Earlier, steps_per_epoch: int, tokens: int) -> P
         saved = Progress(per_epoch, step, *divmod(step, per_epoch), words=step * words)
     best_step = earlier.best.step if earlier.best else None
     if best_step != saved.best_step:
-        instead = f"step {best_step:,}" if best_step else "the next that is validated"
+        instead = f"step {best_step:,}" if earlier.best else "the next that is validated"
         warn(f"The best checkpoint, of step {saved.best_step}, is lost or damaged. The best is now {instead}.")
     return replace(
         saved,

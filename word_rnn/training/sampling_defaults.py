@@ -4,10 +4,12 @@ from collections.abc import Iterator
 from typing import Any
 
 import numpy as np
+import regex
 
 from word_rnn.architecture import Arrays
 from word_rnn.predictors.mixture import WORD_COUNTS
 from word_rnn.runtime.generation.copying import FINGERPRINTS, Fingerprinter
+from word_rnn.runtime.generation.filters import FOREIGN_WORDS
 from word_rnn.runtime.generation.punctuation import is_full_stop
 from word_rnn.store.model import Model
 from word_rnn.text.corpus import Corpus, TokenStream
@@ -15,6 +17,8 @@ from word_rnn.text.words import GLUE
 
 # `filters.py` and `writer.py` in `runtime/generation/` say what each of these does.
 WORD_STYLE = {"temperature": 0.85, "phrases": 0.35, "floor": 0.03, "rare_words": 0.4, "no_loops": True, "best_of": 4}
+# A model that knows the language needs no phrases to lean on, and its rarest words are those of some other text.
+FLUENT_STYLE = {"temperature": 0.85, "floor": 0.01, "no_loops": True, "best_of": 4}
 LETTER_STYLE = {"temperature": 0.7, "floor": 0.005}
 NAME_STYLE = {"temperature": 0.9, "floor": 0.005}
 
@@ -44,6 +48,7 @@ MIN_CLOSED_SHARE = 0.5  # of the lines that open a pair
 MAX_CLOSED_PER_OPENED = 1.25  # above this, the closing mark has another use too
 MIN_SHARE_WITH_FULL_STOP = 0.2  # of the lines that are not blank
 BLOCK = 1 << 20
+_SIGNS = regex.compile(r"[\p{P}\p{S}]+")
 
 
 def learn_sampling_defaults(train: TokenStream, model: Model) -> dict[str, Any]:
@@ -56,21 +61,42 @@ def learn_sampling_defaults(train: TokenStream, model: Model) -> dict[str, Any]:
     last_places = np.flatnonzero(np.diff(lines, append=-1))
     # A closing quote may follow the full stop.
     ends_in_stop = np.isin(ids[last_places], stops) | np.isin(ids[last_places - 1], stops)
-    by_letter = model.tokenizer.name == "chars"
-    style = NAME_STYLE if model.reading.layout == "items" else LETTER_STYLE
     return {
-        "style": style if by_letter else WORD_STYLE,
+        "style": _style(train, model),
         "full_stops": bool(ends_in_stop.mean() >= MIN_SHARE_WITH_FULL_STOP),
         "pairs": _pairs(words, ids, lines, has_spacing=model.tokenizer.name == "words"),
     }
 
 
+def _style(train: TokenStream, model: Model) -> dict[str, float]:
+    if model.tokenizer.name == "chars":
+        return NAME_STYLE if model.reading.layout == "items" else LETTER_STYLE
+    return FLUENT_STYLE if train.known_words else WORD_STYLE
+
+
 def sampling_tables(corpus: Corpus) -> Arrays:
-    """Neither holds any phrase of the text."""
+    """None holds any phrase of the text."""
     fingerprinter = Fingerprinter(corpus.vocabulary.words)
     streams = [stream for stream in (corpus.train, corpus.valid, corpus.test) if stream]
     found = [np.unique(fingerprinter(ids)) for stream in streams for ids in _sentences(stream, fingerprinter.is_end)]
-    return {WORD_COUNTS: corpus.train.counts, FINGERPRINTS: np.unique(np.concatenate(found))}
+    return {
+        WORD_COUNTS: corpus.train.counts,
+        FINGERPRINTS: np.unique(np.concatenate(found)),
+        FOREIGN_WORDS: _foreign_words(corpus.train),
+    }
+
+
+def _foreign_words(train: TokenStream) -> np.ndarray:
+    """The ids of the names and marks that a fine-tuned model knows only from its earlier text."""
+    words = train.vocabulary.words
+    used = {words[index].lower() for index in np.flatnonzero(train.counts)}
+    used_signs = {sign for word in used for sign in _SIGNS.findall(word)}
+
+    def is_foreign(word: str) -> bool:
+        is_other_name = word[0].isupper() and word.lower() not in used
+        return is_other_name or not used_signs.issuperset(_SIGNS.findall(word))
+
+    return np.flatnonzero([is_foreign(word) for word in words[: train.known_words]])
 
 
 def _sentences(stream: TokenStream, is_end: np.ndarray) -> Iterator[np.ndarray]:

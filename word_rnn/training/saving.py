@@ -64,6 +64,8 @@ class Save(Extension):
 
     def before_training(self, run: Run) -> None:
         self.saved_step = run.progress.step
+        if run.progress.best_step == 0 and not run.progress.resumed_from:
+            self.unsaved_best = self.snapshot(run)  # the start of fine-tuning, which is saved only if nothing beats it
 
     def after_batch(self, run: Run) -> None:
         if run.progress.stop_reason is None and (run.requests.save or run.fired(self.trigger)):
@@ -83,11 +85,13 @@ class Save(Extension):
             self._save(run, announce=True)
 
     def _save(self, run: Run, announce: bool) -> None:
-        self._save_overdue_best()
-        if run.progress.step == self.saved_step:
+        is_saved = run.progress.step == self.saved_step
+        is_best = run.progress.step == run.progress.best_step
+        if is_saved or not is_best:
+            self._save_overdue_best()
+        if is_saved:
             return
         checkpoint = self.snapshot(run)
-        is_best = run.progress.step == run.progress.best_step
         if is_best:
             self.unsaved_best = checkpoint
         path = self.write(checkpoint)
@@ -101,7 +105,7 @@ class Save(Extension):
         if self.unsaved_best is None:
             return
         try:
-            note(f"Saved {self.write(self.unsaved_best)}, which had failed before.")
+            note(f"Saved {self.write(self.unsaved_best)}, the best model so far.")
         except WordRnnError as error:
             warn(f"The best model so far, of step {self.unsaved_best.step:,}, is still not saved. {error}")
         else:
@@ -140,7 +144,7 @@ def snapshot(plan: Plan, run_name: str, device: str, fallback: KeepFallback, run
         valid_cost=figures.get("valid_cost"),
         figures=figures,
         given=plan.given,
-        fine_tuned=plan.is_fine_tuned,
+        known_words=plan.corpus.train.known_words,
         corpus=plan.corpus.fingerprint,
         device=device,
         words_per_second=run.updater.words_per_second,

@@ -4,6 +4,7 @@ import re
 from dataclasses import dataclass
 
 from word_rnn.architecture import CELLS
+from word_rnn.bases import BASES
 from word_rnn.options import Check, at_least, between, one_of, option, positive
 from word_rnn.text.settings import TextSettings
 
@@ -17,6 +18,7 @@ _FOLDER_NAME = Check(
 class _Model:
     """Model"""
 
+    base: str | None = option(None, "start from the model that ships with word_rnn, and fine-tune it", one_of(*BASES))
     preset: str = option(
         "default", "a set of defaults, which other flags beat", one_of("default", "classic", "medium", "large")
     )
@@ -115,7 +117,7 @@ class _Saving:
     save_every: int = option(1000, "steps between saves; 0 for none", at_least(0))
     save_minutes: float = option(10.0, "minutes between saves; 0 for none", at_least(0))
     keep: int = option(2, "recent checkpoints to keep besides the best; 0 keeps all", at_least(0))
-    init_from: str | None = option(None, "a save folder or checkpoint to continue, or to fine-tune on another corpus")
+    init_from: str | None = option(None, "a save folder, checkpoint or .zip to continue, or to fine-tune on other text")
     resume: bool = option(False, "continue the run in save_dir if there is one")
 
 

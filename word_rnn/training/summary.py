@@ -15,12 +15,16 @@ from word_rnn.messages import note, warn
 from word_rnn.store.checkpoint import PERPLEXITIES
 from word_rnn.store.save_folder import SaveFolder
 from word_rnn.text.checks import warnings_about
+from word_rnn.text.english import is_english
 from word_rnn.training.plan import Plan
 from word_rnn.training.recipe import sampled_words
 from word_rnn.training.reports.console import duration
+from word_rnn.training.resume import name_of
 
 if TYPE_CHECKING:
     from word_rnn.nn.devices import Hardware
+
+SHORT_TEXT = 1_000_000  # tokens
 
 
 def print_decisions(plan: Plan) -> None:
@@ -28,6 +32,13 @@ def print_decisions(plan: Plan) -> None:
         note(line)
     for problem in warnings_about(plan.splits, plan.corpus.vocabulary):
         warn(problem)
+    if plan.continued:
+        return
+    if plan.settings.base and not is_english(plan.splits.train):
+        warn("This text does not look like English, which is all that the base knows. It may do better without --base.")
+    could_use_a_base = not plan.earlier and plan.settings.tokenizer == "words"
+    if could_use_a_base and len(plan.corpus.train) < SHORT_TEXT and is_english(plan.splits.train):
+        note("This is too little text to learn English from. For better sentences, add --base english.")
 
 
 def print_opening(plan: Plan, hardware: "Hardware", replicas: int) -> None:
@@ -57,8 +68,8 @@ def print_opening(plan: Plan, hardware: "Hardware", replicas: int) -> None:
             warn(f"The device has changed: it was {earlier_device}, and is now {device_label(hardware)}.")
     elif plan.earlier:
         added = len(corpus.vocabulary) - len(plan.earlier.checkpoint.model.vocabulary)
-        note(f"Fine-tuning {plan.earlier.path} on other text: {added:,} new words added, with a fresh schedule.")
-        if settings.mix in ("all", "counts"):
+        note(f"Starting from {name_of(plan.earlier.path)}, and fine-tuning it: {added:,} new words added.")
+        if settings.mix in ("all", "counts") and "base" not in plan.given:
             note("The counts are made anew, from this text alone. Only the network remembers the earlier text.")
 
 
@@ -83,6 +94,7 @@ def summarize(
         **dict.fromkeys([*PERPLEXITIES, "best_step", "checkpoint"]),
         "stop_reason": progress.stop_reason,
         "resumed_from": progress.resumed_from,
+        "base": plan.settings.base,
         "device": hardware.kind,
         "precision": hardware.precision,
         "profile": dict(run.profile.seconds),
@@ -122,7 +134,9 @@ def print_closing(plan: Plan, run: Run, summary: dict[str, Any]) -> None:
             f"Speed: {speed:,.0f} words a second, {1000 * run.step_words / speed:.1f} ms a step, "
             f"{speed * 86400 / 1e6:,.0f} million words a day."
         )
-    at_step = f", at step {summary['best_step']:,}" if summary["best_step"] else ""
+    if summary["best_step"] == 0:
+        note("No validation has beaten the starting weights, so those are the ones in use, with this text's words.")
+    at_step = "" if summary["best_step"] is None else f", at step {summary['best_step']:,}"
     if figures := _describe_perplexities(summary, "valid", plan.settings.mix):
         note(f"{'Best validation' if at_step else 'Validation'} perplexity: {figures}{at_step}.")
     if figures := _describe_perplexities(summary, "test", plan.settings.mix):

@@ -27,7 +27,8 @@ from word_rnn.store.save_folder import SaveFolder, require_writable
 from word_rnn.text.batches import expected_counts
 from word_rnn.text.decoding import Source
 from word_rnn.training import recipe, resume, saving, summary
-from word_rnn.training.initial_weights import first_weights, with_new_words
+from word_rnn.training.fine_tuning import with_new_words
+from word_rnn.training.initial_weights import first_weights
 from word_rnn.training.plan import Plan, make_plan
 from word_rnn.training.settings import TrainSettings
 
@@ -129,8 +130,10 @@ def train(
 
 
 def _starting_weights(plan: Plan) -> Arrays:
+    if plan.continued:
+        return plan.continued.checkpoint.model.weights
     if plan.earlier:
-        return with_new_words(plan.earlier.checkpoint.model, plan.corpus.train, plan.settings.seed)
+        return with_new_words(plan.earlier.checkpoint.model, plan.corpus.train)
     return first_weights(plan.architecture, plan.settings.initializer, plan.corpus.train, plan.settings.seed)
 
 
@@ -188,7 +191,7 @@ def _add_steering(run: Run, plan: Plan, updater: "TensorFlowUpdater") -> decidin
         return plan.glance(updater.weights(), getattr(corpus, text), TOKENS_BEFORE_TRAINING)
 
     add = run.extensions.append
-    add(Validate(_validation_trigger(plan), texts, glance, sane_cost))
+    add(Validate(_validation_trigger(plan), texts, glance, sane_cost, starts_trained=corpus.train.known_words > 0))
     add(fallback)
     add(deciding.GuardAgainstDivergence(settings.on_divergence, sane_cost, fallback))
     if settings.max_minutes:

@@ -18,6 +18,7 @@ from word_rnn.runtime.text_predictor import TextPredictor
 
 Filter = Callable[[np.ndarray, Draft], None]
 
+FOREIGN_WORDS = "foreign_words"  # a model's table of the ids that it says only if the prime has them
 FLOOR_UNDER_THE_BEST = math.log(8)  # where no word is likely, the floor sinks with the likeliest
 LOWER_AT_A_START = math.log(4)  # many words can start a sentence, and none of them can be wrong yet
 COMMON_WORD = math.log(1 / 400)  # a log frequency
@@ -26,7 +27,7 @@ ECHO_COST = 1.0
 STUTTER_COST = 5.0  # of saying a word a third time in a row
 
 
-def never(words: list[int]) -> Filter:
+def never(words: list[int] | np.ndarray) -> Filter:
     def apply(logprobs: np.ndarray, draft: Draft) -> None:
         logprobs[words] = -np.inf
 

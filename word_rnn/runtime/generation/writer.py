@@ -155,7 +155,9 @@ class Writer:
         steps = draft.steps[: draft.whole_steps] or draft.steps
         # Quotes and line ends are left out, or a line of dialogue would always win.
         judged = [step for step in steps if step.word not in self._layout_marks]
-        aptness = sum(step.logprob - self._model.log_frequencies[step.word] for step in judged)
+        # A word that the model knows only from an earlier text earns nothing, so this text's subjects win.
+        own = [step for step in judged if self._model.word_counts[step.word]]
+        aptness = sum(step.logprob - self._model.log_frequencies[step.word] for step in own)
         merit = float(aptness) / (len(judged) + SHORTNESS_HANDICAP)
         merit -= LENGTH_COST * max(0, len(steps) - FREE_LENGTH)
         if self._model.layout == "prose" and not draft.after_sentence:  # a heading, or a broken sentence
@@ -174,6 +176,8 @@ class Writer:
             chosen.append(filters.lean_on_phrases(model.counts, style["phrases"], line_end))
         if model.vocabulary.is_open:
             chosen.append(filters.never([model.vocabulary.unknown_id]))
+        if (foreign := model.stored.tables.get(filters.FOREIGN_WORDS)) is not None:
+            chosen.append(filters.never(np.setdiff1d(foreign, model.vocabulary.encode(self.prime_tokens))))
         if settings.ban:
             chosen += filters.banned(model, settings.ban)
         if model.vocabulary.is_open and self.ending.tokens is None:

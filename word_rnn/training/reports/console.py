@@ -24,12 +24,16 @@ _COLUMNS = {  # the title and the format of each
     "valid_accuracy": ("val. acc", ".1%"),
     "learning_rate": ("rate", ".1e"),
 }
-_ESTIMATE = "on the first few hundred tokens"  # step 0 is measured on no more, so that training starts soon
 _EXTRA_FIGURES = {"train_perplexity": "training perplexity", "test_perplexity": "test perplexity"}
 
 
 def duration(seconds: float) -> str:
     return str(timedelta(seconds=round(min(seconds, 1e12))))
+
+
+def _measured_on(run: Run) -> str:
+    """Step 0 of a new model is only glanced at, so that training starts soon."""
+    return "on all of the validation text" if run.progress.best_step == 0 else "on the first few hundred tokens"
 
 
 class Paced(Recorder):
@@ -61,7 +65,7 @@ class PrintLines(Paced):
             figures = f"{report['valid_entropy']:.2f} bits, accuracy {report['valid_accuracy']:.1%}"
             parts.append(f"validation perplexity {report['valid_perplexity']:.2f} ({figures})")
         if step == 0:
-            note(f"before training: {', '.join(parts)}, {_ESTIMATE}")
+            note(f"before training: {', '.join(parts)}, {_measured_on(run)}")
             return
         total = round(step / run.budget.share_used(run.progress))
         place = f"{step}/{total} (epoch {run.previous.epoch})"
@@ -95,7 +99,7 @@ class PrintTable(Paced):
             row = _row(format(report[key], style) if key in report else "" for key, (_, style) in _COLUMNS.items())
             note(f"{row} *" if run.progress.best_step == run.progress.step else row)
         if run.progress.step == 0:
-            note(f"{'':10}(before training, {_ESTIMATE})")
+            note(f"{'':10}(before training, {_measured_on(run)})")
         if "train_perplexity" in report:
             note(f"{'':10}perplexity on the whole training text: {report['train_perplexity']:.2f}")
 

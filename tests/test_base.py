@@ -1,0 +1,133 @@
+"""The English base that ships: what it knows, what it must not hold, and how it is reached."""
+
+import bz2
+import json
+import zipfile
+from pathlib import Path
+
+import pytest
+
+import word_rnn
+from base_model import text, training
+from base_model.packing import pack
+from tests.helpers import SHARED, needs_shared, play, write
+from tests.training.scripted import scripted, stop_at, train
+from word_rnn import WordRnnError
+from word_rnn.bases import BASES
+from word_rnn.store.loading import load_checkpoint
+
+LETTER = """Dear Quillon, the ferry was late again, and I had to wait for an hour in the rain.
+We talked about the garden, but Marwick didn't say a word. It is not what you think.
+"""
+GERMAN = "Der Hund lief in den Garten, und was er dort fand, war so alt wie die Mauer.\n"
+
+
+@pytest.fixture(scope="module")
+def english():
+    return word_rnn.load(base="english")
+
+
+def test_it_is_small_and_holds_no_phrase_and_no_slur(english):
+    assert BASES["english"].stat().st_size <= 20_000_000
+    assert list(load_checkpoint(BASES["english"])[0].model.tables) == ["word_counts"]
+    slurs = text.slur_pattern()
+    assert slurs.search("Gipsies") and not slurs.search("night")
+    assert not [word for word in english.vocabulary if slurs.search(word)]
+
+
+@pytest.mark.parametrize(
+    ("good", "bad"),
+    [
+        ("The children were playing.", "The children was playing."),
+        ("She has gone home.", "She has went home."),
+        ("He saw those horses.", "He saw those horse."),
+        ("“I don’t know,” she said.", "“I know don’t,” she said."),
+    ],
+)
+def test_it_knows_english(english, good, bad):
+    right, wrong = english.score([good, bad])
+    assert right.logprob > wrong.logprob and not right.unknown
+
+
+@pytest.mark.parametrize(
+    "command",
+    ["sample --sentences 1", "predict The", "score a.txt", "eval a.txt", "neighbors king", "rescore a.tsv", "info"],
+)
+def test_every_command_takes_it(cli, command):
+    write(Path("a.txt"), LETTER)
+    write(Path("a.tsv"), "a\t-1\tThe king\n")
+    result = cli(*command.split(), "--base", "english")
+    assert result.status == 0 and result.out
+    assert "not allowed with" in cli(*command.split(), "--base", "english", "--save_dir", "mine").err
+
+
+def test_only_one_model_can_be_named(cli):
+    assert "must be english" in cli("sample", "--base", "french").err
+    for arguments, cause in [({"base": "french"}, "must be 'english'"), ({"path": "a", "base": "english"}, "not both")]:
+        with pytest.raises(WordRnnError, match=cause):
+            word_rnn.load(**arguments)
+
+
+@pytest.mark.parametrize(
+    "flag",
+    [
+        "--rnn_size 8",
+        "--model gru",
+        "--tokenizer chars",
+        "--preset classic",
+        "--no_residual",
+        "--vocab_size 99",
+        "--init_from a",
+    ],
+)
+def test_a_flag_that_contradicts_it_is_named(cli, flag):
+    result = cli("train", write(Path("a.txt"), LETTER), "--base", "english", *flag.split())
+    assert result.status == 1 and flag.split()[0] in result.err.splitlines()[-1]
+
+
+def test_a_run_from_it_says_so_and_resumes(cli, capsys):
+    data = write(Path("a.txt"), LETTER * 4)
+    summary = train(data, base="english", resume=True, max_steps=3, extensions=[stop_at(1)])
+    said = capsys.readouterr().err
+    assert "Starting from the English base" in said and "look like English" not in said and "add --base" not in said
+    again = train(data, base="english", resume=True)
+    assert (summary["base"], again["base"], again["steps"]) == ("english", "english", 3) and again["resumed_from"]
+    assert json.loads(cli("info", "--json").out)["base"] == "english"
+    assert {"Quillon", "revolver"} <= set(word_rnn.load().vocabulary)
+
+
+def test_other_languages_get_a_warning(capsys):
+    train(write(Path("a.txt"), GERMAN * 5), base="english", max_steps=1)
+    assert "warning: This text does not look like English" in capsys.readouterr().err
+
+
+@pytest.mark.parametrize(("content", "hints"), [(LETTER, 1), (GERMAN, 0)])
+def test_a_short_english_text_is_told_of_it(capsys, content, hints):
+    assert train(write(Path("a.txt"), content * 5), max_steps=1)["base"] is None
+    assert capsys.readouterr().err.count("--base english") == hints
+
+
+@needs_shared
+def test_it_judges_real_minimal_pairs(english):
+    for path in sorted((SHARED / "data/blimp").glob("*.jsonl")):
+        outcomes = [pair.outcome for pair in english.score_table(path, "sentence_good", against="sentence_bad")]
+        assert outcomes.count("win") > 0.75 * len(outcomes)
+
+
+def test_the_script_makes_a_base_from_its_sources(monkeypatch):
+    sources = Path("sources")
+    write(sources / "a.txt.bz2", bz2.compress((play(200) + "The gipsy left.\n").encode()))
+    write(sources / "b.txt.bz2", bz2.compress((LETTER * 30).encode()))
+    monkeypatch.setattr(text, "PASSAGE_CHARACTERS", 1000)
+    monkeypatch.setattr(text, "VOCABULARY_SIZE", 55)
+    text.write_text(sources, Path("text"), {"a": 1, "b": 2})
+    written, held_out = (Path("text", name).read_text() for name in ("train.txt", "valid.txt"))
+    assert "left" not in written and "in <unk>." in written
+    assert written.count("Quillon") == 2 * (30 - held_out.count("Quillon"))
+
+    monkeypatch.setattr(training, "SETTINGS", training.SETTINGS | {"rnn_size": 4, "batch_size": 4, "max_steps": 2})
+    with scripted():
+        assert training.train(Path("text"), Path("work"))
+    pack(Path("work/save"), Path("tiny.zip"))
+    assert "Quillon" in word_rnn.load("tiny.zip").vocabulary
+    assert b"fingerprints" not in zipfile.ZipFile("tiny.zip").read("counts.safetensors")

@@ -1,0 +1,116 @@
+"""What fine-tuning makes of a model before its first step, and what it promises of the end."""
+
+import re
+from pathlib import Path
+
+import numpy as np
+import pytest
+
+import word_rnn
+from tests.helpers import TINY, assert_same_arrays, play, write
+from tests.training.scripted import latest, stop_at, train
+from word_rnn.store.loading import load_checkpoint
+from word_rnn.training.plan import make_plan
+from word_rnn.training.train import _starting_weights
+
+STORY = """"I don't know," said Anna--and left. The boys' dog barked at Ben.
+She said, "He can't say 'yes' to it."
+"""
+CURLY = "“I don’t know,” said Anna—and left.\nShe said, “He is glad.”\n"
+BRITISH = "‘I don’t know,’ said Anna – and left.\nShe said, ‘He is glad.’\n"
+
+
+@pytest.fixture
+def old():
+    train(write(Path("old.txt"), STORY * 30), save_dir="old", max_steps=1, mix="all")
+    return load_checkpoint(Path("old"))[0].model
+
+
+def start_on(text, **given):
+    """The plan, and each word's first vector."""
+    plan = make_plan({"data_dir": str(write(Path("new.txt"), text)), "init_from": "old", **given}, workers=1)
+    return plan, dict(zip(plan.corpus.vocabulary.words, _starting_weights(plan)["embedding"], strict=True))
+
+
+def vector(model, word):
+    return model.weights["embedding"][model.vocabulary.ids[word]]
+
+
+@pytest.mark.parametrize(
+    ("text", "heirs"),
+    [
+        (CURLY, {"“": '"\r', " “": ' "', "”": '"', "—": "--", "don’t": "don't", "can’t": "can't"}),
+        (BRITISH, {"‘": '"\r', " ‘": ' "', "’": '"', " – ": "--", "don’t": "don't", "can’t": "can't"}),
+    ],
+)
+def test_the_texts_marks_take_over_what_the_model_knows(old, text, heirs):
+    _, vectors = start_on(text * 30)
+    for heir, word in heirs.items():
+        assert word not in vectors
+        np.testing.assert_array_equal(vectors[heir], vector(old, word))
+
+
+def test_straight_marks_take_over_from_curly_ones_too():
+    train(write(Path("old.txt"), CURLY * 30), save_dir="old", max_steps=1)
+    _, vectors = start_on(STORY * 30)
+    np.testing.assert_array_equal(vectors["don't"], vector(latest("old").model, "don’t"))
+    assert not re.search("[“”’—]", "".join(vectors))
+
+
+def test_a_text_with_both_kinds_of_mark_keeps_both(old):
+    plan, vectors = start_on(CURLY * 30 + STORY * 10)
+    assert plan.corpus.train.unknown_rate == 0
+    np.testing.assert_array_equal(vectors["don't"], vectors["don’t"])
+    np.testing.assert_array_equal(vectors['"'], vectors["”"])
+
+
+def test_lowercase_and_strip_punctuation_leave_only_words_that_can_occur(old):
+    _, vectors = start_on("I don't know, said Anna.\n" * 30, lowercase=True, strip_punctuation=True)
+    assert all(re.fullmatch(r"[a-z']+|<unk>|\n", word) for word in vectors)
+    for word in ("I", "Anna", "Ben", "don't"):
+        np.testing.assert_array_equal(vectors[word.lower()], vector(old, word))
+
+
+def test_a_new_word_starts_from_the_words_that_look_like_it(old):
+    _, vectors = start_on("ANNA marked it.\n" * 30)
+    np.testing.assert_array_equal(vectors["ANNA"], vector(old, "Anna"))
+    np.testing.assert_array_equal(vectors["marked"], vector(old, "barked"))
+
+
+def test_only_new_words_are_hidden_for_being_rare(old):
+    plan, _ = start_on("She said it.\n" * 60 + "The dog met a zebra.\n", valid_fraction=0.0)
+    vocabulary = plan.corpus.vocabulary
+    ids = np.concatenate([plan.batches.read(epoch, 0).targets for epoch in range(200)], None)
+    times = {word: np.count_nonzero(ids == vocabulary.ids[word]) for word in ("dog", "zebra", "<unk>")}
+    assert times["zebra"] < 0.75 * times["dog"] and times["<unk>"]
+
+
+@pytest.mark.parametrize("drawing", [{}, {"temperature": 5}])
+def test_samples_have_no_mark_or_name_of_the_earlier_text(old, drawing):
+    train(write(Path("new.txt"), CURLY * 30), init_from="old", max_steps=1)
+    model = word_rnn.load()
+    text = model.generate(n=600, seed=0, **drawing)
+    assert "Anna" in text and not re.search("[\"']|--|Ben", text)
+    assert "Ben" in model.generate("Ben", n=600, seed=0, temperature=5, no_echo=True)
+
+
+def test_a_run_that_only_harms_the_model_ends_with_the_weights_that_it_began_with(trained, cli):
+    data = write(Path("new.txt"), play(seed=7))
+    start = _starting_weights(make_plan({"data_dir": str(data), "init_from": str(trained.save)}, workers=1))
+    options = "--learning_rate 0.5 --warmup_steps 0 --max_steps 3 --on_divergence warn --threads 1"
+    result = cli("train", data, "--init_from", trained.save, *options.split())
+    assert result.status == 0 and "No validation has beaten the starting weights" in result.err
+    assert_same_arrays(load_checkpoint(Path("save"))[0].model.weights, start)
+    assert (
+        word_rnn.load().evaluate(data).bits_per_character
+        < word_rnn.load(trained.save).evaluate(data).bits_per_character
+    )
+
+
+def test_a_stopped_run_ends_as_an_unbroken_one(trained):
+    data = write(Path("new.txt"), play(nouns=("king", "wizard", "dragon"), seed=3))
+    options = {"init_from": trained.save, "max_steps": 8, "precision": TINY["precision"], "threads": 1}
+    word_rnn.train(data, save_dir="whole", **options)
+    word_rnn.train(data, extensions=[stop_at(3)], **options)
+    word_rnn.train(resume=True, threads=1)
+    assert_same_arrays(latest().model.weights, latest("whole").model.weights)

@@ -1,0 +1,77 @@
+"""Readies a trained model for a new text, before the first step: its spelling, its new words and their biases."""
+
+from collections import defaultdict
+from dataclasses import replace
+
+import numpy as np
+
+from word_rnn.architecture import WORD_TABLES, Arrays
+from word_rnn.predictors.network import NetworkPredictor
+from word_rnn.predictors.predictor import Rows
+from word_rnn.store.model import Model
+from word_rnn.text.batches import expected_counts
+from word_rnn.text.corpus import TokenStream
+from word_rnn.text.reading import Splits
+from word_rnn.text.respelling import respelled
+from word_rnn.text.spellings import known_spelling
+from word_rnn.text.vocabulary import LINE_BREAK, LINE_END, NO_ID, Vocabulary
+
+ENDINGS = (4, 3, 2)  # letters
+STRETCHES = 16  # of the text, on which the new words' biases are set
+STRETCH = 32  # tokens
+BIAS_ROUNDS = 5
+
+
+def in_the_spelling_of(splits: Splits, model: Model) -> Model:
+    """The network alone, with the text's own case, quotes, apostrophes and dashes."""
+    counts = splits.train.count_words()
+    text_words = [splits.train.text.words[index] for index in np.argsort(-counts, kind="stable") if counts[index]]
+    ids = respelled(model.vocabulary, text_words, splits.rules)
+    rows = list(ids.values())
+    weights = {name: values[rows] if name in WORD_TABLES else values for name, values in model.weights.items()}
+    architecture = replace(model.architecture, vocab_size=len(ids))
+    return Model(architecture, model.tokenizer, Vocabulary(list(ids)), weights, model.reading)
+
+
+def with_new_words(model: Model, train: TokenStream) -> Arrays:
+    """A word that the model lacks starts as the average of the known words that look most like it."""
+    known = model.vocabulary
+    ids_by_look = defaultdict(list)
+    for index, word in enumerate(known.words):
+        for look in _looks(word):
+            ids_by_look[look].append(index)
+    new_words = train.vocabulary.words[len(known) :]
+    spellings = [LINE_END if word == LINE_BREAK else known_spelling(word, known) for word in new_words]
+    looks = [next(look for look in _looks(word) if look in ids_by_look) for word in spellings]
+
+    weights = dict(model.weights)
+    for name in set(WORD_TABLES) & set(weights):
+        table = weights[name]
+        averages = {look: table[ids_by_look[look]].mean(0, keepdims=True) for look in set(looks)}
+        weights[name] = np.concatenate([table, *(averages[look] for look in looks)])
+    weights["output_bias"][len(known) :] += _bias_corrections(model, weights, train)
+    return weights
+
+
+def _looks(word: str) -> list[object]:
+    """What a word can share with others, from the most telling to the least: `Zebra` is like `zebra`, or `Debra`."""
+    kind = (word[0].isalpha(), word[0].isupper(), word[0].isdigit())
+    return [word.casefold(), *((kind, word[-letters:]) for letters in ENDINGS), kind, None]
+
+
+def _bias_corrections(model: Model, weights: Arrays, train: TokenStream) -> np.ndarray:
+    """[new words]: with these, the network expects each new word about as often as the text has it."""
+    counts = expected_counts(train)
+    new = slice(len(model.vocabulary), None)
+    shares = np.maximum(counts[new], 0.5) / counts.sum()
+    network = NetworkPredictor(replace(model.architecture, vocab_size=len(counts)), weights, NO_ID)
+    places = np.linspace(0, len(train), STRETCHES, endpoint=False, dtype=int)[:, None] + np.arange(STRETCH)
+    start = network.select(network.start(), np.zeros(STRETCHES, int))
+    features, _ = network.read(start, Rows(train[places % len(train)]))
+    odds, _ = network.unnormalized(features)  # [places, words]
+    factors = np.ones(len(counts), np.float32)
+    for _ in range(BIAS_ROUNDS):  # a word that gains takes from the others, so once is not enough
+        totals = odds @ factors  # [places]
+        expected_shares = factors * ((1 / totals) @ odds) / len(odds)
+        factors[new] *= shares / np.maximum(expected_shares[new], 1e-30)
+    return np.log(factors[new])
