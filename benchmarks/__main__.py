@@ -5,7 +5,7 @@ import sys
 import tempfile
 from pathlib import Path
 
-from benchmarks import inference, overheads, quality, sentences, speed
+from benchmarks import fine_tuning, inference, overheads, quality, sentences, speed
 from benchmarks.harness import Bench
 
 USUAL = [
@@ -21,6 +21,7 @@ USUAL = [
     inference.growth,
     quality.epochs,
     sentences.sentences,
+    fine_tuning.fine_tuning,
 ]
 LONG = [quality.race, quality.books, quality.quarter_hour, quality.hour]
 SECTIONS = {section.__name__: section for section in USUAL + LONG}
@@ -35,7 +36,7 @@ def main() -> None:
         formatter_class=argparse.RawDescriptionHelpFormatter,
     )
     parser.add_argument("sections", nargs="*", help="default: all but the last four, which are long")
-    parser.add_argument("--data", type=Path, default=Path("data"), help="holds ptb/, tinyshakespeare/ and books/")
+    parser.add_argument("--data", type=Path, default=Path("data"), help="holds the corpora of data/README.md")
     parser.add_argument("--torch_python", default=sys.executable, help="a Python that has PyTorch and NumPy")
     parser.add_argument("--rounds", type=int, default=3)
     arguments = parser.parse_args()

@@ -25,7 +25,7 @@ Contestant = Callable[[], Figures]
 
 @dataclass(frozen=True)
 class Bench:
-    data: Path  # holds ptb/, tinyshakespeare/ and books/
+    data: Path  # holds the corpora of data/README.md
     scratch: Path
     torch_python: str
     rounds: int

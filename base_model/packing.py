@@ -1,0 +1,23 @@
+"""Makes the file that ships from a checkpoint of the base's run."""
+
+from dataclasses import replace
+from pathlib import Path
+
+from word_rnn.predictors.mixture import WORD_COUNTS
+from word_rnn.store.loading import load_checkpoint
+from word_rnn.store.sharing import write_for_use
+from word_rnn.training.sampling_defaults import FLUENT_STYLE
+
+
+def pack(save_dir: Path, output: Path) -> None:
+    checkpoint, _ = load_checkpoint(save_dir)
+    trained = checkpoint.model
+    model = replace(
+        trained,
+        tables={WORD_COUNTS: trained.tables[WORD_COUNTS]},  # without the fingerprints of its sentences
+        reading=replace(trained.reading, layout="prose", unwrap="where wrapped"),  # as it will mostly be given
+        sampling=trained.sampling | {"style": FLUENT_STYLE},
+    )
+    record = replace(checkpoint.record, settings=checkpoint.record.settings | {"base": "english"})
+    output.unlink(missing_ok=True)
+    write_for_use(replace(checkpoint, model=model, record=record), output)
