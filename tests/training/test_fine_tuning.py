@@ -7,9 +7,12 @@ import numpy as np
 import pytest
 
 import word_rnn
-from tests.helpers import TINY, assert_same_arrays, play, write
+from tests.helpers import TINY, assert_same_arrays, play, random_checkpoint, write
 from tests.training.scripted import latest, stop_at, train
+from word_rnn.predictors.network import NetworkPredictor
+from word_rnn.predictors.predictor import Rows
 from word_rnn.store.loading import load_checkpoint
+from word_rnn.store.sharing import write_for_use
 from word_rnn.training.plan import make_plan
 from word_rnn.training.train import _starting_weights
 
@@ -75,6 +78,31 @@ def test_a_new_word_starts_from_the_words_that_look_like_it(old):
     _, vectors = start_on("ANNA marked it.\n" * 30)
     np.testing.assert_array_equal(vectors["ANNA"], vector(old, "Anna"))
     np.testing.assert_array_equal(vectors["marked"], vector(old, "barked"))
+
+
+@pytest.mark.parametrize("tied", [True, False])
+@pytest.mark.parametrize("new_share", [0.05, 0.9])
+def test_a_new_word_starts_at_its_frequency(tied, new_share):
+    words = ["<unk>", "\n", *(f"w{number}" for number in range(38))]
+    checkpoint = random_checkpoint(words=words[:30], tie_embeddings=tied)
+    checkpoint.model.weights["output_bias"] += 7
+    checkpoint.model.weights["output_bias"][0] = -20  # the unknown word was never a target
+    write_for_use(checkpoint, Path("old"))
+    chances = np.append(np.full(28, (1 - new_share) / 28), np.arange(1, 11) * new_share / 55)
+    plan, _ = start_on(" ".join(np.random.default_rng(0).choice(words[2:], 5000, p=chances)), valid_fraction=0.0)
+    text = plan.corpus.train
+    network = NetworkPredictor(plan.architecture, _starting_weights(plan), 1)
+    contexts = Rows(text[np.arange(5000).reshape(500, 10)])
+    state = network.advance(network.select(network.start(), np.zeros(500, int)), contexts)
+    np.testing.assert_allclose(np.exp(network.logprobs(state)).mean(0)[30:], text.counts[30:] / 5000, rtol=0.3)
+
+
+def test_stranger_text_gets_more_epochs_and_a_higher_rate(old):
+    familiar, strange = (start_on(text)[0].settings for text in (STORY * 20, STORY * 20 + "Quux zork blip.\n" * 40))
+    afresh = make_plan({"data_dir": "new.txt", "rnn_size": TINY["rnn_size"]}, workers=1).settings
+    assert familiar.num_epochs < strange.num_epochs <= afresh.num_epochs
+    assert familiar.learning_rate < strange.learning_rate <= afresh.learning_rate
+    assert familiar.weight_decay == 0
 
 
 def test_only_new_words_are_hidden_for_being_rare(old):
