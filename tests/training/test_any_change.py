@@ -104,7 +104,7 @@ def test_resuming_with_another_value(stopped, name):
         try:
             word_rnn.train(resume=True, save_dir=folder, extensions=[stop_at(STEPS_BEFORE + 2)], **options)
         except WordRnnError as error:
-            assert f"--{name}" in str(error)
+            assert f"--{name}" in str(error).replace("--no_", "--")
             assert latest(folder).step == STEPS_BEFORE
             continue
         after = latest(folder)

@@ -119,16 +119,16 @@ def read_checkpoint(folder: Path, for_training: bool = False, read_file: ReadFil
     training_state = {}
     if for_training and (folder / TRAINING_STATE).exists():  # it may be deleted, to save room
         with reading(folder / TRAINING_STATE):
-            training_state = safetensors.numpy.load(verified(TRAINING_STATE))
+            training_state = _arrays_in(verified(TRAINING_STATE))
     with reading(folder / VOCABULARY):
         words = json.loads(verified(VOCABULARY))
         if len(words) != architecture.vocab_size or not all(isinstance(word, str) for word in words):
             raise ValueError(f"it should list {architecture.vocab_size} words")
     with reading(folder / WEIGHTS):
-        weights = unpacked(safetensors.numpy.load(verified(WEIGHTS)))
+        weights = unpacked(_arrays_in(verified(WEIGHTS)))
         architecture.check(weights)
     with reading(folder / TABLES):
-        tables = safetensors.numpy.load(verified(TABLES)) if TABLES in manifest["sha256"] else {}
+        tables = _arrays_in(verified(TABLES)) if TABLES in manifest["sha256"] else {}
     model = Model(architecture, tokenizer, Vocabulary(words), weights, rules, tables, mixture, sampling)
     return Checkpoint(model, record, training_state)
 
@@ -178,6 +178,11 @@ def _read_manifest(folder: Path, read_file: ReadFile) -> dict[str, Any]:
         _upgrade_from_format_1(manifest)
     manifest["record"].pop("fine_tuned", None)  # format 2 had this, which no recipe uses now
     return manifest
+
+
+def _arrays_in(content: bytes) -> Arrays:
+    """By name. The library gives them in another order each time, and a sum over them would then vary."""
+    return dict(sorted(safetensors.numpy.load(content).items()))
 
 
 def _record_in(manifest: dict[str, Any]) -> Record:
