@@ -53,7 +53,7 @@ MAX_EPOCHS_IN_A_TIME_BUDGET = 60
 MAX_WORDS_FOR_FULL_SOFTMAX = 4000
 FAMILIAR_EPOCHS = 2
 FAMILIAR_RATE_SHARE = 0.2  # of a new model's rate
-ALL_STRANGE_AT = 0.3  # the share of a text's tokens that are new to the model
+ALL_STRANGE_AT = 0.6  # of a text's tokens are new to the model, as in another language
 
 
 def overlay(base: Mapping[str, Any], given: Mapping[str, Any]) -> TrainSettings:
