@@ -19,6 +19,9 @@ from word_rnn.store.loading import load_checkpoint
 LETTER = """Dear Quillon, the ferry was late again, and I had to wait for an hour in the rain.
 We talked about the garden, but Marwick didn't say a word. It is not what you think.
 """
+WHO = ("my aunt", "the baker", "a heron", "our neighbour")
+DID = ("lost", "found", "painted", "sold")
+WHAT = ("a boat", "the gate", "two lamps")
 GERMAN = "Der Hund lief in den Garten, und was er dort fand, war so alt wie die Mauer.\n"
 
 
@@ -99,6 +102,13 @@ def test_a_run_from_it_says_so_and_resumes(cli, capsys):
 def test_other_languages_get_a_warning(capsys):
     train(write(Path("a.txt"), GERMAN * 5), base="english", max_steps=1)
     assert "warning: This text does not look like English" in capsys.readouterr().err
+
+
+def test_samples_keep_the_form_of_a_few_short_lines():
+    lines = [f"{who} {did} {what}" for who in WHO for did in DID for what in WHAT]
+    word_rnn.train(write(Path("a.txt"), "\n".join(lines)), base="english", mix="network", layout="lines")
+    samples = [sample.text for sample in word_rnn.load().samples(lines=1, count=12, seed=0)]
+    assert sum(text[0].islower() and len(text.split()) < 12 for text in samples) >= 9
 
 
 @pytest.mark.parametrize(("content", "hints"), [(LETTER, 1), (GERMAN, 0)])

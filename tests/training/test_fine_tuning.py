@@ -20,6 +20,7 @@ STORY = """"I don't know," said Anna--and left. The boys' dog barked at Ben.
 She said, "He can't say 'yes' to it."
 """
 CURLY = "“I don’t know,” said Anna—and left.\nShe said, “He is glad.”\n"
+LINES = "Anna said he is glad\n"
 BRITISH = "‘I don’t know,’ said Anna – and left.\nShe said, ‘He is glad.’\n"
 
 
@@ -120,6 +121,20 @@ def test_samples_have_no_mark_or_name_of_the_earlier_text(old, drawing):
     text = model.generate(n=600, seed=0, **drawing)
     assert "Anna" in text and not re.search("[\"']|--|Ben", text)
     assert "Ben" in model.generate("Ben", n=600, seed=0, temperature=5, no_echo=True)
+
+
+@pytest.mark.parametrize("content", [LINES * 30, (LINES + "\n") * 30], ids=["lines", "stanzas"])
+def test_bare_samples_start_near_the_state_that_the_text_leaves(old, content):
+    train(write(Path("new.txt"), content), init_from="old", max_steps=1, layout="lines")
+    model = word_rnn.load(mix="network")
+    sample = model.samples(n=1, seed=0)[0]
+
+    def distance_after(context):
+        (guess,) = model.predict(context, candidates=[sample.text])
+        return abs(sample.logprob - np.log(guess.probability))
+
+    assert "opening_state" not in old.tables
+    assert distance_after(content) < distance_after("") / 5
 
 
 def test_a_run_that_only_harms_the_model_ends_with_the_weights_that_it_began_with(trained, cli):

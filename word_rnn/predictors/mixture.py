@@ -67,8 +67,8 @@ class Mixture:
         self._helpers = helpers
         self._gate = gate
 
-    def start(self) -> MixtureState:
-        return MixtureState(self._network.start(), [helper.start() for helper in self._helpers])
+    def start(self, layers: np.ndarray | None = None) -> MixtureState:
+        return MixtureState(self._network.start(layers), [helper.start() for helper in self._helpers])
 
     def select(self, state: MixtureState, rows: np.ndarray) -> MixtureState:
         helpers = [helper.select(own, rows) for helper, own in self._each_helper(state)]

@@ -30,12 +30,13 @@ class NetworkPredictor:
         self._ones = np.ones(architecture.vocab_size, np.float32)  # a product sums rows fastest
         self._step = {"lstm": _lstm_step, "gru": _gru_step, "rnn": _rnn_step}[architecture.model]
 
-    def start(self) -> NetworkState:
-        layers = np.zeros(self._architecture.state_shape(1), np.float32)
-        blank = NetworkState(layers, np.zeros((1, self._architecture.feature_size), np.float32))
+    def start(self, layers: np.ndarray | None = None) -> NetworkState:
+        if layers is None:
+            layers = np.zeros(self._architecture.state_shape(1), np.float32)
+        before = NetworkState(layers, np.zeros((1, self._architecture.feature_size), np.float32))
         if self._line_end_id == NO_ID:  # the original's models know no line start
-            return blank
-        return self.advance(blank, Rows([np.array([self._line_end_id])]))
+            return before
+        return self.advance(before, Rows([np.array([self._line_end_id])]))
 
     def advance(self, state: NetworkState, rows: Rows) -> NetworkState:
         return self.read(state, rows)[1]

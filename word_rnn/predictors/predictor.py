@@ -37,8 +37,8 @@ class Scores(NamedTuple):
 
 
 class Predictor(Protocol):
-    def start(self) -> State:
-        """One row, at the start of a line."""
+    def start(self, layers: np.ndarray | None = None) -> State:
+        """One row, at the start of a line. Before it the network's layers are blank, unless they are given."""
 
     def advance(self, state: State, rows: Rows) -> State:
         """The state after each row has read its ids."""

@@ -6,6 +6,8 @@ that closes, with a space after it, or the one that opens, with none.
 
 from itertools import product
 
+import numpy as np
+
 from word_rnn.predictors.predictor import Rows, State
 from word_rnn.runtime.text_predictor import TextPredictor
 from word_rnn.text.words import GLUE
@@ -15,16 +17,16 @@ _BEFORE = ("", "a ")
 _AFTER = ("", "a", " a")
 
 
-def read_context(model: TextPredictor, text: str) -> tuple[list[str], State]:
+def read_context(model: TextPredictor, text: str, opening: np.ndarray | None = None) -> tuple[list[str], State]:
     """The tokens of a text that will go on, and the state after them. A last sign gets its likeliest spacing."""
     tokens = model.context_tokens(text)
     afters = ("a",) if text.endswith(" ") else _AFTER
     choices = [reading[-1] for reading in _read_between(model, ("",), text, afters, len(tokens)) if reading]
     choices = [token for token in choices if token in model.vocabulary.ids]
     if set(choices) <= set(tokens[-1:]):
-        return tokens, model.state_after(tokens)
+        return tokens, model.state_after(tokens, opening)
 
-    state = model.state_after(tokens[:-1])
+    state = model.state_after(tokens[:-1], opening)
     logprobs = model.predictor.logprobs(state)[0]
     last = max(choices, key=lambda token: logprobs[model.vocabulary.ids[token]])
     return [*tokens[:-1], last], model.predictor.advance(state, Rows([model.vocabulary.encode([last])]))

@@ -69,9 +69,9 @@ class TextPredictor:
         """Those that are not in the vocabulary, each once."""
         return list(dict.fromkeys(surface(token) for token in tokens if token not in self.vocabulary.ids))
 
-    def state_after(self, tokens: list[str]) -> State:
-        """One row that has read a line start and these tokens."""
-        state = self.predictor.start()
+    def state_after(self, tokens: list[str], opening: np.ndarray | None = None) -> State:
+        """One row that has read a line start and these tokens. `opening` is the network's layers before that."""
+        state = self.predictor.start(opening)
         for stretch in in_stretches([self.vocabulary.encode(tokens)]):
             state = self.predictor.advance(state, stretch)
         return state

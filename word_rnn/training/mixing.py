@@ -16,7 +16,7 @@ from word_rnn.predictors.network import NetworkPredictor
 from word_rnn.predictors.predictor import Rows, State
 from word_rnn.store.model import Model
 from word_rnn.text.corpus import Corpus, TokenStream
-from word_rnn.training.sampling_defaults import learn_sampling_defaults, sampling_tables
+from word_rnn.training.sampling_defaults import learn_sampling_defaults, opening_table, sampling_tables
 
 # This bounds the memory of counting and the size of the tables, at 80 bytes a token.
 MAX_COUNTED_TOKENS = 4_000_000
@@ -54,7 +54,8 @@ class Mixer:
                 self._tables |= _count(self._corpus.train)
             self._sampling = learn_sampling_defaults(self._corpus.train, model)
         unfitted = {mix: UNFITTED.to_json() for mix in self._mixes}
-        return replace(model, tables=self._tables, mixture=unfitted, sampling=self._sampling)
+        tables = self._tables | opening_table(self._corpus.train, model)
+        return replace(model, tables=tables, mixture=unfitted, sampling=self._sampling)
 
     def fit(self, model: Model) -> tuple[Model, Figures]:
         """With fitted weights; and the perplexities of the mixture, of the network alone and of the counts alone."""

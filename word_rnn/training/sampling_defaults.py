@@ -8,9 +8,12 @@ import regex
 
 from word_rnn.architecture import Arrays
 from word_rnn.predictors.mixture import WORD_COUNTS
+from word_rnn.predictors.network import NetworkPredictor
+from word_rnn.predictors.predictor import Rows
 from word_rnn.runtime.generation.copying import FINGERPRINTS, Fingerprinter
 from word_rnn.runtime.generation.filters import FOREIGN_WORDS
 from word_rnn.runtime.generation.punctuation import is_full_stop
+from word_rnn.runtime.generation.writer import OPENING_STATE
 from word_rnn.store.model import Model
 from word_rnn.text.corpus import Corpus, TokenStream
 from word_rnn.text.words import GLUE
@@ -18,7 +21,7 @@ from word_rnn.text.words import GLUE
 # `filters.py` and `writer.py` in `runtime/generation/` say what each of these does.
 WORD_STYLE = {"temperature": 0.85, "phrases": 0.35, "floor": 0.03, "rare_words": 0.4, "no_loops": True, "best_of": 4}
 # A model that knows the language needs no phrases to lean on, and its rarest words are those of some other text.
-FLUENT_STYLE = {"temperature": 0.85, "floor": 0.01, "no_loops": True, "best_of": 4}
+FLUENT_STYLE = {"temperature": 0.85, "floor": 0.01, "no_loops": True, "no_doubling": True, "best_of": 4}
 LETTER_STYLE = {"temperature": 0.7, "floor": 0.005}
 NAME_STYLE = {"temperature": 0.9, "floor": 0.005}
 
@@ -48,6 +51,8 @@ MIN_CLOSED_SHARE = 0.5  # of the lines that open a pair
 MAX_CLOSED_PER_OPENED = 1.25  # above this, the closing mark has another use too
 MIN_SHARE_WITH_FULL_STOP = 0.2  # of the lines that are not blank
 BLOCK = 1 << 20
+OPENINGS = 32
+LEAD_IN = 100  # tokens
 _SIGNS = regex.compile(r"[\p{P}\p{S}]+")
 
 
@@ -84,6 +89,26 @@ def sampling_tables(corpus: Corpus) -> Arrays:
         FINGERPRINTS: np.unique(np.concatenate(found)),
         FOREIGN_WORDS: _foreign_words(corpus.train),
     }
+
+
+def opening_table(train: TokenStream, model: Model) -> Arrays:
+    """The network's mean state just before a passage of this text begins.
+
+    From a blank state, a fine-tuned network writes as its earlier text did. The mean keeps the manner of the new text,
+    and none of its particulars.
+    """
+    if not train.known_words:
+        return {}
+    line_end = train.vocabulary.line_end_id
+    ids = train[np.arange(min(len(train), TOKENS_LOOKED_AT))]
+    line_ends = np.flatnonzero(ids == line_end)
+    blank_lines = line_ends[1:][np.diff(line_ends) == 1]
+    ends = blank_lines if len(blank_lines) else np.append(0, line_ends)
+    chosen = ends[np.linspace(0, len(ends) - 1, OPENINGS, dtype=int)]
+    lead_ins = Rows([train[np.arange(end - LEAD_IN, end) % len(train)] for end in chosen])
+    network = NetworkPredictor(model.architecture, model.weights, line_end)
+    state = network.advance(network.select(network.start(), np.zeros(OPENINGS, int)), lead_ins)
+    return {OPENING_STATE: state.layers.mean(2, keepdims=True)}  # [layer, part, 1, unit]
 
 
 def _foreign_words(train: TokenStream) -> np.ndarray:

@@ -153,6 +153,16 @@ def no_loops(line_ends: list[int]) -> Filter:
     return apply
 
 
+def no_doubling(line_ends: list[int]) -> Filter:
+    """The recent text votes for the word that was just said, which is hardly ever right."""
+
+    def apply(logprobs: np.ndarray, draft: Draft) -> None:
+        if draft.recent and draft.recent[-1] not in line_ends:
+            logprobs[draft.recent[-1]] -= STUTTER_COST
+
+    return apply
+
+
 def above_floor(probability: float) -> Filter:
     def apply(logprobs: np.ndarray, draft: Draft) -> None:
         floor = min(math.log(probability), logprobs.max() - FLOOR_UNDER_THE_BEST)

@@ -17,6 +17,7 @@ from word_rnn.runtime.spacing import read_context
 from word_rnn.runtime.text_predictor import TextPredictor
 from word_rnn.text.decoding import tidy
 
+OPENING_STATE = "opening_state"  # a fine-tuned model's table of the layers that its own way of drawing starts from
 MAX_REMEMBERED_BY_A_BEAM = 400_000  # words over all its hypotheses, at a kilobyte or two each
 # What lowers the merit of a sentence, in nats a token.
 SHORTNESS_HANDICAP = 6  # tokens; without it, a stock exclamation would always win
@@ -62,7 +63,8 @@ class Writer:
         self.prime = tidy(settings.prime)
         if not self.prime.strip() and not vocabulary.is_open:  # the original's models start from a random word
             self.prime = str(self._random.choice(vocabulary.words))
-        self.prime_tokens, state = read_context(model, self.prime)
+        opening = model.stored.tables.get(OPENING_STATE) if style else None
+        self.prime_tokens, state = read_context(model, self.prime, opening)
         if not self.prime_tokens:
             self.prime = ""
         elif self.prime_tokens[-1].endswith(" ") and not self.prime.endswith(" "):
@@ -189,6 +191,8 @@ class Writer:
             chosen.append(filters.paired_marks(punctuation, self.ending, line_end))
         if style.get("no_loops"):
             chosen.append(filters.no_loops(punctuation.line_ends))
+        if style.get("no_doubling"):
+            chosen.append(filters.no_doubling(punctuation.line_ends))
         if style.get("floor"):
             chosen.append(filters.above_floor(style["floor"]))
         if style.get("rare_words"):
