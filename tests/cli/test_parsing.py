@@ -10,7 +10,7 @@ from word_rnn.cli.main import COMMANDS, command_parser
 from word_rnn.cli.parsing import Parser
 from word_rnn.options import checked_values, option
 
-RELEASED_FLAGS = json.loads((ROOT / "tests/released/expected.json").read_text("utf-8"))["flags"]
+RELEASES = ("tests/released/expected.json", "tests/store/format2/expected.json")
 
 
 @dataclass(frozen=True)
@@ -47,13 +47,14 @@ def test_the_full_help_lists_every_flag(cli, command):
     assert set(parser._main_flags) <= set(parser._option_string_actions) <= set(listed)
 
 
-@pytest.mark.parametrize("command", RELEASED_FLAGS)
-def test_abbreviations_of_released_flags_keep_their_meaning(command):
-    parser = command_parser(command)
-    for flag in RELEASED_FLAGS[command]:
-        for end in range(3, len(flag)):
-            if [other for other in RELEASED_FLAGS[command] if other.startswith(flag[:end])] == [flag]:
-                assert parser._spelled_out(flag[:end]) == flag, "a new flag belongs in _RELEASE_OF_FLAG"
+@pytest.mark.parametrize("release", RELEASES)
+def test_abbreviations_of_released_flags_keep_their_meaning(release):
+    for command, flags in json.loads((ROOT / release).read_text("utf-8"))["flags"].items():
+        parser = command_parser(command)
+        for flag in flags:
+            for end in range(3, len(flag)):
+                if [other for other in flags if other.startswith(flag[:end])] == [flag]:
+                    assert parser._spelled_out(flag[:end]) == flag, "a new flag belongs in _RELEASE_OF_FLAG"
 
 
 def test_lists_and_switches():
