@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from word_rnn.runtime.generation.beam import beam_search
+from word_rnn.sampling.beam import beam_search
 
 
 @dataclass

@@ -5,14 +5,14 @@ from pathlib import Path
 
 import numpy as np
 
+from word_rnn.data.batches import Batches
+from word_rnn.data.corpus import TokenStream, choose_vocabulary
+from word_rnn.data.preparing import read_splits
 from word_rnn.errors import WordRnnError
 from word_rnn.messages import note
-from word_rnn.text.batches import Batches
-from word_rnn.text.corpus import TokenStream, choose_vocabulary
-from word_rnn.text.reading import read_splits
-from word_rnn.text.sources import find_sources
-from word_rnn.text.tokenizers import TOKENIZERS
-from word_rnn.text.vocabulary import Vocabulary
+from word_rnn.sources.finding import find_sources
+from word_rnn.tokens.tokenizers import TOKENIZERS
+from word_rnn.tokens.vocabulary import Vocabulary
 
 
 class TextLoader:

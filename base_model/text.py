@@ -7,8 +7,8 @@ from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Mapping
 from pathlib import Path
 
-from word_rnn.text.tokenizers import TOKENIZERS
-from word_rnn.text.vocabulary import UNKNOWN
+from word_rnn.tokens.tokenizers import TOKENIZERS
+from word_rnn.tokens.vocabulary import UNKNOWN
 
 # How often an epoch reads each source. The small ones are all that there is of modern speech and of verse.
 REPEATS = {

@@ -9,7 +9,7 @@ from pathlib import Path
 import numpy as np
 
 from benchmarks.harness import TUNED_ALLOCATOR, Bench, Contestant, print_table
-from word_rnn.nn.machine import cpu_has_bfloat16
+from word_rnn.nn.hardware.machine import cpu_has_bfloat16
 
 SHAPE = "--tokenizer whitespace --batch_size 50 --seq_length 25 --valid_fraction 0 --mix network"
 OUR_STEPS = 80

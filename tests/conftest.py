@@ -7,7 +7,7 @@ from hypothesis import HealthCheck, settings
 import word_rnn
 from tests.helpers import ROOT, TINY, play, write
 from word_rnn.cli.main import main
-from word_rnn.nn.startup import import_tensorflow
+from word_rnn.startup import import_tensorflow
 
 settings.register_profile(
     "seeded", derandomize=True, deadline=None, database=None, max_examples=200, suppress_health_check=list(HealthCheck)

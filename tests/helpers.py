@@ -15,14 +15,14 @@ import pytest
 
 import word_rnn
 from word_rnn.architecture import Architecture
+from word_rnn.data.corpus import Corpus, TokenStream, choose_vocabulary
+from word_rnn.data.preparing import read_corpus
+from word_rnn.data.settings import TextSettings
+from word_rnn.model import Model
 from word_rnn.store.checkpoint import Checkpoint, Record
-from word_rnn.store.model import Model
 from word_rnn.store.save_folder import SaveFolder
-from word_rnn.text.corpus import Corpus, TokenStream, choose_vocabulary
-from word_rnn.text.reading import read_corpus
-from word_rnn.text.settings import TextSettings
-from word_rnn.text.tokenizers import TOKENIZERS
-from word_rnn.text.vocabulary import Vocabulary
+from word_rnn.tokens.tokenizers import TOKENIZERS
+from word_rnn.tokens.vocabulary import Vocabulary
 from word_rnn.training.mixing import Mixer
 
 ROOT = Path(__file__).parent.parent

@@ -6,10 +6,10 @@ import tensorflow as tf
 
 from tests.helpers import random_model
 from tests.nn.updaters import make_updater
+from word_rnn.data.batches import Batch
 from word_rnn.loop.progress import Progress
 from word_rnn.nn.model import Dropout
 from word_rnn.nn.sampled_words import WordSampler
-from word_rnn.text.batches import Batch
 
 WORDS, UNITS, ROWS, TIME, SAMPLED, SEED = 300, 12, 6, 4, 64, 5
 RATE, BETA2, DECAY, CLIP, DROPOUT = 0.01, 0.9, 2.0, 0.2, 0.25

@@ -5,7 +5,7 @@ import tensorflow as tf
 
 from tests.helpers import needs_posix, write
 from word_rnn.errors import WordRnnError
-from word_rnn.nn import devices, machine
+from word_rnn.nn.hardware import devices, machine
 
 
 @pytest.fixture

@@ -8,8 +8,10 @@ import psutil
 import pytest
 
 from tests.helpers import random_model, write
+from word_rnn import startup
 from word_rnn.errors import WordRnnError
-from word_rnn.nn import machine, startup
+from word_rnn.nn.hardware import machine
+from word_rnn.nn.hardware.cluster import read_cluster
 
 GROUPS = {
     "v2 container": ("0::/", {"cpu.max": "250000 100000", "memory.max": "2000000000"}),
@@ -72,7 +74,7 @@ def test_a_wrong_cluster_is_named(monkeypatch, cluster, role, named):
     config = {"task": {"type": role, "index": 0}} | ({"cluster": cluster} if cluster else {})
     monkeypatch.setenv("TF_CONFIG", json.dumps(config))
     with pytest.raises(WordRnnError, match=named):
-        startup.read_cluster()
+        read_cluster()
 
 
 def test_a_forked_child_is_told_to_spawn(monkeypatch):
@@ -98,8 +100,8 @@ def test_a_plug_in_that_breaks_the_import_is_explained(other_tensorflow):
 
 
 def test_a_processor_without_avx_is_explained(other_tensorflow, monkeypatch):
-    monkeypatch.setattr(machine.platform, "machine", lambda: "x86_64")
-    monkeypatch.setattr(machine, "__cpu_features__", {"AVX": False})
+    monkeypatch.setattr(startup.platform, "machine", lambda: "x86_64")
+    monkeypatch.setattr(startup, "__cpu_features__", {"AVX": False})
     with pytest.raises(WordRnnError, match="needs a processor with AVX"):
         startup.import_tensorflow()
 

@@ -7,11 +7,11 @@ from tensorflow.python.framework import kernels as registry
 
 from tests.helpers import assert_same_arrays, random_model
 from tests.nn.updaters import make_updater
+from word_rnn.data.batches import Batch
 from word_rnn.loop.progress import Progress
 from word_rnn.nn import kernels
 from word_rnn.nn.model import Dropout, Network, plain_layer, plain_softmax_cost
 from word_rnn.nn.optimizer import Optimizer
-from word_rnn.text.batches import Batch
 
 IDS = np.random.default_rng(0).integers(15, size=(5, 6), dtype=np.int32)
 BATCH = Batch(IDS[:-1], IDS[1:], np.ones(6, bool))

@@ -4,9 +4,9 @@ from dataclasses import replace
 
 import numpy as np
 
-from word_rnn.nn.devices import Hardware
-from word_rnn.nn.replicas import Replicas
-from word_rnn.nn.startup import Cluster
+from word_rnn.nn.hardware.cluster import Cluster
+from word_rnn.nn.hardware.devices import Hardware
+from word_rnn.nn.hardware.replicas import Replicas
 from word_rnn.nn.step import StepSettings, TensorFlowUpdater
 
 PLAIN = StepSettings(6, 4, 0, "adam", 0.0, 0.999, 0.0, 1.0, True, None, None, lambda epochs: 0.0)

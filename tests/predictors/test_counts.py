@@ -9,7 +9,7 @@ from word_rnn.predictors.counts import Counts
 from word_rnn.predictors.kneser_ney import count_phrases
 from word_rnn.predictors.predictor import Rows
 from word_rnn.predictors.spelling import Spelling
-from word_rnn.text.vocabulary import Vocabulary
+from word_rnn.tokens.vocabulary import Vocabulary
 
 
 def guesses_after(counts, context):

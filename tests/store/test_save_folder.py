@@ -20,10 +20,10 @@ from tests.helpers import random_checkpoint as bare_checkpoint
 from tests.training.scripted import train
 from word_rnn.errors import WordRnnError
 from word_rnn.files import sync_file
+from word_rnn.sources.rules import ReadingRules
 from word_rnn.store import checkpoint as format
 from word_rnn.store.loading import list_checkpoints, load_checkpoint
 from word_rnn.store.save_folder import SaveFolder
-from word_rnn.text.rules import ReadingRules
 
 PARTS = ["checkpoint.json", "vocabulary.json", "weights.safetensors", "counts.safetensors", "training.safetensors"]
 

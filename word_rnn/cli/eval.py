@@ -4,7 +4,7 @@ from dataclasses import asdict
 
 from word_rnn.cli.parsing import Parser
 from word_rnn.cli.printing import print_fields, print_json
-from word_rnn.runtime.language_model import load
+from word_rnn.language_model import load
 
 EXAMPLES = {
     "word-rnn eval test.txt": "perplexity, and bits per character",

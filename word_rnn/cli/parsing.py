@@ -10,7 +10,7 @@ from typing import Any, NoReturn
 from word_rnn.bases import BASES
 from word_rnn.messages import printable
 from word_rnn.options import Option, options_of
-from word_rnn.text.decoding import ENCODING
+from word_rnn.sources.decoding import ENCODING
 
 HELP_WIDTH = 79
 _HELP_COLUMN = 22

@@ -1,8 +1,8 @@
 """word-rnn play"""
 
 from word_rnn.cli.parsing import Parser
+from word_rnn.language_model import load
 from word_rnn.play.server import serve
-from word_rnn.runtime.language_model import load
 
 EXAMPLES = {
     "word-rnn play": "then open the address that it prints",

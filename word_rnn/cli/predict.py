@@ -4,7 +4,7 @@ from dataclasses import asdict, astuple
 
 from word_rnn.cli.parsing import Parser, typed_text
 from word_rnn.cli.printing import note_unknown, print_json, print_rows
-from word_rnn.runtime.language_model import load
+from word_rnn.language_model import load
 
 EXAMPLES = {
     'word-rnn predict "I pray"': "the likeliest next words",

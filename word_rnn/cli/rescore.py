@@ -5,9 +5,9 @@ from typing import Any
 
 from word_rnn.cli.parsing import Parser
 from word_rnn.cli.printing import print_json
+from word_rnn.language_model import load
 from word_rnn.messages import note, one_line
-from word_rnn.runtime.language_model import load
-from word_rnn.runtime.rescoring import Tuning
+from word_rnn.scoring.rescoring.choosing import Tuning
 
 EXAMPLES = {
     "word-rnn rescore dev.tsv --references truth.tsv": "tune the weights",

@@ -11,12 +11,12 @@ from typing import Any
 from word_rnn.cli.parsing import Parser, typed_text
 from word_rnn.cli.printing import print_json, print_rows
 from word_rnn.errors import WordRnnError
+from word_rnn.language_model import load
 from word_rnn.messages import note, one_line
-from word_rnn.runtime.language_model import load
-from word_rnn.runtime.scoring import LineScore
-from word_rnn.runtime.tables import RowScore
-from word_rnn.text.decoding import STANDARD_INPUT
-from word_rnn.text.records import is_table
+from word_rnn.scoring.lines import LineScore
+from word_rnn.scoring.tables.rows import RowScore
+from word_rnn.sources.decoding import STANDARD_INPUT
+from word_rnn.sources.formats.records import is_table
 
 EXAMPLES = {
     "word-rnn score lines.txt --per_word": "each word",

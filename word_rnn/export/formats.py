@@ -7,11 +7,11 @@ from pathlib import Path
 from word_rnn.errors import WordRnnError, import_extra
 from word_rnn.files import replacing
 from word_rnn.messages import note
-from word_rnn.nn.startup import import_tensorflow
+from word_rnn.model import Model
+from word_rnn.startup import import_tensorflow
 from word_rnn.store.checkpoint import Checkpoint
-from word_rnn.store.model import Model
 from word_rnn.store.sharing import write_for_use
-from word_rnn.text.tokenizers import label
+from word_rnn.tokens.tokenizers import label
 
 FORMATS = ("model", "onnx", "saved_model", "word2vec")
 

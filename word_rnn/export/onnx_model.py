@@ -8,7 +8,7 @@ from onnx import TensorProto, helper, numpy_helper
 
 from word_rnn.architecture import NORMALIZE_EPSILON, NORMALIZED_RMS, layer_names
 from word_rnn.errors import WordRnnError
-from word_rnn.store.model import Model
+from word_rnn.model import Model
 
 OPSET = 17
 IR_VERSION = 8

@@ -4,8 +4,8 @@ from pathlib import Path
 
 import tensorflow as tf
 
+from word_rnn.model import Model
 from word_rnn.nn.model import Network, Tensors, logits, plain_layer, plain_softmax_cost
-from word_rnn.store.model import Model
 
 
 def write_saved_model(model: Model, folder: Path) -> None:

@@ -15,20 +15,20 @@ import numpy as np
 import tensorflow as tf
 
 from word_rnn.architecture import Architecture, Arrays
+from word_rnn.data.batches import Batch, evaluation_batches
+from word_rnn.data.corpus import TokenStream
 from word_rnn.errors import WordRnnError
 from word_rnn.loop.profile import CompiledTimes
 from word_rnn.loop.progress import Progress
-from word_rnn.nn.devices import Hardware
+from word_rnn.nn.hardware.devices import Hardware
+from word_rnn.nn.hardware.replicas import Replicas
 from word_rnn.nn.kernels import fast_network
 from word_rnn.nn.kernels.fusion import add_in_float32
 from word_rnn.nn.kernels.softmax import token_costs
 from word_rnn.nn.model import Dropout, Tensors, Weights
 from word_rnn.nn.optimizer import Optimizer
-from word_rnn.nn.replicas import Replicas
 from word_rnn.nn.sampled_words import WordSampler
-from word_rnn.nn.startup import collection_paused
-from word_rnn.text.batches import Batch, evaluation_batches
-from word_rnn.text.corpus import TokenStream
+from word_rnn.startup import collection_paused
 
 
 @dataclass(frozen=True)

@@ -3,16 +3,14 @@
 from collections.abc import Callable
 from functools import wraps
 from importlib.resources import files
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import gradio as gr
 
 from word_rnn.errors import WordRnnError
+from word_rnn.language_model import LanguageModel
 from word_rnn.messages import held_notes
 from word_rnn.play import views
-
-if TYPE_CHECKING:
-    from word_rnn.runtime.language_model import LanguageModel
 
 # The reader's own fonts, so that none is fetched.
 THEME = gr.themes.Base(
@@ -29,7 +27,7 @@ element.addEventListener("click", event => {
 _AT_ONCE: dict[str, Any] = {"queue": False, "show_progress": "hidden"}  # one person, and answers that take a moment
 
 
-def make_page(model: "LanguageModel") -> gr.Blocks:
+def make_page(model: LanguageModel) -> gr.Blocks:
     with gr.Blocks(title="word-rnn", analytics_enabled=False) as page:
         gr.HTML("<h1>word-rnn</h1><p>Write with your model, and see what it expects.</p>", elem_id="heading")
         with gr.Row(elem_id="columns"):
@@ -40,7 +38,7 @@ def make_page(model: "LanguageModel") -> gr.Blocks:
     return page
 
 
-def _add_writing(model: "LanguageModel") -> None:
+def _add_writing(model: LanguageModel) -> None:
     def describe(text: str) -> tuple[str, str]:
         return views.next_words(model, text), views.coloured(model, text)
 
@@ -76,7 +74,7 @@ def _add_writing(model: "LanguageModel") -> None:
     undo_button.click(undo, [text, earlier], [text, earlier], **_AT_ONCE)
 
 
-def _add_sampling(model: "LanguageModel") -> None:
+def _add_sampling(model: LanguageModel) -> None:
     def draw(prime: str, use_defaults: bool, temperature: float) -> tuple[str]:
         return (views.samples(model, prime, None if use_defaults else temperature),)
 

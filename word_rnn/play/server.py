@@ -3,13 +3,11 @@
 import socket
 import threading
 import warnings
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from word_rnn.errors import WordRnnError, import_extra
+from word_rnn.language_model import LanguageModel
 from word_rnn.messages import in_notebook, note
-
-if TYPE_CHECKING:
-    from word_rnn.runtime.language_model import LanguageModel
 
 HOST = "127.0.0.1"
 USUAL_PORT = 7860
@@ -21,7 +19,7 @@ _PAGES = ("/", "/config", "/theme.css", "/favicon.ico", "/gradio_api/info", "/gr
 _FOLDERS = ("/assets/", "/static/", "/svelte/", "/gradio_api/run/")
 
 
-def serve(model: "LanguageModel", port: int | None = None) -> None:
+def serve(model: LanguageModel, port: int | None = None) -> None:
     """In a notebook, shows the page and returns. Elsewhere, prints its address and serves until Ctrl-C."""
     warnings.filterwarnings("ignore", "IProgress not found")  # of a notebook widget that the page does not use
     import_extra("gradio", "play")
@@ -41,7 +39,7 @@ def serve(model: "LanguageModel", port: int | None = None) -> None:
             server.run([listener])
 
 
-def make_app(model: "LanguageModel") -> Any:
+def make_app(model: LanguageModel) -> Any:
     import gradio
     from fastapi import FastAPI
 

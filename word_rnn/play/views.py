@@ -2,13 +2,11 @@
 
 import html
 import re
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from word_rnn.errors import WordRnnError
+from word_rnn.language_model import LanguageModel
 from word_rnn.messages import held_notes, printable
-
-if TYPE_CHECKING:
-    from word_rnn.runtime.language_model import LanguageModel
 
 MAX_CHARACTERS = 5000
 NEXT_WORDS = 10
@@ -18,7 +16,7 @@ _EXAMPLE_CHARACTERS = 160
 _WHITE_SPACE = re.compile(r"(<eos>|▁|\\t)+")  # as the model names it
 
 
-def example(model: "LanguageModel") -> str:
+def example(model: LanguageModel) -> str:
     """Most of a sentence of the model's own, so that the page opens in the middle of writing."""
     with held_notes():
         sentences = [sample.text.strip() for sample in model.samples(sentences=1, count=20, seed=0)]
@@ -27,7 +25,7 @@ def example(model: "LanguageModel") -> str:
     return most.rsplit(" ", 1)[0]
 
 
-def next_words(model: "LanguageModel", text: str) -> str:
+def next_words(model: LanguageModel, text: str) -> str:
     buttons = []
     for prediction in model.predict(_checked(text), top=NEXT_WORDS):
         word = _escaped(prediction.word)
@@ -37,7 +35,7 @@ def next_words(model: "LanguageModel", text: str) -> str:
     return "".join(buttons)
 
 
-def with_word(model: "LanguageModel", text: str, word: str) -> str:
+def with_word(model: LanguageModel, text: str, word: str) -> str:
     """The text and then the word. Whether a space goes between them depends on the language, so the model is asked."""
     if _WHITE_SPACE.fullmatch(word):
         word = word.replace("<eos>", "\n").replace("▁", " ").replace("\\t", "\t")
@@ -48,11 +46,11 @@ def with_word(model: "LanguageModel", text: str, word: str) -> str:
     return f"{text} {word}" if _needs_space(model, line, word) else text + word
 
 
-def with_sentence(model: "LanguageModel", text: str) -> str:
+def with_sentence(model: LanguageModel, text: str) -> str:
     return model.generate(_checked(text), sentences=1)
 
 
-def coloured(model: "LanguageModel", text: str) -> str:
+def coloured(model: LanguageModel, text: str) -> str:
     """Each line is scored on its own, as by `word-rnn score`."""
     lines = []
     for score in model.score(_checked(text).split("\n"), per_word=True, no_line_end=True):
@@ -70,7 +68,7 @@ def coloured(model: "LanguageModel", text: str) -> str:
     return "<br>".join(lines)
 
 
-def samples(model: "LanguageModel", prime: str, temperature: float | None) -> str:
+def samples(model: LanguageModel, prime: str, temperature: float | None) -> str:
     """Without a temperature, the model draws in the way that suits it best."""
     options: dict[str, Any] = {} if temperature is None else {"temperature": temperature}
     paragraphs = []
@@ -96,7 +94,7 @@ def _checked(text: str) -> str:
     return text
 
 
-def _needs_space(model: "LanguageModel", line: str, word: str) -> bool:
+def _needs_space(model: LanguageModel, line: str, word: str) -> bool:
     joined, spaced = line + word, f"{line} {word}"
     joined_ids, spaced_ids = model.encode(joined), model.encode(spaced)
     if joined_ids == spaced_ids:  # the model knows only one of the spacings

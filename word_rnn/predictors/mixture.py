@@ -12,13 +12,13 @@ import numpy as np
 
 from word_rnn.architecture import Arrays
 from word_rnn.errors import WordRnnError
+from word_rnn.model import Model
 from word_rnn.predictors.counts import Counts
 from word_rnn.predictors.gate import SIDE_BY_SIDE, Gate, Opinions, join_opinions
 from word_rnn.predictors.kneser_ney import Phrases
 from word_rnn.predictors.network import NetworkPredictor, NetworkState
 from word_rnn.predictors.predictor import Predictor, Rows, Scores, State
 from word_rnn.predictors.recent import Recent
-from word_rnn.store.model import Model
 
 MIXES = {"all": ("counts", "recent"), "counts": ("counts",), "recent": ("recent",), "network": ()}
 WORD_COUNTS = "word_counts"  # a model's table of how often its training text has each word

@@ -8,7 +8,7 @@ import numpy as np
 
 from word_rnn.architecture import NORMALIZE_EPSILON, NORMALIZED_RMS, Architecture, Arrays, layer_names
 from word_rnn.predictors.predictor import Rows, Scores
-from word_rnn.text.vocabulary import NO_ID
+from word_rnn.tokens.vocabulary import NO_ID
 
 LOGITS_AT_ONCE = 4_000_000
 FEW_ROWS = 6

@@ -16,11 +16,11 @@ import safetensors.numpy
 from word_rnn.architecture import Architecture, Arrays
 from word_rnn.errors import DamagedModelError
 from word_rnn.files import file_digest, replacing, sync_file, sync_folder
-from word_rnn.store.model import Model
+from word_rnn.model import Model
+from word_rnn.sources.rules import ReadingRules
 from word_rnn.store.packing import packed, unpacked
-from word_rnn.text.rules import ReadingRules
-from word_rnn.text.tokenizers import TOKENIZERS
-from word_rnn.text.vocabulary import Vocabulary
+from word_rnn.tokens.tokenizers import TOKENIZERS
+from word_rnn.tokens.vocabulary import Vocabulary
 
 FORMAT_VERSION = 3
 MANIFEST = "checkpoint.json"

@@ -15,11 +15,11 @@ import six
 
 from word_rnn.architecture import CELLS, Architecture, Arrays, layer_names
 from word_rnn.errors import DamagedModelError, WordRnnError
-from word_rnn.nn.startup import import_tensorflow
+from word_rnn.model import Model
+from word_rnn.startup import import_tensorflow
 from word_rnn.store.checkpoint import Checkpoint, Record, reading
-from word_rnn.store.model import Model
-from word_rnn.text.tokenizers import TOKENIZERS
-from word_rnn.text.vocabulary import Vocabulary
+from word_rnn.tokens.tokenizers import TOKENIZERS
+from word_rnn.tokens.vocabulary import Vocabulary
 
 CONFIG = "config.pkl"
 WORDS = "words_vocab.pkl"

@@ -6,15 +6,16 @@ from dataclasses import replace
 import numpy as np
 
 from word_rnn.architecture import WORD_TABLES, Arrays
+from word_rnn.data.batches import expected_counts
+from word_rnn.data.corpus import TokenStream
+from word_rnn.data.preparing import Splits
+from word_rnn.model import Model
 from word_rnn.predictors.network import NetworkPredictor
 from word_rnn.predictors.predictor import Rows
-from word_rnn.store.model import Model
-from word_rnn.text.batches import expected_counts
-from word_rnn.text.corpus import TokenStream
-from word_rnn.text.reading import Splits
-from word_rnn.text.respelling import respelled
-from word_rnn.text.spellings import known_spelling
-from word_rnn.text.vocabulary import LINE_BREAK, LINE_END, NO_ID, Vocabulary
+from word_rnn.sources.rules import LINE_BREAK
+from word_rnn.tokens.lookalikes import known_spelling
+from word_rnn.tokens.respelling import respelled
+from word_rnn.tokens.vocabulary import LINE_END, NO_ID, Vocabulary
 
 ENDINGS = (4, 3, 2)  # letters
 STRETCHES = 16  # of the text, on which the new words' biases are set

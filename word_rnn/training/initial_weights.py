@@ -3,8 +3,8 @@
 import numpy as np
 
 from word_rnn.architecture import WORD_TABLES, Architecture, Arrays, layer_names
-from word_rnn.text.batches import expected_counts
-from word_rnn.text.corpus import TokenStream
+from word_rnn.data.batches import expected_counts
+from word_rnn.data.corpus import TokenStream
 
 EMBEDDING_SCALE = 0.05
 OUTPUT_GAIN = 2.0

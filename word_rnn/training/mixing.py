@@ -8,14 +8,14 @@ from itertools import chain, islice
 import numpy as np
 
 from word_rnn.architecture import Arrays, perplexity
+from word_rnn.data.corpus import Corpus, TokenStream
+from word_rnn.model import Model
 from word_rnn.predictors.counts import ORDER
 from word_rnn.predictors.gate import END_TO_END, SIDE_BY_SIDE, UNFITTED, Gate, Opinions, fit_gate, join_opinions
 from word_rnn.predictors.kneser_ney import count_phrases
 from word_rnn.predictors.mixture import MIXES, as_tables, helper_opinions, make_helper, network_opinions
 from word_rnn.predictors.network import NetworkPredictor
 from word_rnn.predictors.predictor import Rows, State
-from word_rnn.store.model import Model
-from word_rnn.text.corpus import Corpus, TokenStream
 from word_rnn.training.sampling_defaults import learn_sampling_defaults, opening_table, sampling_tables
 
 # This bounds the memory of counting and the size of the tables, at 80 bytes a token.

@@ -9,17 +9,17 @@ import numpy as np
 
 from word_rnn.architecture import Architecture, Arrays, highest_sane_cost
 from word_rnn.bases import BASES
+from word_rnn.data.batches import Batches
+from word_rnn.data.corpus import Corpus, TokenStream, choose_vocabulary
+from word_rnn.data.preparing import Splits, read_corpus
+from word_rnn.data.settings import MAX_VOCAB_SIZE
 from word_rnn.errors import WordRnnError
 from word_rnn.loop.progress import Progress
-from word_rnn.nn.machine import require_memory
+from word_rnn.model import Model
+from word_rnn.nn.hardware.machine import require_memory
 from word_rnn.predictors.network import NetworkPredictor
 from word_rnn.predictors.predictor import Rows
 from word_rnn.store.loading import load_checkpoint
-from word_rnn.store.model import Model
-from word_rnn.text.batches import Batches
-from word_rnn.text.corpus import Corpus, TokenStream, choose_vocabulary
-from word_rnn.text.reading import Splits, read_corpus
-from word_rnn.text.settings import MAX_VOCAB_SIZE
 from word_rnn.training import recipe, resume
 from word_rnn.training.fine_tuning import in_the_spelling_of
 from word_rnn.training.mixing import Mixer

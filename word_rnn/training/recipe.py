@@ -6,9 +6,9 @@ from dataclasses import replace
 from typing import Any
 
 from word_rnn.architecture import CELLS, WORD_TABLES, Architecture
+from word_rnn.data.settings import MAX_VOCAB_SIZE
 from word_rnn.loop.progress import Budget, Schedule
 from word_rnn.messages import note
-from word_rnn.text.settings import MAX_VOCAB_SIZE
 from word_rnn.training.settings import TrainSettings
 
 PRESETS: dict[str, dict[str, Any]] = {

@@ -7,13 +7,13 @@ from pathlib import Path
 from typing import Any
 
 from word_rnn.bases import BASES
+from word_rnn.data.preparing import Splits
 from word_rnn.errors import DamagedModelError, WordRnnError
 from word_rnn.loop.progress import Progress
 from word_rnn.messages import warn
 from word_rnn.options import checked_values, options_of
 from word_rnn.store.checkpoint import Checkpoint, Record, read_checkpoint
 from word_rnn.store.loading import best_first, holds_model, list_checkpoints, load_checkpoint, step_of
-from word_rnn.text.reading import Splits
 from word_rnn.training.recipe import BUDGET, DERIVED_FROM, PRESETS, overlay
 from word_rnn.training.settings import TrainSettings
 

@@ -7,18 +7,18 @@ import numpy as np
 import regex
 
 from word_rnn.architecture import Arrays
+from word_rnn.data.corpus import Corpus, TokenStream
+from word_rnn.model import Model
 from word_rnn.predictors.mixture import WORD_COUNTS
 from word_rnn.predictors.network import NetworkPredictor
 from word_rnn.predictors.predictor import Rows
-from word_rnn.runtime.generation.copying import FINGERPRINTS, Fingerprinter
-from word_rnn.runtime.generation.filters import FOREIGN_WORDS
-from word_rnn.runtime.generation.punctuation import is_full_stop
-from word_rnn.runtime.generation.writer import OPENING_STATE
-from word_rnn.store.model import Model
-from word_rnn.text.corpus import Corpus, TokenStream
-from word_rnn.text.words import GLUE
+from word_rnn.sampling.copying import FINGERPRINTS, Fingerprinter
+from word_rnn.sampling.filters import FOREIGN_WORDS
+from word_rnn.sampling.punctuation import is_full_stop
+from word_rnn.sampling.writer import OPENING_STATE
+from word_rnn.tokens.words import GLUE
 
-# `filters.py` and `writer.py` in `runtime/generation/` say what each of these does.
+# `filters.py` and `writer.py` in `sampling/` say what each of these does.
 WORD_STYLE = {"temperature": 0.85, "phrases": 0.35, "floor": 0.03, "rare_words": 0.4, "no_loops": True, "best_of": 4}
 # A model that knows the language needs no phrases to lean on, and its rarest words are those of some other text.
 FLUENT_STYLE = {"temperature": 0.85, "floor": 0.01, "no_loops": True, "no_doubling": True, "best_of": 4}

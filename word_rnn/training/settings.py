@@ -5,8 +5,8 @@ from dataclasses import dataclass
 
 from word_rnn.architecture import CELLS
 from word_rnn.bases import BASES
+from word_rnn.data.settings import TextSettings
 from word_rnn.options import Check, at_least, between, one_of, option, positive
-from word_rnn.text.settings import TextSettings
 
 _FOLDER_NAME = Check(
     lambda name: bool(re.fullmatch(r'[^./\\:*?"<>|\x00-\x1f][^/\\:*?"<>|\x00-\x1f]{0,79}', name)),

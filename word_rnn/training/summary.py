@@ -9,20 +9,20 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from word_rnn.architecture import perplexity
+from word_rnn.data.checks import warnings_about
+from word_rnn.data.english import is_english
 from word_rnn.files import replacing
 from word_rnn.loop.run import INTERRUPTED, Run
 from word_rnn.messages import note, warn
 from word_rnn.store.checkpoint import PERPLEXITIES
 from word_rnn.store.save_folder import SaveFolder
-from word_rnn.text.checks import warnings_about
-from word_rnn.text.english import is_english
 from word_rnn.training.plan import Plan
 from word_rnn.training.recipe import sampled_words
 from word_rnn.training.reports.console import duration
 from word_rnn.training.resume import name_of
 
 if TYPE_CHECKING:
-    from word_rnn.nn.devices import Hardware
+    from word_rnn.nn.hardware.devices import Hardware
 
 SHORT_TEXT = 1_000_000  # tokens
 

@@ -12,6 +12,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from word_rnn.architecture import Arrays, highest_sane_cost
+from word_rnn.data.batches import expected_counts
 from word_rnn.errors import WordRnnError
 from word_rnn.loop import deciding
 from word_rnn.loop.main_loop import MainLoop
@@ -20,12 +21,13 @@ from word_rnn.loop.profile import Profile
 from word_rnn.loop.run import DIVERGED, Extension, Run
 from word_rnn.loop.triggers import Trigger, any_of, every, on_new_best
 from word_rnn.messages import note
-from word_rnn.nn.startup import Cluster, import_tensorflow, read_cluster, return_freed_memory
+from word_rnn.nn.hardware.cluster import Cluster, read_cluster
+from word_rnn.nn.hardware.machine import return_freed_memory
 from word_rnn.options import checked_values
+from word_rnn.sources.decoding import Source
+from word_rnn.startup import import_tensorflow
 from word_rnn.store.checkpoint import Record
 from word_rnn.store.save_folder import SaveFolder, require_writable
-from word_rnn.text.batches import expected_counts
-from word_rnn.text.decoding import Source
 from word_rnn.training import recipe, resume, saving, summary
 from word_rnn.training.fine_tuning import with_new_words
 from word_rnn.training.initial_weights import first_weights
@@ -33,8 +35,8 @@ from word_rnn.training.plan import Plan, make_plan
 from word_rnn.training.settings import TrainSettings
 
 if TYPE_CHECKING:  # these import TensorFlow, which takes seconds, so it waits until the plan is known to be sound
-    from word_rnn.nn.devices import Hardware
-    from word_rnn.nn.replicas import Replicas
+    from word_rnn.nn.hardware.devices import Hardware
+    from word_rnn.nn.hardware.replicas import Replicas
     from word_rnn.nn.step import TensorFlowUpdater
 
 MAX_STEPS_WITHOUT_VALIDATION = 5000
@@ -138,7 +140,7 @@ def _starting_weights(plan: Plan) -> Arrays:
 
 
 def _set_up_devices(plan: Plan, cluster: Cluster) -> tuple["Hardware", "Replicas"]:
-    from word_rnn.nn.devices import set_up
+    from word_rnn.nn.hardware.devices import set_up
 
     settings = plan.settings
     assert settings.batch_size

@@ -11,7 +11,7 @@ from word_rnn.architecture import Architecture
 from word_rnn.loop.run import Extension
 from word_rnn.loop.triggers import Trigger
 from word_rnn.messages import in_notebook
-from word_rnn.store.model import Model
+from word_rnn.model import Model
 from word_rnn.training.reports.console import PrintLines, PrintTable
 from word_rnn.training.reports.events import EventFile
 from word_rnn.training.reports.inspection import ParameterStatistics, ShowSamples, Statistic

@@ -8,8 +8,8 @@ import numpy as np
 from word_rnn.loop.run import Periodic, Phase, Run
 from word_rnn.loop.triggers import Trigger, every
 from word_rnn.messages import note
-from word_rnn.runtime.generation import quick_sample
-from word_rnn.store.model import Model
+from word_rnn.model import Model
+from word_rnn.sampling.request import quick_sample
 from word_rnn.training.reports.events import EventFile
 
 SAMPLE_TOKENS = 50

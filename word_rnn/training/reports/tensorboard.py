@@ -12,7 +12,7 @@ import numpy as np
 from word_rnn.architecture import Architecture
 from word_rnn.files import replacing
 from word_rnn.loop.run import Run
-from word_rnn.text.tokenizers import label
+from word_rnn.tokens.tokenizers import label
 from word_rnn.training.reports.events import EventFile
 from word_rnn.training.reports.log import Recorder
 

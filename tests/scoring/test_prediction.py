@@ -1,0 +1,97 @@
+import math
+
+import pytest
+
+import word_rnn
+from tests.helpers import WORDS, random_checkpoint
+from tests.scoring.models import SIGNS
+from word_rnn import LanguageModel, WordRnnError
+
+
+def model_that_prefers(*tokens):
+    checkpoint = random_checkpoint(words=SIGNS)
+    for token in tokens:
+        checkpoint.model.weights["output_bias"][SIGNS.index(token)] = 6
+    return LanguageModel(checkpoint)
+
+
+@pytest.mark.parametrize(("tokenizer", "words"), [("words", [*SIGNS, " "]), ("chars", [*WORDS[:2], *'tobe ,"\t'])])
+@pytest.mark.parametrize("context", ["", "to be,", '"', "to -- ", "to be\n"])
+def test_every_listed_word_is_as_likely_as_a_candidate(tokenizer, words, context):
+    model = LanguageModel(random_checkpoint(words=words, tokenizer=tokenizer))
+    listed = {each.word: each.probability for each in model.predict(context, top=99)}
+    ranked = model.predict(context, candidates=listed)
+    assert "<eos>" in listed and not any(each.unknown for each in ranked)
+    assert {each.word: each.probability for each in ranked} == pytest.approx(listed, rel=1e-4)
+
+
+def test_wherever_a_line_is_cut_its_next_word_has_the_probability_that_score_gives():
+    model = model_that_prefers('"\r')
+    line = '"The well-known king -- to be.'
+    cut = 0
+    for word in model.score(line, per_word=True).words:
+        cut = len(line) if word.word == "<eos>" else line.index(word.word, cut)
+        if word.word not in ('"', "--"):  # those have several spacings, which `predict` adds up
+            (predicted,) = model.predict(line[:cut], candidates=[word.word])
+            assert math.log(predicted.probability) == pytest.approx(word.logprob, abs=1e-4), line[:cut]
+            assert model.start(line[:cut]).logprob(word.word) == pytest.approx(word.logprob, abs=1e-4)
+        cut += len(word.word)
+
+
+@pytest.mark.parametrize("prime", ['"', "to -- ", "to --", "to be,"])
+def test_sample_goes_on_from_a_sign_as_predict_does(prime):
+    model = model_that_prefers('"\r', " -- ")
+    (sample,) = model.samples(prime, n=1, temperature=0)
+    assert sample.logprob == pytest.approx(model.start(prime).logprobs()[1:].max(), abs=1e-4)
+
+
+def test_a_sign_has_the_probability_of_all_its_spacings():
+    model = model_that_prefers()
+    state = model.start("to be")
+    quote = sum(math.exp(state.logprob(token)) for token in ('"', '▁"', '"⁀'))
+    assert model.predict("to be", candidates='"')[0].probability == pytest.approx(quote, 1e-4)
+    phrase = sum(math.exp(state.logprob(token) + state.after(token).logprob("The")) for token in ('▁"', '"⁀'))
+    assert model.predict("to be", candidates='"The')[0].probability == pytest.approx(phrase, 1e-4)
+
+
+def test_a_straight_quote_can_be_either_of_a_models_curly_ones():
+    checkpoint = random_checkpoint(words=[*WORDS, "“", " “", "”"])
+    checkpoint.model.weights["output_bias"][len(WORDS)] = 6
+    model = LanguageModel(checkpoint)
+    assert model.predict('"') == model.predict("“") != model.predict("”")
+    quotes = {each.word: each.probability for each in model.predict("to", candidates=['"', "“", "”"])}
+    assert quotes['"'] == pytest.approx(quotes["“"] + quotes["”"], 1e-4)
+
+
+def test_spaces_around_a_candidate_change_nothing():
+    plain, spaced = (model_that_prefers().predict("to", candidates=word)[0] for word in ("be", " be "))
+    assert (spaced.probability, spaced.unknown) == (plain.probability, False)
+
+
+def test_unknown_candidates_are_flagged_and_come_last():
+    ranked = model_that_prefers().predict("to be or not to", candidates=["zzyzx", "be", "bee"])
+    assert [(each.word, each.unknown) for each in ranked][2] == ("zzyzx", True) and not ranked[0].unknown
+    assert ranked[0].probability > ranked[1].probability
+
+
+def test_neighbors_are_ranked_by_cosine():
+    checkpoint = random_checkpoint()
+    table = checkpoint.model.weights["embedding"]
+    table[WORDS.index("queen")] = 3 * table[WORDS.index("king")]
+    nearest = LanguageModel(checkpoint).neighbors("king", 3)
+    assert (len(nearest), nearest[0].word, nearest[0].similarity) == (3, "queen", pytest.approx(1, abs=1e-5))
+
+
+@pytest.mark.parametrize(
+    ("word", "cause"),
+    [
+        ("King", "knows 'king'"),
+        ("zzyzx", "no such token"),
+        ("the king", "2 tokens"),
+        ("HELD", "only in the validation"),
+    ],
+)
+def test_a_word_without_neighbors_gets_the_true_cause(trained, corpus, word, cause):
+    held_out = (corpus / "play.valid.txt").read_text("utf-8").partition("in ")[2].partition(".")[0]
+    with pytest.raises(WordRnnError, match=cause):
+        word_rnn.load(trained.save).neighbors(word.replace("HELD", held_out))

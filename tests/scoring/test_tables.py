@@ -1,0 +1,151 @@
+import io
+import json
+import random
+from pathlib import Path
+
+import pandas
+import pytest
+
+from tests.helpers import SHARED, needs_shared, random_checkpoint, save, write
+from tests.scoring.models import SIGNS, table
+from word_rnn import LanguageModel, WordRnnError
+from word_rnn.predictors.text_predictor import TextPredictor
+from word_rnn.scoring.lines import Scorer
+from word_rnn.scoring.tables import rows as table_rows
+from word_rnn.scoring.tables import running_text
+from word_rnn.sources.formats.records import Table
+
+MODEL = LanguageModel(random_checkpoint(words=SIGNS))
+STIMULI = '\ufeffitem;Sentence;rt\r\n007;"The king; ""to be""";1,50\r\n2;;NA\r\n3;well-known;\r\n'
+
+
+@pytest.fixture(autouse=True)
+def _saved(tmp_path):
+    save(tmp_path / "save", random_checkpoint(words=SIGNS))
+
+
+def frame(text):
+    return pandas.read_csv(io.StringIO(text), sep="\t", keep_default_na=False, dtype={"item": str})
+
+
+def test_a_row_keeps_its_cells_and_gets_its_texts_score(cli):
+    rows = frame(cli("score", write(Path("a.csv"), STIMULI), "--column", "sentence").out)
+    assert list(rows) == ["item", "Sentence", "rt", "logprob", "tokens", "unknown", "perplexity", "surprisal"]
+    assert rows.values[:, :3].tolist() == [
+        ["007", 'The king; "to be"', "1,50"],
+        ["2", "", "NA"],
+        ["3", "well-known", ""],
+    ]
+    assert list(rows.surprisal) == pytest.approx([score.surprisal for score in MODEL.score(rows.Sentence)], abs=1e-3)
+
+
+def test_a_cells_words_each_get_a_row(cli):
+    write(Path("a.csv"), STIMULI)
+    rows = frame(cli("score", "a.csv", "--column", "Sentence", "--per_written_word", "--no_line_end").out)
+    assert rows[["item", "line", "position", "word"]].values.tolist()[2:] == [
+        ["007", 1, 3, '"to'],
+        ["007", 1, 4, 'be"'],
+        ["3", 3, 1, "well-known"],
+    ]
+
+
+def test_json_cells_stay_exact_and_no_column_is_lost(cli):
+    records = [{"text": "to be", "rt": 0.123456789, "surprisal": None}] * 300 + [{"text": None, "late": [1]}]
+    write(Path("a.jsonl"), "".join(json.dumps(record) + "\n" for record in records))
+    found = cli("score", "a.jsonl", "--column", "text", "--json").out.splitlines()
+    assert [json.loads(line)["row"] for line in found] == records
+    result = cli("score", "a.jsonl", "--column", "text")
+    first = table(result.out)[0]
+    assert (first["rt"], first["surprisal"]) == ("0.123456789", "")
+    assert float(first["model_surprisal"]) == pytest.approx(MODEL.score("to be").surprisal, abs=1e-3)
+    assert "'model_surprisal'" in result.err and "'late'" in result.err
+
+
+@pytest.mark.parametrize("order", [None, "place"])
+@pytest.mark.parametrize(("rows_at_once", "states_kept"), [(1024, 32), (16, 32), (16, 1)])
+def test_rows_in_context_are_the_written_words_of_their_text(monkeypatch, order, rows_at_once, states_kept):
+    monkeypatch.setattr(table_rows, "ROWS_AT_ONCE", rows_at_once)
+    monkeypatch.setattr(running_text, "STATES_KEPT", states_kept)
+    chance = random.Random(0)
+    cells = ["The", "king,", '"to', 'be"', "--", "well-known", "zzyzx", "", "or not"]
+    stories = {name: chance.choices(cells, k=25) for name in "abc"}
+    rows = [{"story": name, "place": place, "word": stories[name][place]} for place in range(25) for name in stories]
+    if order:
+        chance.shuffle(rows)
+    file = write(Path("a.json"), json.dumps(rows))
+
+    expected = {}
+    for name, story in stories.items():
+        words = iter(MODEL.score(" ".join(filter(None, story)), per_written_word=True).words)
+        expected[name] = [sum(next(words).logprob for _ in cell.split()) for cell in story]
+    scores = list(MODEL.score_table(file, "word", context="story", order=order))
+    assert [score.row for score in scores] == rows
+    assert [score.logprob for score in scores] == pytest.approx(
+        [expected[row["story"]][row["place"]] for row in rows], abs=1e-3
+    )
+
+
+@pytest.mark.parametrize("columns", [{}, {"context": "story"}, {"against": "word"}])
+def test_rows_are_read_only_as_they_are_needed(monkeypatch, columns):
+    monkeypatch.setattr(table_rows, "ROWS_AT_ONCE", 4)
+    numbers = iter(range(100))
+    source = Table("a", ["word", "story"], ((number, {"word": "be", "story": "a"}) for number in numbers))
+    scorer = Scorer(TextPredictor(random_checkpoint().model), "pooled")
+    next(iter(table_rows.score_table(scorer, source, "word", columns.get("context"), None, columns.get("against"))))
+    assert next(numbers) <= 8
+
+
+def test_pairs_are_counted(cli):
+    better, worse = sorted(["to be", "be to"], key=lambda text: -MODEL.score(text).logprob)
+    pairs = [("good", "bad"), (better, worse), (better, worse), (worse, better), ("to qq", "to zzyzx"), ("to", "")]
+    write(Path("a.tsv"), "".join("\t".join(pair) + "\n" for pair in pairs))
+    result = cli("score", "a.tsv", "--column", "good", "--against", "bad")
+    assert result.err.splitlines()[-2:] == [
+        "Pairs with an empty cell, which are not counted: 1",
+        "2 wins, 1 ties, 1 losses",
+    ]
+    rows = frame(result.out)
+    assert list(rows.logprob_against) == pytest.approx([score.logprob for score in MODEL.score(rows.bad)], abs=1e-3)
+    assert "3 wins, 0 ties" in cli("score", "a.tsv", "--column", "good", "--against", "bad", "--unknown", "spelled").err
+
+
+@pytest.mark.parametrize(
+    ("flags", "cause"),
+    [
+        ("--column nothing", "word, story, place"),
+        ("--column word --context nothing", "word, story, place"),
+        ("--column word --against nothing", "word, story, place"),
+        ("--column word --context story --order place", "line 3: --order needs a number"),
+        ("--column word --order place", "needs --context"),
+        ("--context story", "needs --column"),
+        ("--column word --against story --per_word", "whole cells"),
+        ("--per_word --per_written_word --column word", "one of them"),
+    ],
+)
+def test_a_mistake_is_refused_before_any_output(cli, flags, cause):
+    result = cli("score", write(Path("a.csv"), "word,story,place\nto,a,1\nbe,a,NA\n"), *flags.split())
+    assert (result.status, result.out) == (1, "")
+    assert cause in result.err
+
+
+def test_doubtful_contexts_and_orders_get_a_warning(cli):
+    write(Path("a.csv"), "word,story,place\nto,a,1\nto,a,1\nbe,,2\n")
+    warnings = cli("score", "a.csv", "--column", "word", "--context", "story", "--order", "place").err
+    assert "lines 2 and 3 have the same" in warnings and "line 4: 'story' is empty" in warnings
+
+
+@pytest.mark.parametrize("limit", ["MAX_ORDERED_ROWS", "MAX_ORDERED_CHARACTERS"])
+def test_ordering_has_a_limit(monkeypatch, limit):
+    monkeypatch.setattr(table_rows, limit, 1)
+    file = write(Path("a.csv"), "word,story,place\nto,a,1\nbe,a,2\n")
+    with pytest.raises(WordRnnError, match="leave out --order"):
+        list(MODEL.score_table(file, "word", context="story", order="place"))
+
+
+@needs_shared
+def test_pandas_reads_the_reading_times_back(cli):
+    file = SHARED / "data/reading_times/natural_stories.tsv"
+    rows = frame(cli("score", file, "--column", "word", "--context", "item", "--order", "zone").out)
+    given = frame(file.read_text("utf-8"))
+    assert rows[list(given)].equals(given) and len(rows) == 10_256
+    assert (rows.surprisal > 0).all()

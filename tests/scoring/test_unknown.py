@@ -1,0 +1,78 @@
+import math
+
+import pytest
+
+import word_rnn
+from tests.helpers import random_checkpoint, save, write
+from word_rnn import LanguageModel, WordRnnError
+from word_rnn.scoring.unknown import warn_of_unknown
+from word_rnn.tokens.vocabulary import Vocabulary
+
+VOCABULARY = Vocabulary(["<unk>", "\n", "the", "king", "spoke", "to", "queen", "do", "n't", "well", "known"])
+
+
+def test_a_new_model_spells_unknown_words_everywhere(trained):
+    model = word_rnn.load(trained.save)
+    short, long = model.score(["The kong", "The kongqueenfool"], per_word=True)
+    assert short.logprob > long.logprob
+    assert model.predict("The", candidates="kong")[0].probability == pytest.approx(
+        math.exp(short.words[1].logprob), 1e-3
+    )
+    assert model.start("The").logprob("kong") == pytest.approx(short.words[1].logprob, abs=1e-3)
+
+    pooled = {score.logprob for score in model.score(["The kong", "The kongqueenfool"], unknown="pooled")}
+    assert len(pooled) == 1
+    assert pooled.pop() == pytest.approx(model.score("The <unk>").logprob, abs=1e-3)
+
+
+def test_a_model_without_spelling_pools_unless_asked():
+    model = LanguageModel(random_checkpoint())
+    assert model.score("zzyzx").logprob == model.score("qq").logprob
+    assert model.score("zzyzx", unknown="spelled").logprob < model.score("qq", unknown="spelled").logprob
+    with pytest.raises(WordRnnError, match="spelled, pooled"):
+        model.score("a", unknown="guessed")
+
+
+@pytest.mark.parametrize(
+    ("text", "cause", "commonest"),
+    [
+        ("THE KING spoke to THE queen", "case", "THE KING"),
+        ("the king , the queen . the king ,", "punctuation", ", ."),
+        ("the king, the queen, spoke", "punctuation", "king, queen,"),
+        ("the well-known king do'nt", "tokenisation", "well-known"),
+        ("der König sprach zu der Königin", "another language", "der König"),
+        ("the king spoke to the bishop " * 2 + "to the abbot", "words that the training text lacks", "bishop abbot"),
+        ("The king spoke to the queen . " * 9, "case and punctuation", "The ."),
+    ],
+)
+def test_the_warning_names_the_commonest_words_and_the_cause(capsys, text, cause, commonest):
+    warn_of_unknown(VOCABULARY, text.split())
+    first, second = capsys.readouterr().err.splitlines()
+    assert f"most often: {commonest}" in first
+    assert f"cause is {cause}:" in second
+
+
+@pytest.mark.parametrize("text", ["", "the bishop", "<unk> <unk> <unk>", "the king spoke " * 50 + "The abbot The monk"])
+def test_a_few_unknown_words_get_no_warning(capsys, text):
+    warn_of_unknown(VOCABULARY, text.split())
+    assert not capsys.readouterr().err
+
+
+@pytest.mark.parametrize(
+    "command",
+    [
+        ["score", "a.txt"],
+        ["score", "a.csv", "--column", "text"],
+        ["eval", "a.txt"],
+        ["rescore", "a.tsv"],
+        ["predict", "THE KING"],
+        ["predict", "", "--candidates", "KING", "QUEEN"],
+        ["sample", "--prime", "THE KING"],
+    ],
+)
+def test_every_command_warns_once(cli, tmp_path, command):
+    save(tmp_path / "save", random_checkpoint())
+    write(tmp_path / "a.txt", "THE KING SPOKE\n" * 20)
+    write(tmp_path / "a.csv", "id,text\n1,THE KING SPOKE\n")
+    write(tmp_path / "a.tsv", "a\t-1\tTHE KING SPOKE\na\t-2\tTHE KINGSPOKE\n")
+    assert cli(*command).err.count("cause is case") == 1

@@ -1,0 +1,138 @@
+"""Training, validation and test text as streams of vocabulary ids."""
+
+from dataclasses import dataclass
+from itertools import pairwise
+
+import numpy as np
+
+from word_rnn.data.cache import TokenizedText
+from word_rnn.errors import WordRnnError
+from word_rnn.tokens.lookalikes import known_spelling
+from word_rnn.tokens.vocabulary import LINE_END, NO_ID, UNKNOWN, Vocabulary
+
+MIN_TOKENS_TO_HOLD_OUT = 100
+# More than this gives no better an estimate, and each validation would take longer.
+MAX_DEFAULT_HELD_OUT = 100_000
+DEFAULT_VALID_FRACTION = 0.05
+_LONGEST_ITEM = 1_000_000  # tokens that are searched for an item's end
+
+Spans = list[tuple[int, int]]
+
+
+@dataclass(frozen=True)
+class Excerpt:
+    """Some stretches of a tokenised text."""
+
+    text: TokenizedText
+    spans: Spans
+
+    @classmethod
+    def whole(cls, text: TokenizedText) -> "Excerpt":
+        return cls(text, [(0, len(text))])
+
+    def __len__(self) -> int:
+        return sum(stop - start for start, stop in self.spans)
+
+    def count_words(self) -> np.ndarray:
+        counts = np.zeros(len(self.text.words), np.int64)
+        for span in self.spans:
+            for block in self.text.blocks(*span):
+                counts += np.bincount(block, minlength=len(counts))
+        return counts
+
+
+class TokenStream:
+    """An excerpt as one sequence of vocabulary ids, looked up in the mapped file on demand."""
+
+    def __init__(self, excerpt: Excerpt, vocabulary: Vocabulary, known_words: int = 0) -> None:
+        """The first `known_words` of the vocabulary were learnt from an earlier text."""
+        self.vocabulary = vocabulary
+        self.known_words = known_words
+        self._ids = excerpt.text.mapped()
+        words = excerpt.text.words
+        if excerpt.text.is_cleaned:  # as a Reader would, so that `eval` agrees with the figures of training
+            words = [known_spelling(word, vocabulary) for word in words]
+        self._to_vocabulary = vocabulary.encode(words)
+        self._ends = np.cumsum([stop - start for start, stop in excerpt.spans])
+        self._skipped = np.array([stop for _, stop in excerpt.spans]) - self._ends
+        counts = excerpt.count_words()
+        has_id = self._to_vocabulary != NO_ID
+        self.counts = np.bincount(self._to_vocabulary[has_id], counts[has_id], len(vocabulary)).astype(np.int64)
+        self.is_met_once = (self.counts == 1) & (np.arange(len(vocabulary)) >= known_words)
+        self.new_share = float(self.counts[known_words:].sum() / self.counts.sum())
+        self.unknown_rate = float(counts[self._to_vocabulary == vocabulary.unknown_id].sum() / len(self))
+
+    def __len__(self) -> int:
+        return int(self._ends[-1])
+
+    def __getitem__(self, positions: np.ndarray) -> np.ndarray:
+        in_file = positions + self._skipped[np.searchsorted(self._ends, positions, "right")]
+        return self._to_vocabulary[self._ids[in_file]]
+
+
+@dataclass(frozen=True)
+class Corpus:
+    vocabulary: Vocabulary
+    train: TokenStream
+    valid: TokenStream | None
+    test: TokenStream | None
+    fingerprint: str
+
+
+def hold_out(text: TokenizedText, fraction: float | None) -> tuple[Excerpt, Excerpt | None]:
+    """Training text, and validation text taken in stretches spread evenly across it."""
+    size = len(text)
+    held = _tokens_to_hold_out(size, fraction)
+    if held == 0:
+        return Excerpt.whole(text), None
+    stretches = int(np.clip(held // 100, 1, 20))
+    length = held // stretches
+    line_end = text.words.index(LINE_END) if LINE_END in text.words else -1
+
+    def next_line_start(position: int) -> int:
+        nearby = np.concatenate(list(text.blocks(position, position + max(1, length // 4))))
+        return position + 1 + int(np.argmax(nearby == line_end))
+
+    starts = [int((index + 0.5) * size / stretches - length / 2) for index in range(stretches)]
+    cuts = [0, *(next_line_start(edge) for start in starts for edge in (start, start + length)), size]
+    spans = list(pairwise(cuts))
+    return Excerpt(text, spans[0::2]), Excerpt(text, spans[1::2])
+
+
+def hold_out_items(text: TokenizedText, fraction: float | None) -> tuple[Excerpt, Excerpt | None]:
+    """The same for shuffled items: the last of them are as good a sample as any, and none is cut in two."""
+    size = len(text)
+    held = _tokens_to_hold_out(size, fraction)
+    if held == 0 or LINE_END not in text.words:
+        return hold_out(text, fraction)
+    line_end = text.words.index(LINE_END)
+    first = max(0, size - held - _LONGEST_ITEM)
+    nearby = np.concatenate(list(text.blocks(first, min(size - 1, size - held + _LONGEST_ITEM))))
+    starts = first + 1 + np.flatnonzero(nearby == line_end)
+    if len(starts) == 0:  # all is one item
+        return hold_out(text, fraction)
+    cut = int(starts[np.argmin(abs(starts - (size - held)))])
+    return Excerpt(text, [(0, cut)]), Excerpt(text, [(cut, size)])
+
+
+def _tokens_to_hold_out(size: int, fraction: float | None) -> int:
+    if size < MIN_TOKENS_TO_HOLD_OUT:
+        return 0
+    return round(min(size * DEFAULT_VALID_FRACTION, MAX_DEFAULT_HELD_OUT) if fraction is None else size * fraction)
+
+
+def choose_vocabulary(
+    train: Excerpt, max_size: int, min_count: int, base: Vocabulary | None = None, closed: bool = False
+) -> Vocabulary:
+    """The training text's commonest words, after those of `base`. A new closed one is in sorted order."""
+    start = base or Vocabulary([] if closed else [UNKNOWN, LINE_END])
+    counts = train.count_words()
+    vocabulary = start.extended(train.text.words, counts, max_size, min_count)
+    if not vocabulary.is_open and counts[vocabulary.encode(train.text.words) == NO_ID].any():
+        raise WordRnnError(
+            f"The classic tokenizer has no unknown word, so it must keep all {np.count_nonzero(counts):,} words. "
+            "Lift --vocab_size and --min_count, or use --tokenizer whitespace."
+        )
+    if len(vocabulary) == 2 and vocabulary.is_open:
+        raise WordRnnError("No word is left in the vocabulary. Lower --min_count or raise --vocab_size.")
+    return Vocabulary(sorted(vocabulary.words)) if closed and not base else vocabulary

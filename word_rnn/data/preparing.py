@@ -1,0 +1,155 @@
+"""From `--data_dir` to tokenised training, validation and test text, with a line for each decision on the way."""
+
+import os
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, fields, replace
+from pathlib import Path
+from typing import Any
+
+from word_rnn.data.cache import cache_folder, tokenize_files
+from word_rnn.data.corpus import Excerpt, hold_out, hold_out_items
+from word_rnn.data.settings import TextSettings, rules_from_flags
+from word_rnn.errors import WordRnnError
+from word_rnn.messages import note, one_line
+from word_rnn.sources.finding import Sources, find_sources, list_files
+from word_rnn.sources.rules import AS_IT_STANDS, LINE_BREAK, ReadingRules
+from word_rnn.sources.supplied import write_python_reference, write_texts
+from word_rnn.sources.survey import survey
+from word_rnn.tokens.tokenizers import TOKENIZERS, Tokenizer
+
+ORIGINAL_DEFAULT = Path("data/tinyshakespeare")
+MIN_TRAINING_TOKENS = 4
+_PREVIEW_CHARACTERS = 100
+
+
+@dataclass(frozen=True)
+class Splits:
+    train: Excerpt
+    valid: Excerpt | None
+    test: Excerpt | None
+    rules: ReadingRules
+    tokenizer: Tokenizer
+    sources: Sources
+    decisions: list[str]  # lines for the user
+    path: Path = Path()  # the file or folder that was read
+
+    @property
+    def fingerprint(self) -> str:
+        """Equal for the same training and validation tokens, however their files were saved."""
+        texts = [self.train.text, *([self.valid.text] if self.valid else [])]
+        return "+".join(dict.fromkeys(text.fingerprint for text in texts))
+
+
+def read_corpus(
+    settings: TextSettings,
+    *,
+    texts: Iterable[str] | None = None,
+    rules: ReadingRules | None = None,
+    same_text: bool = False,
+    exclude: Sequence[Path] = (),
+) -> Splits:
+    """`rules` are those of a stored model. With `same_text` they hold in full, and nothing is decided anew."""
+    is_settled = rules is not None and same_text
+    if rules is None or not same_text:
+        rules = rules_from_flags(settings, inherited=rules)
+    elif settings.column and rules.records:
+        rules = replace(rules, column=settings.column)
+    cache = cache_folder()
+    path = _locate(settings, texts, rules, cache)
+    sources = find_sources(path, settings.input_encoding, rules, [*exclude, cache])
+    tokenizer = settings.tokenizer or "words"
+    decisions: list[str] = []
+    if not is_settled:
+        rules, tokenizer, decisions = survey(
+            sources.train, settings.input_encoding, rules, settings.layout, settings.tokenizer
+        )
+    splits = read_splits(sources, TOKENIZERS[tokenizer], settings.input_encoding, settings.valid_fraction, rules, cache)
+    about_files = splits.decisions
+    if texts is not None:  # the file is our own, so what kind it is would be no news
+        about_files = [line for line in about_files if " is a table: " not in line]
+    return replace(splits, path=path.resolve(), decisions=[*about_files, *decisions, *_preview(splits)])
+
+
+def reread(
+    settings: Mapping[str, Any], rules: ReadingRules, tokenizer: Tokenizer, fingerprint: str | None
+) -> Splits | None:
+    """The text of an earlier run with these stored settings, if it is still there and the same."""
+    if not settings.get("data_dir"):
+        return None
+    given = {option.name: settings[option.name] for option in fields(TextSettings) if option.name in settings}
+    exclude = [Path(settings[name]) for name in ("save_dir", "log_dir") if settings.get(name)]
+    try:
+        text_settings = replace(TextSettings(**given), tokenizer=tokenizer.name)
+        splits = read_corpus(text_settings, rules=rules, same_text=True, exclude=exclude)
+    except WordRnnError:
+        return None
+    return splits if splits.fingerprint == fingerprint else None
+
+
+def read_splits(
+    sources: Sources,
+    tokenizer: Tokenizer,
+    encoding: str | None,
+    valid_fraction: float | None,
+    rules: ReadingRules = AS_IT_STANDS,
+    cache: Path | None = None,
+) -> Splits:
+    folder = cache or cache_folder()
+    has_items = rules.layout == "items"
+    files_by_notice: dict[str, list[Path]] = {}
+
+    def read(paths: list[Path], shuffle: bool = False) -> Excerpt:
+        text = tokenize_files(paths, tokenizer, encoding, folder, rules, shuffle)
+        for number, notice in text.notices:
+            files_by_notice.setdefault(notice, []).append(paths[number])
+        if all(word.isspace() for word in text.words):
+            raise WordRnnError(f"{list_files(paths)} is empty: it has no words. Put text in it, or leave it out.")
+        return Excerpt.whole(text)
+
+    train = read(sources.train, shuffle=has_items)
+    valid = read(sources.valid) if sources.valid else None
+    test = read(sources.test) if sources.test else None
+    if len(train) < MIN_TRAINING_TOKENS:
+        raise WordRnnError(
+            f"{list_files(sources.train)} is too short. Training needs at least {MIN_TRAINING_TOKENS} words, "
+            "and thousands to learn anything."
+        )
+    if valid is None:
+        train, valid = (hold_out_items if has_items else hold_out)(train.text, valid_fraction)
+    return Splits(train, valid, test, rules, tokenizer, sources, _about_files(sources, files_by_notice))
+
+
+def _locate(settings: TextSettings, texts: Iterable[str] | None, rules: ReadingRules, cache: Path) -> Path:
+    if texts is not None:
+        return write_texts(texts, cache, as_records=rules.records)
+    if settings.data_dir is not None:
+        return Path(os.path.expanduser(settings.data_dir))
+    if (ORIGINAL_DEFAULT / "input.txt").exists():
+        return ORIGINAL_DEFAULT
+    note(f"No --data_dir, and no {ORIGINAL_DEFAULT / 'input.txt'}: training on the Python language reference.")
+    return write_python_reference(cache)
+
+
+def _about_files(sources: Sources, files_by_notice: dict[str, list[Path]]) -> list[str]:
+    files_by_reason: dict[str, list[Path]] = {}
+    for path, reason in sources.left_out.items():
+        files_by_reason.setdefault(reason, []).append(path)
+    lines = [f"Leaving out {list_files(paths)}: {reason}." for reason, paths in files_by_reason.items()]
+    for notice, paths in files_by_notice.items():
+        lines.append(f"{paths[0].name} {notice}" if len(paths) == 1 else f"Each of {list_files(paths, 3)} {notice}")
+    return lines
+
+
+def _preview(splits: Splits) -> list[str]:
+    """Two lines from well inside the training text, past any title page."""
+    text = splits.train.text
+    start = len(text) // 3
+    ids = next(text.blocks(start, min(start + 2000, len(text))))
+    joined = splits.tokenizer.join(text.words[index] for index in ids)
+    lines = [line for line in joined.split("\n") if line.strip()]
+    whole_lines = lines[1:] or lines
+    shown = []
+    for line in whole_lines[:2]:
+        line = one_line(line.replace(LINE_BREAK, " / ").expandtabs(4))
+        shown.append("  | " + (line if len(line) <= _PREVIEW_CHARACTERS else line[:_PREVIEW_CHARACTERS] + "..."))
+    return ["The text as it will be learnt:", *shown]

@@ -1,0 +1,60 @@
+"""The options of `train` that say which text to learn, and how to read it."""
+
+from dataclasses import dataclass
+
+from word_rnn.errors import WordRnnError
+from word_rnn.options import at_least, between, one_of, option
+from word_rnn.sources.decoding import ENCODING
+from word_rnn.sources.rules import ReadingRules
+from word_rnn.tokens.tokenizers import TOKENIZERS
+
+MAX_VOCAB_SIZE = 2_000_000
+
+
+@dataclass(frozen=True)
+class TextSettings:
+    """Text"""
+
+    data_dir: str | None = option(
+        None,
+        "a folder of text files, or one file; without it data/tinyshakespeare, or else Python's language reference",
+    )
+    input_encoding: str | None = option(None, "the text's encoding, where it is not detected", ENCODING)
+    column: str | None = option(None, "the column or field that holds the text, in CSV, TSV, JSON or JSON Lines")
+    layout: str = option(
+        "auto",
+        "paragraphs whose line wraps mean nothing, lines that matter, or independent texts",
+        one_of("auto", "prose", "lines", "items"),
+    )
+    raw: bool = option(False, "read files as they are: no records, no clean-up, no unwrapping")
+    lowercase: bool = option(False, "read all text in lower case, now and whenever the model is used")
+    strip_punctuation: bool = option(False, "leave punctuation out, now and whenever the model is used")
+    tokenizer: str | None = option(
+        None, "how text is split into tokens; without it words, unless the text calls for another", one_of(*TOKENIZERS)
+    )
+    vocab_size: int = option(50_000, "the most words to keep; rarer ones become <unk>", between(3, MAX_VOCAB_SIZE))
+    min_count: int = option(1, "words seen fewer times become <unk>", at_least(1))
+    valid_fraction: float | None = option(
+        None,
+        "the share held out if there is no validation file; without it 0.05, up to 100,000 tokens",
+        between(0, 0.5),
+    )
+
+
+def rules_from_flags(settings: TextSettings, inherited: ReadingRules | None) -> ReadingRules:
+    """What is settled before any text is seen. A model that is fine-tuned passes on how it treats text."""
+    if settings.raw and settings.column:
+        raise WordRnnError("--raw reads a table as plain text, so --column has no meaning with it. Leave one out.")
+    records = not settings.raw
+    clean = not settings.raw and settings.tokenizer not in ("whitespace", "classic")
+    if inherited and inherited.version > 1 and not settings.raw:
+        records = inherited.records or settings.column is not None
+        clean = inherited.clean
+    return ReadingRules(
+        version=2,
+        records=records,
+        column=settings.column,
+        clean=clean,
+        lowercase=settings.lowercase or (inherited is not None and inherited.lowercase),
+        strip_punctuation=settings.strip_punctuation or (inherited is not None and inherited.strip_punctuation),
+    )

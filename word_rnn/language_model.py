@@ -1,0 +1,259 @@
+"""The Python face of a trained model."""
+
+import os
+from collections.abc import Iterable, Iterator
+from functools import cached_property
+from itertools import chain, islice
+from numbers import Integral
+from pathlib import Path
+from typing import Any, overload
+
+import numpy as np
+
+from word_rnn.bases import BASES
+from word_rnn.data.checks import why_unknown
+from word_rnn.data.corpus import MAX_DEFAULT_HELD_OUT, TokenStream
+from word_rnn.data.preparing import Splits, reread
+from word_rnn.errors import WordRnnError
+from word_rnn.messages import note
+from word_rnn.predictors.neural_cache import CacheSettings, fit_cache
+from word_rnn.predictors.text_predictor import TextPredictor
+from word_rnn.sampling import request
+from word_rnn.scoring.evaluation import Evaluation, evaluate_stream
+from word_rnn.scoring.lines import LineScore, Scorer
+from word_rnn.scoring.prediction import (
+    Neighbor,
+    Prediction,
+    candidate_tokens,
+    likeliest_words,
+    nearest_words,
+    rank_candidates,
+)
+from word_rnn.scoring.rescoring import choosing
+from word_rnn.scoring.rescoring.nbest import read_nbest, read_references
+from word_rnn.scoring.states import State, Stepper, Word
+from word_rnn.scoring.tables.rows import TableScores, score_table
+from word_rnn.scoring.unknown import EQUAL_SHARE, POOLED, unknown_rule
+from word_rnn.sources.decoding import Source, read_line_batches
+from word_rnn.sources.formats.records import read_table
+from word_rnn.store.checkpoint import Checkpoint
+from word_rnn.store.loading import load_checkpoint
+
+_LINES_AT_ONCE = 4096
+_FEWEST_LINES_TO_WARN_OF = 10  # a loop that scores a few lines at a time should not warn on every turn
+
+
+def load(path: str | os.PathLike[str] | None = None, mix: str = "all", *, base: str | None = None) -> "LanguageModel":
+    """Loads a save folder's best checkpoint, the one checkpoint or model file named, or a `base` such as "english".
+
+    Without either it loads the folder `save`. `mix` chooses the network's helpers.
+    """
+    if base is None:
+        path = "save" if path is None else path
+    elif path is not None:
+        raise WordRnnError("Give either a path or base, not both.")
+    elif base not in BASES:
+        raise WordRnnError(f"base must be {' or '.join(map(repr, BASES))}, not {base!r}. Name other models by path.")
+    else:
+        path = BASES[base]
+    return LanguageModel(load_checkpoint(Path(path))[0], mix)
+
+
+class LanguageModel:
+    """Get one from `word_rnn.load`. No method changes it, so threads can share it."""
+
+    def __init__(self, checkpoint: Checkpoint, mix: str = "all") -> None:
+        self._stored = checkpoint
+        self._model = TextPredictor(checkpoint.model, mix)
+
+    def __repr__(self) -> str:
+        shape = self._stored.model.architecture
+        return (
+            f"<LanguageModel: {shape.model}, {shape.num_layers} x {shape.rnn_size} units, "
+            f"vocabulary of {shape.vocab_size:,}, tokenizer {self._model.tokenizer.name}, mix {self._model.mix}>"
+        )
+
+    # Writing
+
+    def generate(self, prime: str = "", n: int | None = None, **options: Any) -> str:
+        """The prime and its continuation. The options are the flags of `word-rnn sample`."""
+        return request.one_text(self._model, {"prime": prime, "n": n, **options})
+
+    def samples(self, prime: str = "", n: int | None = None, **options: Any) -> list[request.Sample]:
+        """`count` continuations, each with its log probability."""
+        return request.samples(self._model, {"prime": prime, "n": n, **options})
+
+    def stream(self, prime: str = "", n: int | None = None, **options: Any) -> Iterator[str]:
+        """The text of `generate` in pieces, as it is made. A sample that must be checked comes in one piece."""
+        return request.stream(self._model, {"prime": prime, "n": n, **options})
+
+    def play(self, port: int | None = None) -> None:
+        """Shows a page to write with the model: inside a notebook, or else at an address that it prints."""
+        from word_rnn.play.server import serve
+
+        serve(self, port)
+
+    # Scoring
+
+    @overload
+    def score(self, lines: str, per_word: bool = False, **options: Any) -> LineScore: ...
+    @overload
+    def score(self, lines: Iterable[str], per_word: bool = False, **options: Any) -> list[LineScore]: ...
+    def score(self, lines: str | Iterable[str], per_word: bool = False, **options: Any) -> LineScore | list[LineScore]:
+        """One line, or each of many, on its own. The options are `per_written_word`, `no_line_end` and `unknown`."""
+        if isinstance(lines, str | bytes) or not isinstance(lines, Iterable):
+            return self.score([_checked_text(lines, "The line to score")], per_word, **options)[0]
+        scorer = self._scorer(per_word, **options)
+        texts = (_checked_text(line, f"Item {index} of the lines to score") for index, line in enumerate(lines))
+        scores = []
+        while batch := list(islice(texts, _LINES_AT_ONCE)):
+            scores += scorer.score_lines([line.removesuffix("\n").removesuffix("\r") for line in batch])
+        if len(scores) >= _FEWEST_LINES_TO_WARN_OF:
+            scorer.unknown_words.warn_if_many()
+        return scores
+
+    def score_file(self, file: Source, *, input_encoding: str | None = None, **options: Any) -> Iterator[LineScore]:
+        """A score for each line of a file, as soon as the line has arrived. The options are those of `score`."""
+        scorer = self._scorer(**options)
+        batches = map(scorer.score_lines, read_line_batches(file, input_encoding))
+        return scorer.unknown_words.warning_after(chain.from_iterable(batches))
+
+    def score_table(
+        self,
+        file: Source,
+        column: str,
+        *,
+        context: str | None = None,
+        order: str | None = None,
+        against: str | None = None,
+        input_encoding: str | None = None,
+        **options: Any,
+    ) -> TableScores:
+        """A score for each row of a CSV, TSV, JSON or JSON Lines file. The options are those of `score`."""
+        table = read_table(file, input_encoding, column)
+        return score_table(self._scorer(**options), table, column, context, order, against)
+
+    def evaluate(
+        self,
+        file: Source,
+        cache: bool = False,
+        valid: Source | None = None,
+        input_encoding: str | None = None,
+        unknown: str = POOLED,
+    ) -> Evaluation:
+        """A file as one stream. The neural cache is fitted on `valid`, or else on the run's validation text."""
+        if valid is not None and not cache:
+            raise WordRnnError("--valid is the text that fits the cache, so it needs --cache.")
+        rule = unknown_rule(self._model, unknown, POOLED)
+        settings = self._fit_cache(valid, input_encoding) if cache else None
+        return evaluate_stream(self._model, self._model.reader.file_tokens(file, input_encoding), settings, rule)
+
+    def rescore(
+        self,
+        file: Source,
+        references: Source | None = None,
+        *,
+        lm_weight: float | None = None,
+        word_bonus: float | None = None,
+        unknown: str | None = None,
+        input_encoding: str | None = None,
+    ) -> choosing.Rescoring:
+        """The best hypothesis of each n-best list. References tune the weights that are not given."""
+        choosing.check_weights(lm_weight, word_bonus)
+        scorer = Scorer(self._model, unknown_rule(self._model, unknown, EQUAL_SHARE))
+        nbest = read_nbest(file, input_encoding)
+        truths = None if references is None else read_references(references, input_encoding)
+        return choosing.rescore(scorer, nbest, truths, lm_weight, word_bonus)
+
+    # Single words
+
+    def predict(
+        self, context: str = "", top: int = 10, candidates: Iterable[str] | None = None, unknown: str | None = None
+    ) -> list[Prediction]:
+        """The `top` likeliest next words, or all the candidates, likeliest first."""
+        _checked_text(context, "The context")
+        rule = unknown_rule(self._model, unknown, EQUAL_SHARE)
+        if candidates is None:
+            return likeliest_words(self._model, context, _checked_top(top))
+        given = [candidates] if isinstance(candidates, str) else candidates
+        phrases = [_checked_text(phrase, f"Item {index} of the candidates") for index, phrase in enumerate(given)]
+        return rank_candidates(self._model, context, phrases, rule)
+
+    def neighbors(self, word: str, top: int = 10) -> list[Neighbor]:
+        """The words nearest to this one in the embedding."""
+        vocabulary = self._model.vocabulary
+        tokens = [word] if _checked_text(word, "The word") in vocabulary.ids else candidate_tokens(self._model, word)
+        if len(tokens) != 1:
+            raise WordRnnError(f"The model reads '{word}' as {len(tokens)} tokens. Give one word of its vocabulary.")
+        if tokens[0] not in vocabulary.ids:
+            raise WordRnnError(why_unknown(tokens[0], vocabulary, self._own_text()))
+        return nearest_words(self._stored.model, vocabulary.ids[tokens[0]], _checked_top(top))
+
+    def unknown_words(self, text: str) -> list[str]:
+        """The text's words that are not in the vocabulary, each once."""
+        tokens = self._model.context_tokens(_checked_text(text, "The text"))
+        return self._model.unknown_words(tokens)
+
+    # One word at a time
+
+    @property
+    def vocabulary(self) -> tuple[str, ...]:
+        """The tokens, by id. The line end is <eos>; a sign shows a space beside it as ▁, and the lack of one as ⁀."""
+        return self._stepper.labels
+
+    def encode(self, text: str) -> list[int]:
+        """The ids of a text, with no line end added."""
+        return self._model.vocabulary.encode(self._model.reader.tokens(_checked_text(text, "The text"))).tolist()
+
+    def decode(self, ids: Iterable[int]) -> str:
+        return self._model.reader.join([self._stepper.token_of(index) for index in ids])
+
+    def start(self, context: str = "") -> State:
+        """The state after a line start and the context."""
+        return self._stepper.start(_checked_text(context, "The context"))
+
+    def advance(self, states: Iterable[State], words: Iterable[Word]) -> list[State]:
+        """Each state after its word, as `state.after(word)` gives it, but in one batch."""
+        return self._stepper.advance(states, words)
+
+    @cached_property
+    def _stepper(self) -> Stepper:
+        return Stepper(self._model)
+
+    def _scorer(
+        self,
+        per_word: bool = False,
+        per_written_word: bool = False,
+        no_line_end: bool = False,
+        unknown: str | None = None,
+    ) -> Scorer:
+        return Scorer(self._model, unknown_rule(self._model, unknown, POOLED), per_word, per_written_word, no_line_end)
+
+    def _fit_cache(self, valid: Source | None, encoding: str | None) -> CacheSettings:
+        if valid is not None:
+            ids = map(self._model.vocabulary.encode, self._model.reader.file_tokens(valid, encoding))
+            return fit_cache(self._model.score_stream(ids))
+        splits = self._own_text()
+        if splits is None or splits.valid is None:
+            note("The run's validation text is not at hand, so the cache has default settings. --valid FILE fits them.")
+            return CacheSettings()
+        stream = TokenStream(splits.valid, self._model.vocabulary)
+        return fit_cache(self._model.score_stream([stream[np.arange(min(len(stream), MAX_DEFAULT_HELD_OUT))]]))
+
+    def _own_text(self) -> Splits | None:
+        """The text that the model was trained on, if it is still where it was."""
+        model = self._stored.model
+        record = self._stored.record
+        return reread(record.settings, model.reading, model.tokenizer, record.corpus)
+
+
+def _checked_text(text: object, what: str) -> str:
+    if not isinstance(text, str):
+        raise WordRnnError(f"{what} is {text!r:.60}, not text. For an empty cell, pandas has .fillna('').")
+    return text
+
+
+def _checked_top(top: int) -> int:
+    if not isinstance(top, Integral) or top < 1:
+        raise WordRnnError(f"--top must be at least 1, not {top!r}.")
+    return top

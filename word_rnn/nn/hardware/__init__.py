@@ -1,0 +1,1 @@
+"""What the network runs on: the machine, its devices, and other workers."""

@@ -1,0 +1,115 @@
+"""What this process may use of the machine: cores, memory and instructions. It needs no TensorFlow."""
+
+import ctypes
+import math
+import os
+import platform
+from contextlib import suppress
+from pathlib import Path
+
+import psutil
+
+from word_rnn.architecture import Architecture
+from word_rnn.errors import WordRnnError
+
+ROOT = Path("/")
+TENSORFLOW_BYTES = 900_000_000  # with nothing in it
+UNUSED_ADDRESS_SPACE = 1_000_000_000  # that its libraries and threads take besides; `ulimit -v` counts it
+BYTES_PER_WORD = 800  # for its text, its counts and its places in dictionaries
+
+
+def usable_cores() -> int:
+    """Physical cores, since two threads of one core share its arithmetic units."""
+    allowed = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+    limits = [allowed, psutil.cpu_count(logical=False) or allowed]
+    for group in _control_groups("cpu"):
+        quota = _numbers(group / "cpu.max")
+        quota += _numbers(group / "cpu.cfs_quota_us") + _numbers(group / "cpu.cfs_period_us")
+        if len(quota) == 2:  # so many microseconds of work in each period of so many
+            limits.append(math.ceil(quota[0] / quota[1]))
+    return min(limits)
+
+
+def memory_limit() -> int:
+    """In bytes: the machine's memory, or less under a container, Slurm, systemd or `ulimit`."""
+    limits = [psutil.virtual_memory().total]
+    for group in _control_groups("memory"):
+        limits += _numbers(group / "memory.max") + _numbers(group / "memory.limit_in_bytes")
+    if hasattr(psutil, "RLIMIT_AS"):
+        for kind, unused in ((psutil.RLIMIT_AS, UNUSED_ADDRESS_SPACE), (psutil.RLIMIT_DATA, 0)):
+            limit, _ = psutil.Process().rlimit(kind)
+            if limit != psutil.RLIM_INFINITY:
+                limits.append(max(limit - unused, 0))
+    return min(limits)
+
+
+def require_memory(architecture: Architecture, batch_tokens: int, sampled_words: int | None) -> None:
+    """Refuses a run that cannot fit. Validation takes the words in blocks, so it needs no more than training."""
+    # Four bytes each for weights, two moments, gradients, an average, and the copies to save and to fall back on.
+    for_weights = 40 * architecture.parameters + BYTES_PER_WORD * architecture.vocab_size
+    units = architecture.num_layers * architecture.rnn_size * (len(architecture.cell.gates) + 2)
+    for_batch = batch_tokens * (12 * units + 8 * (sampled_words or architecture.vocab_size))
+    needed = TENSORFLOW_BYTES + for_weights + for_batch
+    if needed > (limit := memory_limit()):
+        cure = "--rnn_size, --num_layers or --vocab_size" if for_weights > for_batch else "--batch_size or --seq_length"
+        cure = f"Lower {cure}" if limit > TENSORFLOW_BYTES else "TensorFlow alone needs more, so raise the limit"
+        raise WordRnnError(
+            f"Training {architecture.parameters:,} parameters on batches of {batch_tokens:,} tokens needs about "
+            f"{needed / 1e9:,.1f} GB of memory, and this process may use {limit / 1e9:,.1f}. {cure}."
+        )
+
+
+def _control_groups(controller: str) -> list[Path]:
+    """Linux sets limits in the folder of a process's group and in those above it, in two layouts (cgroup v1 and v2)."""
+    folders = []
+    with suppress(OSError):
+        for line in (ROOT / "proc/self/cgroup").read_text().splitlines():
+            _, controllers, path = line.split(":", 2)
+            if not controllers or controller in controllers.split(","):
+                group = Path(path.lstrip("/"))
+                folders += [ROOT / "sys/fs/cgroup" / controllers / level for level in (group, *group.parents)]
+    return folders
+
+
+def _numbers(path: Path) -> list[int]:
+    """Those in a file of limits, where "max" and -1 stand for no limit."""
+    try:
+        return [int(word) for word in path.read_text().split() if word.isdigit()]
+    except OSError:
+        return []
+
+
+def cpu_name() -> str:
+    return _cpu_field("model name") or platform.machine()
+
+
+def cpu_has_bfloat16() -> bool:
+    """TensorFlow reaches these instructions only through oneDNN, which the environment can turn off or cap."""
+    if os.environ.get("TF_ENABLE_ONEDNN_OPTS", "").lower() in ("0", "false"):
+        return False
+    cap = (os.environ.get("ONEDNN_MAX_CPU_ISA") or os.environ.get("DNNL_MAX_CPU_ISA", "")).upper()
+    if cap in ("SSE41", "AVX", "AVX2", "AVX2_VNNI", "AVX2_VNNI_2", "AVX512_CORE", "AVX512_CORE_VNNI"):
+        return False  # oneDNN's other names include bfloat16, and it ignores those that it does not know
+    return bool({"avx512_bf16", "amx_bf16"} & set(_cpu_field("flags").split()))
+
+
+def _cpu_field(name: str) -> str:
+    with suppress(OSError):
+        for line in (ROOT / "proc/cpuinfo").read_text().splitlines():
+            if line.startswith(name):
+                return line.partition(":")[2].strip()
+    return ""
+
+
+def keep_freed_memory() -> None:
+    """By default glibc returns each large array to the system, and every step faults its pages in again."""
+    if platform.libc_ver()[0] == "glibc":
+        mallopt = ctypes.CDLL(None).mallopt
+        mallopt(-3, 32 << 20)  # M_MMAP_THRESHOLD
+        mallopt(-1, 64 << 20)  # M_TRIM_THRESHOLD
+
+
+def return_freed_memory() -> None:
+    """What TensorFlow's threads have freed is kept for those threads, so later work would come on top of it."""
+    if platform.libc_ver()[0] == "glibc":
+        ctypes.CDLL(None).malloc_trim(0)

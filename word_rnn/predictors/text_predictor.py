@@ -1,0 +1,114 @@
+"""A model's predictor together with its way from text to ids: all that generation and scoring are given."""
+
+from collections.abc import Iterable, Iterator
+from functools import cached_property
+
+import numpy as np
+
+from word_rnn.model import Model
+from word_rnn.predictors.mixture import MIXES, WORD_COUNTS, available_mix, make_predictor, stored_counts
+from word_rnn.predictors.predictor import Rows, Scores, State
+from word_rnn.predictors.recent import REMEMBERED
+from word_rnn.predictors.spelling import Spelling
+from word_rnn.sources.decoding import tidy
+from word_rnn.tokens.tokenizers import surface
+
+# These bound the memory of one call to the predictor.
+LOGITS_AT_ONCE = 8_000_000
+REMEMBERED_AT_ONCE = 64_000
+ROWS_AT_ONCE = 512
+TOKENS_AT_ONCE = 4096
+VOTES_AT_ONCE = 1_000_000
+STREAM_TOKENS_AT_ONCE = 512
+
+
+class TextPredictor:
+    def __init__(self, model: Model, mix: str = "all") -> None:
+        self.stored = model
+        self.vocabulary = model.vocabulary
+        self.tokenizer = model.tokenizer
+        self.reader = model.reader
+        self.layout = model.reading.layout
+        self.sampling = model.sampling
+        self.is_spelled = bool(model.sampling)  # older models pool their unknown words unless they are asked not to
+        self.mix = available_mix(model, mix)
+        self.predictor = make_predictor(model, self.mix)
+        self.counts = stored_counts(model) if "counts" in MIXES[self.mix] else None
+
+    @property
+    def word_counts(self) -> np.ndarray:
+        return self.stored.tables[WORD_COUNTS]
+
+    @cached_property
+    def log_frequencies(self) -> np.ndarray:
+        counts = self.word_counts + 1
+        return np.log(counts / counts.sum())
+
+    @cached_property
+    def _spelling(self) -> Spelling:
+        return Spelling([surface(word) for word in self.vocabulary.words])
+
+    def spelling_logprob(self, token: str) -> float:
+        """Of this spelling, given that the word is an unknown one."""
+        return self._spelling.logprob(surface(token))
+
+    def remembered(self, tokens: int) -> int:
+        """How many words a row keeps for the recent text's votes, once it has read so many."""
+        return min(tokens, REMEMBERED) if "recent" in MIXES[self.mix] else 0
+
+    def rows_at_once(self, tokens: int) -> int:
+        return max(
+            1, min(LOGITS_AT_ONCE // len(self.vocabulary), REMEMBERED_AT_ONCE // max(1, self.remembered(tokens)))
+        )
+
+    def context_tokens(self, text: str) -> list[str]:
+        """A space at the end belongs to the next word, except where spaces are tokens like any other."""
+        return self.reader.tokens(text if self.tokenizer.name == "chars" else tidy(text).rstrip(" "))
+
+    def unknown_words(self, tokens: list[str]) -> list[str]:
+        """Those that are not in the vocabulary, each once."""
+        return list(dict.fromkeys(surface(token) for token in tokens if token not in self.vocabulary.ids))
+
+    def state_after(self, tokens: list[str], opening: np.ndarray | None = None) -> State:
+        """One row that has read a line start and these tokens. `opening` is the network's layers before that."""
+        state = self.predictor.start(opening)
+        for stretch in in_stretches([self.vocabulary.encode(tokens)]):
+            state = self.predictor.advance(state, stretch)
+        return state
+
+    def score_stream(self, id_blocks: Iterable[np.ndarray]) -> Iterator[tuple[np.ndarray, Scores]]:
+        """The ids of one running text and their scores, stretch by stretch."""
+        state = self.predictor.start()
+        for stretch in in_stretches(id_blocks):
+            scores, state = self.predictor.score(state, stretch)
+            yield stretch.ids, scores
+
+    def score_each(self, context: State, sequences: list[np.ndarray], with_entropy: bool = False) -> list[np.ndarray]:
+        """For each sequence [tokens, 2]: log probability and entropy. Each continues the one row of `context`."""
+        figures = [np.zeros((len(sequence), 2)) for sequence in sequences]
+        longest_first = sorted(range(len(sequences)), key=lambda index: -len(sequences[index]))
+        while longest_first:
+            longest = len(sequences[longest_first[0]])
+            group = longest_first[: min(ROWS_AT_ONCE, self.rows_at_once(longest))]
+            del longest_first[: len(group)]
+            tokens_at_once = min(TOKENS_AT_ONCE, VOTES_AT_ONCE // max(1, self.remembered(longest)))
+            if with_entropy:
+                tokens_at_once = min(tokens_at_once, LOGITS_AT_ONCE // len(self.vocabulary))
+            state = self.predictor.select(context, np.zeros(len(group), int))
+            done = 0
+            while group := [index for index in group if len(sequences[index]) > done]:
+                window = slice(done, done + max(1, tokens_at_once // len(group)))
+                rows = Rows([sequences[index][window] for index in group])
+                state = self.predictor.select(state, np.arange(len(group)))
+                scores, state = self.predictor.score(state, rows, with_entropy)
+                by_row = np.split(np.stack([scores.logprobs, scores.entropies], 1), rows.firsts[1:])
+                for index, found in zip(group, by_row, strict=True):
+                    figures[index][window] = found
+                done = window.stop
+        return figures
+
+
+def in_stretches(id_blocks: Iterable[np.ndarray]) -> Iterator[Rows]:
+    for block in id_blocks:
+        for start in range(0, len(block), STREAM_TOKENS_AT_ONCE):
+            yield Rows([block[start : start + STREAM_TOKENS_AT_ONCE]])

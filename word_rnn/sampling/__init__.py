@@ -1,0 +1,1 @@
+"""From a prime to samples. Read `loop.py` first."""

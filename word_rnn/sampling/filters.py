@@ -1,0 +1,207 @@
+"""Rules for what may come next in a sample.
+
+A filter takes the next word's log probabilities [vocabulary] and the draft, and changes the first in place.
+"""
+
+import math
+from collections import defaultdict
+from collections.abc import Callable, Sequence
+
+import numpy as np
+import regex
+
+from word_rnn.errors import WordRnnError
+from word_rnn.predictors.counts import Counts
+from word_rnn.predictors.text_predictor import TextPredictor
+from word_rnn.sampling.draft import MAX_SENTENCE_TOKENS, Draft, Ending
+from word_rnn.sampling.punctuation import Punctuation
+
+Filter = Callable[[np.ndarray, Draft], None]
+
+FOREIGN_WORDS = "foreign_words"  # a model's table of the ids that it says only if the prime has them
+FLOOR_UNDER_THE_BEST = math.log(8)  # where no word is likely, the floor sinks with the likeliest
+LOWER_AT_A_START = math.log(4)  # many words can start a sentence, and none of them can be wrong yet
+COMMON_WORD = math.log(1 / 400)  # a log frequency
+FREE_REPEAT = 2  # tokens; a longer echo of the recent text costs ECHO_COST nats for each further one
+ECHO_COST = 1.0
+STUTTER_COST = 5.0  # of saying a word a third time in a row
+
+
+def never(words: list[int] | np.ndarray) -> Filter:
+    def apply(logprobs: np.ndarray, draft: Draft) -> None:
+        logprobs[words] = -np.inf
+
+    return apply
+
+
+def banned(model: TextPredictor, phrases: Sequence[str]) -> list[Filter]:
+    """Of a word that is several tokens to this model, the last may not follow the others."""
+    spellings = defaultdict(set)
+    for index, token in enumerate(model.vocabulary.words):
+        spellings[_folded(token)].add(index)
+    single: list[int] = []
+    several = []
+    for phrase in phrases:
+        tokens = [spellings[_folded(token)] for token in model.reader.tokens(phrase.strip())]
+        if len(tokens) == 1:
+            single += tokens[0]
+        elif tokens:
+            several.append(tokens)
+    if len({*single, model.vocabulary.unknown_id} - {-1}) == len(model.vocabulary):
+        raise WordRnnError("--ban leaves this model no word to say.")
+
+    def apply(logprobs: np.ndarray, draft: Draft) -> None:
+        for *start, last in several:
+            if len(draft.recent) >= len(start) and all(
+                draft.recent[-back] in ids for back, ids in enumerate(start[::-1], 1)
+            ):
+                _forbid(logprobs, list(last))
+
+    return [never(single), apply]
+
+
+def end_long_lines(line_end: int) -> Filter:
+    def apply(logprobs: np.ndarray, draft: Draft) -> None:
+        if draft.line_length >= MAX_SENTENCE_TOKENS:
+            _allow_only(logprobs, [line_end])
+
+    return apply
+
+
+def no_repeated_run(exempt: list[int]) -> Filter:
+    def apply(logprobs: np.ndarray, draft: Draft) -> None:
+        assert draft.runs
+        _forbid(logprobs, [word for word in draft.runs.repeats() if word not in exempt])
+
+    return apply
+
+
+# The rest make up a model's own way of drawing.
+
+
+def lean_on_phrases(counts: Counts, share: float, line_end: int) -> Filter:
+    """Mixes in how often each word followed the last one in the corpus, and then the last two.
+
+    Cooling a network makes it fluent but dull. This brings the rare words back, and only where they belong.
+    """
+
+    def apply(logprobs: np.ndarray, draft: Draft) -> None:
+        # With no prime, a sample starts as the corpus does after a blank line, if it has any.
+        before_last = draft.recent[-2] if len(draft.recent) > 1 else line_end
+        last = draft.recent[-1] if draft.recent else line_end
+        contexts = np.array([last, counts.find(np.array(before_last), np.array(last))])
+        for start, stop in zip(*counts.followers(contexts), strict=True):
+            if start == stop:
+                break
+            words = counts.phrases.keys[start:stop] % counts.vocab_size
+            times = counts.phrases.counts[start:stop]
+            seen = int(times.sum())
+            # A context that many different words followed is trusted less (Witten and Bell).
+            weight = (share if draft.recent else 1) * seen / (seen + len(words))
+            logprobs += math.log(1 - weight)
+            logprobs[words] = np.log(np.exp(logprobs[words]) + weight / seen * times)
+
+    return apply
+
+
+def start_with_a_word(line_ends: list[int]) -> Filter:
+    def apply(logprobs: np.ndarray, draft: Draft) -> None:
+        if not draft.recent:
+            _forbid(logprobs, line_ends)
+
+    return apply
+
+
+def paired_marks(punctuation: Punctuation, ending: Ending, line_end: int) -> Filter:
+    """Quotes and brackets close in the order that they opened, and before their line or the sample ends."""
+
+    def apply(logprobs: np.ndarray, draft: Draft) -> None:
+        closing = punctuation.pairs[draft.open_pairs[-1]]["close"] if draft.open_pairs else []
+        misplaced = []
+        for at, pair in enumerate(punctuation.pairs):
+            if at in draft.open_pairs:
+                misplaced += pair["open"] + pair["close"]
+            elif not pair["alone"]:
+                misplaced += [word for word in pair["close"] if word not in pair["open"]]
+        _forbid(logprobs, [word for word in misplaced if word not in closing])
+        if not closing or np.isneginf(logprobs[closing]).all():
+            return
+        if draft.at_sentence_end and ending.is_near(draft):
+            _allow_only(logprobs, closing)
+            return
+        likeliest = closing[logprobs[closing].argmax()]
+        logprobs[likeliest] = np.logaddexp(logprobs[likeliest], logprobs[line_end])
+        logprobs[line_end] = -np.inf
+
+    return apply
+
+
+def no_loops(line_ends: list[int]) -> Filter:
+    """A word is less likely the longer the stretch of the recent text that it would say again."""
+
+    def apply(logprobs: np.ndarray, draft: Draft) -> None:
+        recent = list(draft.recent)
+        if len(recent) > 1 and recent[-1] == recent[-2] and recent[-1] not in line_ends:
+            logprobs[recent[-1]] -= STUTTER_COST
+        for end in range(FREE_REPEAT - 1, len(recent) - 1):
+            echo = 0
+            while echo <= end and recent[end - echo] == recent[-1 - echo] and recent[-1 - echo] not in line_ends:
+                echo += 1
+            if echo >= FREE_REPEAT and recent[end + 1] not in line_ends:
+                logprobs[recent[end + 1]] -= ECHO_COST * (echo + 1 - FREE_REPEAT)
+
+    return apply
+
+
+def no_doubling(line_ends: list[int]) -> Filter:
+    """The recent text votes for the word that was just said, which is hardly ever right."""
+
+    def apply(logprobs: np.ndarray, draft: Draft) -> None:
+        if draft.recent and draft.recent[-1] not in line_ends:
+            logprobs[draft.recent[-1]] -= STUTTER_COST
+
+    return apply
+
+
+def above_floor(probability: float) -> Filter:
+    def apply(logprobs: np.ndarray, draft: Draft) -> None:
+        floor = min(math.log(probability), logprobs.max() - FLOOR_UNDER_THE_BEST)
+        if draft.at_sentence_end or not draft.part_length:
+            floor -= LOWER_AT_A_START
+        logprobs[logprobs < floor] = -np.inf
+
+    return apply
+
+
+def favour_rare_words(log_frequencies: np.ndarray, strength: float) -> Filter:
+    """Of the words that fit well enough to pass the floor, a rarer one says more; but only the first time.
+
+    The mixture expects a rare word to come again, so each use would make the next likelier, until nothing else is said.
+    """
+    bonus = strength * np.maximum(0, COMMON_WORD - log_frequencies).astype(np.float32)
+
+    def apply(logprobs: np.ndarray, draft: Draft) -> None:
+        logprobs += bonus
+        said = np.array(draft.recent, int)
+        np.subtract.at(logprobs, said, bonus[said])  # once for each use
+
+    return apply
+
+
+def _forbid(logprobs: np.ndarray, words: list[int]) -> None:
+    """Unless nothing would be left to say."""
+    earlier = logprobs[words]
+    logprobs[words] = -np.inf
+    if logprobs.max() == -np.inf:
+        logprobs[words] = earlier
+
+
+def _allow_only(logprobs: np.ndarray, words: list[int]) -> None:
+    allowed = logprobs[words]
+    logprobs[:] = -np.inf
+    logprobs[words] = allowed
+
+
+def _folded(token: str) -> str:
+    """A word without its case, and without the signs that some tokenizers leave on it."""
+    return regex.sub(r"^[\p{P}\s]+|[\p{P}\s]+$", "", token).casefold() or token.strip() or token

@@ -1,0 +1,66 @@
+"""What a vocabulary's tokens mean for sentences: which end one, which can start one, and which come in pairs."""
+
+from collections.abc import Mapping
+from typing import Any
+
+import regex
+
+from word_rnn.sources.rules import LINE_BREAK
+from word_rnn.tokens.vocabulary import LINE_END
+
+_CLOSING = r"""[\p{Pe}\p{Pf}\p{Pi}"']"""
+_FULL_STOP = regex.compile(rf"[\p{{Sentence_Terminal}}…]{_CLOSING}*\s*$")
+_TRAILING = regex.compile(rf"{_CLOSING}+\s*| +")
+_OPENING = regex.compile(r"""(?: [\p{Ps}\p{Pi}\p{Pf}"'¿¡]|[\p{Ps}¿¡])\s*""")
+_TITLE = regex.compile(r"\b\p{Lu}[b-df-hj-np-tv-xz]{0,3}\.\s*$")  # an initial, Mr., Mrs., Dr., St.
+_SHORT_NAME = regex.compile(r"\b\p{Lu}\p{L}{0,4}\.\s*$")
+CERTAIN_PERIOD = -0.2  # a log probability; a short word whose period is this sure is an abbreviation too
+
+
+class Punctuation:
+    def __init__(self, words: list[str], learnt: Mapping[str, Any]) -> None:
+        """`learnt` is what training found out about the corpus; older models have none of it."""
+        self._words = words
+        self.line_ends = [index for index, word in enumerate(words) if word in (LINE_END, LINE_BREAK)]
+        # Each has the ids that `open` it and that `close` it, and whether a closing one may stand `alone`.
+        self.pairs: list[dict[str, Any]] = learnt.get("pairs", [])
+        self._opens = {word: at for at, pair in enumerate(self.pairs) for word in pair["open"]}
+        self._closes = {word: at for at, pair in enumerate(self.pairs) for word in pair["close"]}
+        self.paired_marks = self._opens.keys() | self._closes.keys()
+        self._has_capitals = sum(word[:1].isupper() for word in words[:1000]) >= min(len(words), 1000) / 50
+        # Without full stops, as in speech transcripts, each line is a sentence.
+        self.has_full_stops: bool = learnt["full_stops"] if learnt else any(map(is_full_stop, words))
+
+    def ends_sentence(self, word: int, had_ended: bool) -> bool:
+        """Closing quotes and brackets after a full stop still belong to its sentence."""
+        token = self._words[word]
+        return self.has_full_stops and (is_full_stop(token) or (had_ended and bool(_TRAILING.fullmatch(token))))
+
+    def starts_sentence(self, word: int, open_pairs: tuple[int, ...]) -> bool:
+        token = self._words[word]
+        if word in self._opens:
+            return self._closes.get(word) not in open_pairs
+        if token[:1].isalnum():
+            return not (self._has_capitals and token[0].islower())
+        return bool(_OPENING.fullmatch(token))
+
+    def stops(self) -> list[int]:
+        """The tokens that end a line or a sentence."""
+        signs = [index for index, word in enumerate(self._words) if not word[:1].isalnum() and is_full_stop(word)]
+        return self.line_ends + signs
+
+    def pairs_after(self, word: int, open_pairs: tuple[int, ...]) -> tuple[int, ...]:
+        if self._closes.get(word) in open_pairs:
+            return tuple(pair for pair in open_pairs if pair != self._closes[word])
+        if word in self._opens and self._opens[word] not in open_pairs:
+            return (*open_pairs, self._opens[word])
+        return open_pairs
+
+
+def is_full_stop(token: str) -> bool:
+    return bool(_FULL_STOP.search(token))
+
+
+def is_abbreviation(text: str, period_logprob: float) -> bool:
+    """Whether the period at the end of this text belongs to its last word."""
+    return bool(_TITLE.search(text) or (period_logprob > CERTAIN_PERIOD and _SHORT_NAME.search(text)))

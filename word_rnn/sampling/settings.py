@@ -1,0 +1,82 @@
+"""The options of `sample` and of `LanguageModel.generate`."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Any
+
+from word_rnn.errors import WordRnnError
+from word_rnn.options import Check, at_least, between, checked_values, one_of, option, positive
+from word_rnn.sources.decoding import ENCODING
+
+BEAM_SEARCH = 2  # of --pick
+GREEDY = 0  # of --sample
+DRAW_AFTER_LINE_END = 2
+# Whoever gives one of these gets just that, with none of the model's own way of drawing.
+DRAWING_OPTIONS = ("temperature", "top_k", "top_p", "sample", "pick")
+
+
+@dataclass(frozen=True)
+class _Text:
+    """Start and length"""
+
+    prime: str = option("", "text to continue")
+    n: int | None = option(
+        None, "tokens to generate (beam search counts the prime too); without it, about 200", at_least(0), ("-n",)
+    )
+    sentences: int | None = option(None, "generate this many whole sentences instead", at_least(1))
+    lines: int | None = option(None, "generate this many whole lines instead", at_least(1))
+    stop: str | None = option(None, "end before this text", Check(bool, "some text"))
+    min_chars: int = option(0, "no sample is shorter", at_least(0))
+    max_chars: int | None = option(None, "no sample is longer", at_least(1))
+    count: int = option(1, "samples, made in one batch", between(1, 10_000), ("--count", "-c"))
+    no_echo: bool = option(False, "give the continuation without the prime")
+
+
+@dataclass(frozen=True)
+class _Drawing:
+    """Drawing; without --temperature, --top_k, --top_p, --sample and --pick, the model's own way"""
+
+    temperature: float = option(1.0, "below 1 is safer, above 1 is wilder, 0 is greedy", at_least(0))
+    top_k: int = option(0, "draw from the k likeliest words; 0 for all", at_least(0))
+    top_p: float = option(1.0, "draw from the likeliest words that hold this much probability", positive(1))
+    sample: int = option(1, "0: the likeliest word; 1: draw each word; 2: draw only after a line end", one_of(0, 1, 2))
+    pick: int = option(1, "1: word by word; 2: beam search", one_of(1, 2))
+    width: int = option(4, "hypotheses that beam search keeps", between(1, 1_000))
+    seed: int | None = option(None, "makes the draws repeatable", at_least(0))
+
+
+@dataclass(frozen=True)
+class _Rules:
+    """What to avoid"""
+
+    ban: tuple[str, ...] = option((), "never these words, in any letter case")
+    unique: bool = option(False, "no sample is empty, repeated, or an item or sentence of the corpus")
+    no_repeat_ngram: int = option(0, "never repeat a run of this many tokens; 0 allows repeats", at_least(0))
+    corpus: str | None = option(None, "the training text; reports the longest run that each sample copied from it")
+    max_copied: int | None = option(None, "reject samples that copy more tokens in a row than this", at_least(1))
+    input_encoding: str | None = option(None, "the encoding of --corpus, if it is not detected", ENCODING)
+
+
+@dataclass(frozen=True)
+class SampleSettings(_Rules, _Drawing, _Text):
+    """Dataclasses list the fields of their last base first."""
+
+    @property
+    def is_random(self) -> bool:
+        return self.pick != BEAM_SEARCH and self.sample != GREEDY and self.temperature > 0
+
+    @property
+    def needs_checking(self) -> bool:
+        """Whether a sample can be cut or rejected once it is made."""
+        return any([self.stop, self.min_chars, self.max_chars, self.unique, self.corpus])
+
+
+def sample_settings(options: Mapping[str, Any]) -> SampleSettings:
+    settings = SampleSettings(**checked_values(SampleSettings, options))
+    if settings.max_copied is not None and settings.corpus is None:
+        raise WordRnnError("--max_copied needs --corpus, the text to compare with.")
+    if settings.sentences and (settings.lines or settings.n is not None):
+        raise WordRnnError("--sentences sets the length, as -n and --lines do. Give only one of them.")
+    if settings.max_chars and settings.min_chars > settings.max_chars:
+        raise WordRnnError(f"--min_chars {settings.min_chars} is above --max_chars {settings.max_chars}. Swap them.")
+    return settings

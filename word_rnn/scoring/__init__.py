@@ -1,0 +1,1 @@
+"""How likely a text is, and what comes next. Read `lines.py` first."""

@@ -1,0 +1,110 @@
+"""Log probabilities of lines and of their words."""
+
+import math
+from dataclasses import dataclass
+
+import numpy as np
+
+from word_rnn.architecture import perplexity
+from word_rnn.errors import WordRnnError
+from word_rnn.predictors.text_predictor import TextPredictor
+from word_rnn.scoring.unknown import UnknownTally, unknown_logprobs
+from word_rnn.scoring.written_words import tokens_by_word
+from word_rnn.tokens.tokenizers import surface
+from word_rnn.tokens.vocabulary import LINE_END
+
+
+@dataclass(frozen=True)
+class WordScore:
+    word: str
+    logprob: float  # nats
+    surprisal: float  # bits
+    entropy: float  # bits, of the prediction made before this word
+    unknown: bool
+
+
+@dataclass(frozen=True)
+class LineScore:
+    text: str
+    logprob: float
+    tokens: int
+    unknown: int
+    perplexity: float
+    words: list[WordScore] | None = None
+
+    @property
+    def surprisal(self) -> float:
+        return _bits(self.logprob)
+
+
+class Scorer:
+    """Scores texts in one way, and keeps count of their unknown words."""
+
+    def __init__(
+        self,
+        model: TextPredictor,
+        unknown_rule: str,
+        per_word: bool = False,
+        per_written_word: bool = False,
+        no_line_end: bool = False,
+    ) -> None:
+        if per_word and per_written_word:
+            raise WordRnnError("--per_word and --per_written_word are two kinds of row. Give one of them.")
+        self.model = model
+        self.lists_words = per_word or per_written_word
+        self.unknown_words = UnknownTally(model.vocabulary)
+        self._unknown_rule = unknown_rule
+        self._per_written_word = per_written_word
+        self._line_end = "" if no_line_end else LINE_END
+
+    def score_lines(self, lines: list[str]) -> list[LineScore]:
+        """Each on its own, from a line start."""
+        tokens = [self.model.reader.tokens(line.rstrip(" ") + self._line_end) for line in lines]
+        figures = self.figures_from_line_start([self.model.vocabulary.encode(each) for each in tokens])
+        return list(map(self.summarize, lines, tokens, figures))
+
+    def figures_from_line_start(self, sequences: list[np.ndarray]) -> list[np.ndarray]:
+        """For each sequence of ids [tokens, 2]: log probability and entropy."""
+        # A repeat is scored once. That also makes it tie exactly, whatever the rounding in a batch.
+        distinct = {ids.tobytes(): ids for ids in sequences}
+        found = self.model.score_each(self.model.state_after([]), list(distinct.values()), self.lists_words)
+        figures = dict(zip(distinct, found, strict=True))
+        return [figures[ids.tobytes()] for ids in sequences]
+
+    def summarize(self, text: str, tokens: list[str], figures: np.ndarray) -> LineScore:
+        """A text's score, from its tokens and the figures of their ids."""
+        self.unknown_words.add(tokens)
+        logprobs = figures[:, 0] + unknown_logprobs(self.model, tokens, self._unknown_rule)
+        unknown = (self.model.vocabulary.encode(tokens) == self.model.vocabulary.unknown_id).tolist()
+        words = None
+        if self.lists_words:
+            words = list(map(_word_score, map(surface, tokens), logprobs.tolist(), figures[:, 1].tolist(), unknown))
+            if self._per_written_word:
+                words = self._as_written(text, tokens, words)
+        logprob = float(logprobs.sum())
+        return LineScore(text, logprob, len(tokens), sum(unknown), perplexity(-logprob / max(1, len(tokens))), words)
+
+    def _as_written(self, text: str, tokens: list[str], scores: list[WordScore]) -> list[WordScore]:
+        """Adds up the tokens of each written word. The line end keeps its own row."""
+        line_end = []
+        if tokens[-1:] == [LINE_END]:
+            line_end = scores[-1:]
+            tokens = tokens[:-1]
+        words = text.split()
+        written = []
+        start = 0
+        for word, own_tokens in zip(words, tokens_by_word(self.model.reader, words, tokens), strict=True):
+            parts = scores[start : start + len(own_tokens)]
+            start += len(parts)
+            logprob = math.fsum(part.logprob for part in parts)
+            entropy = parts[0].entropy if parts else 0.0
+            written.append(_word_score(word, logprob, entropy, any(part.unknown for part in parts)))
+        return written + line_end
+
+
+def _word_score(word: str, logprob: float, entropy: float, unknown: bool) -> WordScore:
+    return WordScore(word, logprob, _bits(logprob), entropy, unknown)
+
+
+def _bits(logprob: float) -> float:
+    return abs(logprob) / math.log(2)

@@ -1,0 +1,94 @@
+"""What comes next, and which words are alike."""
+
+from collections import defaultdict
+from collections.abc import Iterable
+from dataclasses import dataclass
+from functools import lru_cache
+
+import numpy as np
+
+from word_rnn.errors import WordRnnError
+from word_rnn.model import Model
+from word_rnn.predictors.spacing import read_context, readings_of
+from word_rnn.predictors.text_predictor import TextPredictor
+from word_rnn.scoring.unknown import unknown_logprobs, warn_of_unknown
+from word_rnn.tokens.tokenizers import surface
+from word_rnn.tokens.vocabulary import Vocabulary
+
+
+@dataclass(frozen=True)
+class Prediction:
+    word: str
+    probability: float
+    unknown: bool = False
+
+
+@dataclass(frozen=True)
+class Neighbor:
+    word: str
+    similarity: float  # the cosine of the two embeddings
+
+
+def likeliest_words(model: TextPredictor, context: str, top: int) -> list[Prediction]:
+    context_tokens, state = read_context(model, context)
+    warn_of_unknown(model.vocabulary, context_tokens)
+    probabilities = np.exp(model.predictor.logprobs(state)[0]).tolist()
+    by_surface: dict[str, float] = defaultdict(float)  # a sign has a token for each spacing
+    for index, (token, probability) in enumerate(zip(model.vocabulary.words, probabilities, strict=True)):
+        if index != model.vocabulary.unknown_id:
+            by_surface[surface(token)] += probability
+    return [Prediction(*pair) for pair in sorted(by_surface.items(), key=lambda pair: -pair[1])[:top]]
+
+
+def rank_candidates(model: TextPredictor, context: str, candidates: Iterable[str], rule: str) -> list[Prediction]:
+    """A candidate of several tokens gets the probability of them all, in turn."""
+    context_tokens, state = read_context(model, context)
+    candidates = list(dict.fromkeys(candidates))
+    readings = [(candidate, tokens) for candidate in candidates for tokens in _readings(model, candidate)]
+    own_tokens = [token for candidate in candidates for token in candidate_tokens(model, candidate)]
+    warn_of_unknown(model.vocabulary, context_tokens + own_tokens)
+    ids = [model.vocabulary.encode(tokens) for _, tokens in readings]
+    rows = model.rows_at_once(len(context_tokens))  # each row has its own copy of the context's state
+    found = [each for start in range(0, len(ids), rows) for each in model.score_each(state, ids[start : start + rows])]
+
+    logprobs: dict[str, float] = defaultdict(lambda: -np.inf)
+    is_unknown = {}
+    for (candidate, tokens), token_ids, figures in zip(readings, ids, found, strict=True):
+        logprob = figures[:, 0].sum() + unknown_logprobs(model, tokens, rule).sum()
+        logprobs[candidate] = np.logaddexp(logprobs[candidate], logprob)
+        is_unknown[candidate] = model.vocabulary.unknown_id in token_ids
+    # Ranked by logarithm, since the probability of a long phrase rounds to 0.
+    ranked = sorted(logprobs, key=lambda candidate: -logprobs[candidate])
+    return [Prediction(candidate, float(np.exp(logprobs[candidate])), is_unknown[candidate]) for candidate in ranked]
+
+
+def candidate_tokens(model: TextPredictor, candidate: str) -> list[str]:
+    """White space can be given by the name that it has in the list of likeliest words, such as <eos>."""
+    if candidate in (named := _white_space_by_name(model.vocabulary)):
+        return [named[candidate]]
+    if model.tokenizer.name == "chars":
+        return model.reader.tokens(candidate)
+    return model.reader.tokens(candidate.strip(" "))
+
+
+@lru_cache(maxsize=1)
+def _white_space_by_name(vocabulary: Vocabulary) -> dict[str, str]:
+    return {surface(token): token for token in vocabulary.words if token.isspace()}
+
+
+def _readings(model: TextPredictor, candidate: str) -> list[list[str]]:
+    """The sequences of tokens that a candidate can mean."""
+    tokens = candidate_tokens(model, candidate)
+    if not tokens:
+        raise WordRnnError(f"The candidate '{candidate}' is empty, as this model reads it. Give a word or a phrase.")
+    if model.tokenizer.name != "words" or candidate in _white_space_by_name(model.vocabulary):
+        return [tokens]
+    return readings_of(model, candidate, tokens)
+
+
+def nearest_words(model: Model, index: int, top: int) -> list[Neighbor]:
+    vectors = model.weights["embedding"]
+    lengths = np.linalg.norm(vectors, axis=1) + 1e-12
+    cosines = vectors @ vectors[index] / (lengths * lengths[index])
+    others = [other for other in np.argsort(-cosines)[: top + 2] if other not in (index, model.vocabulary.unknown_id)]
+    return [Neighbor(surface(model.vocabulary.words[other]), float(cosines[other])) for other in others[:top]]

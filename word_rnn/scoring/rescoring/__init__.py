@@ -1,0 +1,1 @@
+"""The best of a recogniser's hypotheses. Read `choosing.py` first."""

@@ -1,0 +1,128 @@
+"""Picks the best of each n-best list by first-pass score + lm_weight x log probability + word_bonus x words."""
+
+import math
+from dataclasses import dataclass
+from numbers import Real
+
+import numpy as np
+
+from word_rnn.errors import WordRnnError
+from word_rnn.messages import note, one_line
+from word_rnn.scoring.lines import Scorer
+from word_rnn.scoring.rescoring.nbest import Transcript
+from word_rnn.scoring.rescoring.tuning import MAX_WEIGHT, Lists, Weights, held_out_errors, tune
+from word_rnn.scoring.rescoring.word_errors import check_references, count_errors, words_of
+
+DEFAULT_LM_WEIGHT = 1.0
+_TEXTS_AT_ONCE = 4096
+
+
+@dataclass(frozen=True)
+class Tuning:
+    lm_weight: float
+    word_bonus: float
+    wer_before: float  # of the first pass alone
+    wer_after: float
+    wer_oracle: float  # of the best choice in each list
+    wer_no_model: float  # with only the word bonus tuned
+    wer_held_out: float | None  # with weights tuned on the other half of the lists; None for a single list
+
+
+@dataclass(frozen=True)
+class Rescoring:
+    best: dict[str, str]  # the winning text of each id
+    tuning: Tuning | None  # given references
+
+
+def check_weights(lm_weight: float | None, word_bonus: float | None) -> None:
+    for flag, value, lowest in (("--lm_weight", lm_weight, 0), ("--word_bonus", word_bonus, -MAX_WEIGHT)):
+        if value is not None and not (isinstance(value, Real) and lowest <= value <= MAX_WEIGHT):
+            raise WordRnnError(f"{flag} must be from {lowest:,} to {MAX_WEIGHT:,}, not {value!r}.")
+
+
+def rescore(
+    scorer: Scorer,
+    nbest: dict[str, list[Transcript]],
+    references: dict[str, str] | None,
+    lm_weight: float | None,
+    word_bonus: float | None,
+) -> Rescoring:
+    if references is not None:
+        check_references(references, nbest)
+    _note_odd_lists(nbest)
+    texts = [transcript.text for transcripts in nbest.values() for transcript in transcripts]
+    lists = _measure(scorer, nbest, texts, references)
+
+    tuning = None
+    if references is not None:
+        words = sum(len(words_of(references[name])) for name in nbest)
+        tuning = _tuning(lists, words, lm_weight, word_bonus)
+        lm_weight = tuning.lm_weight
+        word_bonus = tuning.word_bonus
+    elif lm_weight is None:
+        note("The weights are not tuned, and untuned weights can add errors. --references FILE tunes them.")
+        lm_weight = DEFAULT_LM_WEIGHT
+
+    winners = lists.winners(Weights(lm_weight, word_bonus or 0.0))
+    best = {name: texts[index] for name, index in zip(nbest, winners, strict=True)}
+    _note_silence(nbest, best)
+    return Rescoring(best, tuning)
+
+
+def _measure(
+    scorer: Scorer, nbest: dict[str, list[Transcript]], texts: list[str], references: dict[str, str] | None
+) -> Lists:
+    logprobs = []
+    for start in range(0, len(texts), _TEXTS_AT_ONCE):
+        logprobs += [score.logprob for score in scorer.score_lines(texts[start : start + _TEXTS_AT_ONCE])]
+    scorer.unknown_words.warn_if_many()
+
+    first_pass = []
+    errors = []
+    for name, transcripts in nbest.items():
+        # If the first pass rules out a whole list, it has no preference.
+        is_ruled_out = max(transcripts).first_pass == -math.inf
+        first_pass += [0.0 if is_ruled_out else transcript.first_pass for transcript in transcripts]
+        errors += [count_errors(references[name], each.text) if references else 0 for each in transcripts]
+    return Lists(
+        sizes=np.array([len(transcripts) for transcripts in nbest.values()]),
+        first_pass=np.array(first_pass),
+        logprobs=np.array(logprobs),
+        words=np.array([len(words_of(text)) for text in texts], float),
+        errors=np.array(errors),
+    )
+
+
+def _tuning(lists: Lists, words: int, lm_weight: float | None, word_bonus: float | None) -> Tuning:
+    weights = tune(lists, lm_weight, word_bonus)
+    return Tuning(
+        *weights,
+        wer_before=lists.errors_with(Weights(0, 0)) / words,
+        wer_after=lists.errors_with(weights) / words,
+        wer_oracle=int(np.minimum.reduceat(lists.errors, lists.starts).sum()) / words,
+        wer_no_model=lists.errors_with(tune(lists, 0, None)) / words,
+        wer_held_out=held_out_errors(lists, lm_weight, word_bonus) / words if len(lists.sizes) > 1 else None,
+    )
+
+
+def _note_odd_lists(nbest: dict[str, list[Transcript]]) -> None:
+    scores = [transcript.first_pass for transcripts in nbest.values() for transcript in transcripts]
+    if len(scores) == len(nbest):
+        note(
+            "Each id has only one hypothesis, so there is nothing to choose. Give all hypotheses of an utterance "
+            "the same id, with no rank in it."
+        )
+    if min(scores) >= 0 and max(scores) > min(scores):
+        note(
+            "No score is negative, yet they are read as log scores, where higher is better. If they are costs, "
+            "put a minus before them; if probabilities, take their logarithms."
+        )
+
+
+def _note_silence(nbest: dict[str, list[Transcript]], best: dict[str, str]) -> None:
+    silenced = [name for name, text in best.items() if not text and max(nbest[name]).text]
+    if silenced:
+        note(
+            f"An empty hypothesis overtook the first pass's choice in {len(silenced)} of the lists, such as "
+            f"'{one_line(silenced[0])}', since every word costs probability. Raise --word_bonus or lower --lm_weight."
+        )

@@ -1,0 +1,111 @@
+"""A model's state after some text, for decoders that go one word at a time."""
+
+from collections.abc import Iterable
+from functools import cached_property
+from numbers import Integral
+
+import numpy as np
+
+from word_rnn.errors import WordRnnError
+from word_rnn.predictors import predictor
+from word_rnn.predictors.predictor import Rows
+from word_rnn.predictors.spacing import read_context
+from word_rnn.predictors.text_predictor import TextPredictor
+from word_rnn.scoring.unknown import POOLED, unknown_logprobs, unknown_rule
+from word_rnn.tokens.tokenizers import label
+from word_rnn.tokens.vocabulary import LINE_END, NO_ID, UNKNOWN
+
+ROWS_AT_ONCE = 64  # a state keeps its whole batch alive
+
+Word = str | int  # an entry of the vocabulary or its id, or any other text
+
+
+class State:
+    """Get one from `LanguageModel.start`. Nothing changes it, so it can be continued in many ways."""
+
+    def __init__(self, stepper: "Stepper", batch: "_Batch", row: int) -> None:
+        self._stepper = stepper
+        self._batch = batch
+        self._row = row
+
+    def logprobs(self) -> np.ndarray:
+        """The log probability of each entry of `model.vocabulary` as the next one."""
+        return self._batch.logprobs[self._row].copy()
+
+    def logprob(self, word: Word) -> float:
+        """As `score` gives it. A word of several tokens gets the probability of them all, in turn."""
+        model = self._stepper.model
+        tokens = self._stepper.tokens(word)
+        ids = model.vocabulary.encode(tokens)
+        if len(ids) == 1 and ids[0] != NO_ID:
+            logprob = self._batch.logprobs[self._row, ids[0]]
+        else:
+            logprob = model.score_each(self._alone(), [ids])[0][:, 0].sum()
+        return float(logprob) + float(unknown_logprobs(model, tokens, unknown_rule(model, None, POOLED)).sum())
+
+    def after(self, word: Word) -> "State":
+        return self._stepper.advance([self], [word])[0]
+
+    def _alone(self) -> predictor.State:
+        return self._stepper.model.predictor.select(self._batch.state, np.array([self._row]))
+
+
+class _Batch:
+    """States that were made together. Their next words are worked out together too, when one is first asked for."""
+
+    def __init__(self, model: TextPredictor, state: predictor.State) -> None:
+        self._model = model
+        self.state = state
+
+    @cached_property
+    def logprobs(self) -> np.ndarray:
+        return self._model.predictor.logprobs(self.state)
+
+
+class Stepper:
+    """Makes the states of one model."""
+
+    def __init__(self, model: TextPredictor) -> None:
+        self.model = model
+        self.labels = tuple(map(label, model.vocabulary.words))
+        # Backwards, so that <eos> is the line end even if the training text has such a word.
+        self._tokens = dict(zip(reversed(self.labels), reversed(model.vocabulary.words), strict=True))
+
+    def start(self, context: str) -> State:
+        _, state = read_context(self.model, context)
+        return State(self, _Batch(self.model, state), 0)
+
+    def advance(self, states: Iterable[State], words: Iterable[Word]) -> list[State]:
+        states = list(states)
+        ids = [self.model.vocabulary.encode(self.tokens(word)) for word in words]
+        if len(states) != len(ids):
+            raise WordRnnError(f"advance() needs a word for each state, but has {len(ids)} for {len(states)}.")
+        if not all(isinstance(state, State) and state._stepper.model is self.model for state in states):
+            raise WordRnnError("advance() takes only states that come from this model's start().")
+        # Where a word has no tokens, as a sign has none without punctuation, the state stays as it is.
+        moving = [index for index in range(len(ids)) if len(ids[index])]
+        moving.sort(key=lambda index: -len(ids[index]))
+        for first in range(0, len(moving), ROWS_AT_ONCE):
+            group = moving[first : first + ROWS_AT_ONCE]
+            before = self.model.predictor.join([states[index]._alone() for index in group])
+            batch = _Batch(self.model, self.model.predictor.advance(before, Rows([ids[index] for index in group])))
+            for row, index in enumerate(group):
+                states[index] = State(self, batch, row)
+        return states
+
+    def tokens(self, word: Word) -> list[str]:
+        if not isinstance(word, str):
+            return [self.token_of(word)]
+        if word in self._tokens:
+            return [self._tokens[word]]
+        if word == label(LINE_END):  # the original's models have no line end
+            return []
+        return self.model.reader.tokens(word)
+
+    def token_of(self, index: int) -> str:
+        words = self.model.vocabulary.words
+        if isinstance(index, Integral) and index == self.model.vocabulary.unknown_id:
+            return UNKNOWN
+        if not isinstance(index, Integral) or not 0 <= index < len(words):
+            raise WordRnnError(f"{index!r} is not an id of this model. They go from 0 to {len(words) - 1:,}.")
+        return words[index]

@@ -1,0 +1,95 @@
+"""Reads text for a trained model as its training text was read, and writes its tokens as text."""
+
+import re
+from collections.abc import Iterable, Iterator
+from functools import cached_property
+
+from word_rnn.sources.cleaning import MARKER, clean
+from word_rnn.sources.decoding import Source, name_of, notes_about, tidy
+from word_rnn.sources.documents import read_as_learnt
+from word_rnn.sources.rules import LINE_BREAK, ReadingRules
+from word_rnn.tokens.lookalikes import known_spelling
+from word_rnn.tokens.tokenizers import Tokenizer
+from word_rnn.tokens.vocabulary import LINE_END, Vocabulary
+
+_ODD_SPACE = re.compile(r"[^\S \n]")
+
+
+class Reader:
+    def __init__(self, rules: ReadingRules, tokenizer: Tokenizer, vocabulary: Vocabulary) -> None:
+        self.rules = rules
+        self._tokenizer = tokenizer.with_indentation() if rules.keeps_indentation else tokenizer
+        self._vocabulary = vocabulary
+        self._has_breaks = rules.layout == "items" and LINE_BREAK in vocabulary.ids
+
+    def tokens(self, text: str) -> list[str]:
+        """Of typed text: a prime, a line to score or a cell. Its lines stay as they are."""
+        typed = tidy(text)
+        text = clean(self._without_markers(typed), self.rules)
+        if self._tokenizer.name == "chars" and typed.endswith(" ") and text.strip() and not text.endswith(" "):
+            text += " "  # after "the ", a model of characters must start a new word
+        text = self._with_known_spaces(text)
+        if self.rules.layout == "items" and self.rules.clean:
+            text = text.lstrip(" \t")
+        if self._has_breaks:
+            item = text.strip("\n")
+            text = text.replace(item, item.replace("\n", LINE_BREAK), 1)
+        return self._known(self._tokenizer.split(text), LINE_END)
+
+    def file_tokens(self, source: Source, encoding: str | None = None) -> Iterator[list[str]]:
+        pieces = read_as_learnt(source, encoding, self.rules, notes_about(source))
+        previous = LINE_END
+        for tokens in self._tokenizer.stream(map(self._with_known_spaces, pieces), name_of(source)):
+            if known := self._known(tokens, previous):
+                previous = known[-1]
+                yield known
+
+    def join(self, tokens: Iterable[str], previous: str = LINE_END) -> str:
+        text = self._tokenizer.join(tokens, previous)
+        return text.replace(LINE_BREAK, "\n") if self._has_breaks else text
+
+    def _without_markers(self, text: str) -> str:
+        if not self.rules.clean or "<" not in text:
+            return text
+        parts = MARKER.split(text)
+        if len(parts) == 1:
+            return text
+        joined = "\n".join(part.strip() for part in parts if part.strip())
+        return joined + "\n" if text.endswith("\n") else joined
+
+    def _with_known_spaces(self, text: str) -> str:
+        """A tab or a no-break space that the model never saw is a plain space."""
+        if self._tokenizer.name not in ("words", "chars"):
+            return text
+        return _ODD_SPACE.sub(self._known_space, text)
+
+    def _known_space(self, match: re.Match[str]) -> str:
+        space = match.group()
+        if space in self._known_spaces:
+            return space
+        if space == LINE_BREAK and self.rules.layout == "items":
+            return LINE_END
+        return "    " if space == "\t" and self.rules.keeps_indentation else " "
+
+    def _known(self, tokens: list[str], previous: str) -> list[str]:
+        """White space is never an unknown word, and a sign takes the model's own spelling."""
+        ids = self._vocabulary.ids
+        if not self._vocabulary.is_open or all(map(ids.__contains__, tokens)):
+            return tokens
+        known: list[str] = []
+        for token in tokens:
+            if token in ids or not token.isspace():
+                known.append(known_spelling(token, self._vocabulary))
+            elif self.rules.keeps_indentation and (known[-1] if known else previous) in (LINE_END, LINE_BREAK):
+                depth = len(token.expandtabs(4))
+                if nearest := min(self._indentations, key=lambda other: abs(len(other.expandtabs(4)) - depth)):
+                    known.append(nearest)
+        return known
+
+    @cached_property
+    def _known_spaces(self) -> set[str]:
+        return set(_ODD_SPACE.findall("".join(self._vocabulary.words)))
+
+    @cached_property
+    def _indentations(self) -> list[str]:
+        return ["", *(word for word in self._vocabulary.words if not word.strip(" \t"))]

@@ -1,0 +1,150 @@
+"""Splits text into tokens and joins them again. To add a tokenizer, subclass and add it to TOKENIZERS."""
+
+import unicodedata
+from abc import ABC, abstractmethod
+from collections.abc import Iterable, Iterator
+from itertools import chain
+
+import regex
+
+from word_rnn.errors import WordRnnError
+from word_rnn.messages import one_line
+from word_rnn.sources.decoding import tidy
+from word_rnn.sources.rules import LINE_BREAK
+from word_rnn.tokens import words
+from word_rnn.tokens.vocabulary import LINE_END, UNKNOWN
+
+MAX_UNBROKEN_CHARACTERS = 1_000_000
+MAX_MARKS_IN_A_ROW = 1_000  # normalising sorts them, in quadratic time
+_MARK = regex.compile(r"\p{M}")
+_TOO_MANY_MARKS = regex.compile(rf"(?<!\p{{M}})\p{{M}}{{{MAX_MARKS_IN_A_ROW + 1}}}")
+
+
+class Tokenizer(ABC):
+    name: str
+    boundary: regex.Pattern[str]  # searches backwards for a place where a cut changes no token
+
+    @abstractmethod
+    def split_texts(self, texts: Iterable[str]) -> Iterator[list[str]]:
+        """The tokens of consecutive texts that were cut at a `boundary`."""
+
+    @abstractmethod
+    def spell(self, previous: str, token: str) -> str:
+        """The text that `token` adds after `previous`."""
+
+    def with_indentation(self) -> "Tokenizer":
+        """The variant for text whose indentation matters."""
+        return self
+
+    def normalize(self, text: str) -> str:
+        # A run that long must cover one of every so many characters, so most texts need no full search.
+        if _MARK.search(text[::MAX_MARKS_IN_A_ROW]) and _TOO_MANY_MARKS.search(text):
+            raise WordRnnError(f"The text has a letter with over {MAX_MARKS_IN_A_ROW:,} combining marks. Remove them.")
+        return unicodedata.normalize("NFC", text)
+
+    def stream(self, pieces: Iterable[str], name: str = "The text") -> Iterator[list[str]]:
+        """The tokens of a text that arrives in pieces, cut anywhere."""
+        return self.split_texts(map(self.normalize, self._recut(pieces, name)))
+
+    def split(self, text: str) -> list[str]:
+        return list(chain.from_iterable(self.split_texts([self.normalize(tidy(text))])))
+
+    def join(self, tokens: Iterable[str], previous: str = LINE_END) -> str:
+        tokens = list(tokens)
+        return "".join(map(self.spell, [previous, *tokens], tokens))
+
+    def _recut(self, pieces: Iterable[str], name: str) -> Iterator[str]:
+        rest = ""
+        for piece in pieces:
+            rest += piece
+            if (cut := self.boundary.search(rest)) and cut.start():
+                yield rest[: cut.start()]
+                rest = rest[cut.start() :]
+            elif len(rest) > MAX_UNBROKEN_CHARACTERS and "  " in rest:
+                rest = regex.sub(" +", " ", rest)  # only `words` cannot cut a run of spaces, and it reads them as one
+            elif len(rest) > MAX_UNBROKEN_CHARACTERS:
+                raise WordRnnError(
+                    f"{name} runs for over {MAX_UNBROKEN_CHARACTERS:,} characters without a break, from "
+                    f"'{one_line(rest[:30])}'. Remove that part, or use --tokenizer chars."
+                )
+        yield rest
+
+
+class Words(Tokenizer):
+    name = "words"
+    boundary = words.BOUNDARY
+    spell = staticmethod(words.spell)
+
+    def split_texts(self, texts: Iterable[str]) -> Iterator[list[str]]:
+        return words.split(texts)
+
+    def with_indentation(self) -> Tokenizer:
+        return IndentedWords()
+
+
+class IndentedWords(Words):
+    boundary = words.INDENTED_BOUNDARY
+
+    def split_texts(self, texts: Iterable[str]) -> Iterator[list[str]]:
+        # Indentation is found after a line end, so the first line borrows one.
+        texts = iter(texts)
+        batches = words.split(chain([LINE_END + next(texts, "")], texts), indented=True)
+        first = next(tokens for tokens in batches if tokens)
+        return chain([first[1:]], batches)
+
+
+class Whitespace(Tokenizer):
+    name = "whitespace"
+    boundary = regex.compile(r"(?r)\s")
+
+    def split_texts(self, texts: Iterable[str]) -> Iterator[list[str]]:
+        for text in texts:
+            tokens: list[str] = []
+            for line in text.split(LINE_END):
+                tokens += line.split()
+                tokens.append(LINE_END)
+            yield tokens[:-1]
+
+    def spell(self, previous: str, token: str) -> str:
+        return token if LINE_END in (previous, token) else f" {token}"
+
+
+class Classic(Whitespace):
+    """The original's: no line ends, and no Unicode normalisation, which its vocabularies did not have."""
+
+    name = "classic"
+
+    def split_texts(self, texts: Iterable[str]) -> Iterator[list[str]]:
+        return map(str.split, texts)
+
+    def normalize(self, text: str) -> str:
+        return text
+
+
+class Characters(Tokenizer):
+    name = "chars"
+    # Before anything that cannot combine with what precedes it, and is not inside a literal <unk>.
+    boundary = regex.compile(r"(?r)(?<!<(?:u|un|unk)?)[^\p{M}\u1100-\u11ff\U00016d67]")
+    _token = regex.compile(rf"(?s){UNKNOWN}|.")
+
+    def split_texts(self, texts: Iterable[str]) -> Iterator[list[str]]:
+        return map(self._token.findall, texts)
+
+    def spell(self, previous: str, token: str) -> str:
+        return token
+
+
+TOKENIZERS = {tokenizer.name: tokenizer for tokenizer in (Words(), Whitespace(), Characters(), Classic())}
+
+
+def label(token: str) -> str:
+    """A token as visible text with no white space in it, for lists of the vocabulary."""
+    if token == LINE_BREAK:
+        return "<br>"
+    visible = one_line(token.replace(LINE_END, "<eos>").replace(" ", "▁").replace(words.GLUE, "⁀"))
+    return regex.sub(r"\s", lambda space: f"\\u{ord(space.group()):04x}", visible)
+
+
+def surface(token: str) -> str:
+    """A token as a reader sees it: without the spacing that it carries."""
+    return label(token) if token.isspace() else token.strip(" " + words.GLUE)
