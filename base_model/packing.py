@@ -14,9 +14,9 @@ def pack(save_dir: Path, output: Path) -> None:
     trained = checkpoint.model
     model = replace(
         trained,
-        tables={WORD_COUNTS: trained.tables[WORD_COUNTS]},  # without the fingerprints of its sentences
-        reading=replace(trained.reading, layout="prose", unwrap="where wrapped"),  # as it will mostly be given
-        sampling=trained.sampling | {"style": FLUENT_STYLE},
+        facts={WORD_COUNTS: trained.facts[WORD_COUNTS]},  # without the fingerprints of its sentences
+        rules=replace(trained.rules, layout="prose", unwrap="where wrapped"),  # as it will mostly be given
+        sampling=replace(trained.sampling, style=FLUENT_STYLE),
     )
     record = replace(checkpoint.record, settings=checkpoint.record.settings | {"base": "english"})
     output.unlink(missing_ok=True)

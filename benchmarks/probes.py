@@ -12,7 +12,7 @@ import numpy as np
 import word_rnn
 from word_rnn.predictors.counts import ORDER
 from word_rnn.predictors.kneser_ney import count_phrases
-from word_rnn.training.mixing import MAX_COUNTED_TOKENS
+from word_rnn.training.facts import MAX_COUNTED_TOKENS
 from word_rnn.training.plan import make_plan
 
 JOBS: dict[str, Callable[["word_rnn.LanguageModel", Path], object]] = {

@@ -19,11 +19,12 @@ from word_rnn.data.corpus import Corpus, TokenStream, choose_vocabulary
 from word_rnn.data.preparing import read_corpus
 from word_rnn.data.settings import TextSettings
 from word_rnn.model import Model
+from word_rnn.predictors.fitting import fit_mixture
 from word_rnn.store.checkpoint import Checkpoint, Record
 from word_rnn.store.save_folder import SaveFolder
 from word_rnn.tokens.tokenizers import TOKENIZERS
 from word_rnn.tokens.vocabulary import Vocabulary
-from word_rnn.training.mixing import Mixer
+from word_rnn.training.facts import with_facts
 
 ROOT = Path(__file__).parent.parent
 SHARED = ROOT.parent / "shared"
@@ -69,10 +70,9 @@ def mixed_model(text, tokenizer="words", layout="prose", mix="all", **shape):
     splits = read_corpus(TextSettings(data_dir=str(source), tokenizer=tokenizer, layout=layout, valid_fraction=0.1))
     vocabulary = choose_vocabulary(splits.train, 50_000, 1)
     train, valid = (excerpt and TokenStream(excerpt, vocabulary) for excerpt in (splits.train, splits.valid))
-    mixer = Mixer(Corpus(vocabulary, train, valid, None, splits.fingerprint), mix)
-    model = replace(random_model(vocabulary.words, tokenizer, **shape), reading=splits.rules)
-    model, figures = mixer.fit(mixer.attach(model))
-    return model, figures
+    model = replace(random_model(vocabulary.words, tokenizer, **shape), rules=splits.rules)
+    model = with_facts(model, Corpus(vocabulary, train, valid, None, splits.fingerprint), mix)
+    return fit_mixture(model, valid, None) if model.mixture else (model, {})
 
 
 def as_language_model(model):

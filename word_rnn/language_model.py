@@ -8,8 +8,6 @@ from numbers import Integral
 from pathlib import Path
 from typing import Any, overload
 
-import numpy as np
-
 from word_rnn.bases import BASES
 from word_rnn.data.checks import why_unknown
 from word_rnn.data.corpus import MAX_DEFAULT_HELD_OUT, TokenStream
@@ -18,7 +16,7 @@ from word_rnn.errors import WordRnnError
 from word_rnn.messages import note
 from word_rnn.predictors.neural_cache import CacheSettings, fit_cache
 from word_rnn.predictors.text_predictor import TextPredictor
-from word_rnn.sampling import request
+from word_rnn.sampling.request import Request, Sample
 from word_rnn.scoring.evaluation import Evaluation, evaluate_stream
 from word_rnn.scoring.lines import LineScore, Scorer
 from word_rnn.scoring.prediction import (
@@ -77,15 +75,15 @@ class LanguageModel:
 
     def generate(self, prime: str = "", n: int | None = None, **options: Any) -> str:
         """The prime and its continuation. The options are the flags of `word-rnn sample`."""
-        return request.one_text(self._model, {"prime": prime, "n": n, **options})
+        return Request(self._model, {"prime": prime, "n": n, **options}).one_text()
 
-    def samples(self, prime: str = "", n: int | None = None, **options: Any) -> list[request.Sample]:
+    def samples(self, prime: str = "", n: int | None = None, **options: Any) -> list[Sample]:
         """`count` continuations, each with its log probability."""
-        return request.samples(self._model, {"prime": prime, "n": n, **options})
+        return Request(self._model, {"prime": prime, "n": n, **options}).samples()
 
     def stream(self, prime: str = "", n: int | None = None, **options: Any) -> Iterator[str]:
         """The text of `generate` in pieces, as it is made. A sample that must be checked comes in one piece."""
-        return request.stream(self._model, {"prime": prime, "n": n, **options})
+        return Request(self._model, {"prime": prime, "n": n, **options}).stream()
 
     def play(self, port: int | None = None) -> None:
         """Shows a page to write with the model: inside a notebook, or else at an address that it prints."""
@@ -238,13 +236,13 @@ class LanguageModel:
             note("The run's validation text is not at hand, so the cache has default settings. --valid FILE fits them.")
             return CacheSettings()
         stream = TokenStream(splits.valid, self._model.vocabulary)
-        return fit_cache(self._model.score_stream([stream[np.arange(min(len(stream), MAX_DEFAULT_HELD_OUT))]]))
+        return fit_cache(self._model.score_stream([stream.first(MAX_DEFAULT_HELD_OUT)]))
 
     def _own_text(self) -> Splits | None:
         """The text that the model was trained on, if it is still where it was."""
         model = self._stored.model
         record = self._stored.record
-        return reread(record.settings, model.reading, model.tokenizer, record.corpus)
+        return reread(record.settings, model.rules, model.tokenizer, record.corpus)
 
 
 def _checked_text(text: object, what: str) -> str:

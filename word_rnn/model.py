@@ -12,6 +12,18 @@ from word_rnn.tokens.vocabulary import Vocabulary
 
 
 @dataclass(frozen=True)
+class SamplingDefaults:
+    """How a model writes when no flag says."""
+
+    style: dict[str, Any] = field(default_factory=dict)  # the rules that it draws by
+    ends_whole: bool = False  # a sample ends with a sentence, a line or an item, and not after so many tokens
+    full_stops: bool = True  # without them, as in speech transcripts, each line is a sentence
+    # Quotes and brackets. Each has the ids that `open` it and that `close` it, and whether the last may stand `alone`.
+    pairs: list[dict[str, Any]] = field(default_factory=list)
+    opening: list[Any] | None = None  # the network's layers to start from, instead of blank ones
+
+
+@dataclass(frozen=True)
 class Model:
     """All that sampling, scoring and export need. The defaults describe a network alone, which takes text as it is."""
 
@@ -19,11 +31,12 @@ class Model:
     tokenizer: Tokenizer
     vocabulary: Vocabulary
     weights: Arrays
-    reading: ReadingRules = ReadingRules()
-    tables: Arrays = field(default_factory=dict)  # counts and other facts of the training text, of any dtype
+    rules: ReadingRules = ReadingRules()
+    facts: Arrays = field(default_factory=dict)  # about the training text, such as its counts
     mixture: dict[str, Any] = field(default_factory=dict)  # how the network is weighed against its helpers
-    sampling: dict[str, Any] = field(default_factory=dict)  # how to draw text when no flag says
+    sampling: SamplingDefaults = SamplingDefaults()
+    spells_unknown: bool = False  # by default, an unknown word's letters count in its score
 
     @cached_property
     def reader(self) -> Reader:
-        return Reader(self.reading, self.tokenizer, self.vocabulary)
+        return Reader(self.rules, self.tokenizer, self.vocabulary)

@@ -14,7 +14,7 @@ from word_rnn.predictors.gate import UNFITTED, Opinions, fit_gate
 from word_rnn.predictors.mixture import MIXES
 from word_rnn.predictors.predictor import Rows
 from word_rnn.predictors.text_predictor import TextPredictor
-from word_rnn.training import mixing
+from word_rnn.training import facts
 
 sequences = st.lists(st.lists(st.integers(0, 14), min_size=1, max_size=25).map(np.array), min_size=1, max_size=5)
 
@@ -107,7 +107,7 @@ def test_helpers_that_only_do_harm_are_silenced():
 
 def test_only_what_was_asked_for_is_stored():
     model, figures = mixed_model(play(), mix="recent")
-    assert not any(name.startswith("phrases") for name in model.tables) and figures["ngram_valid_perplexity"] is None
+    assert not any(name.startswith("phrases") for name in model.facts) and figures["ngram_valid_perplexity"] is None
     assert TextPredictor(model).mix == "recent" and as_language_model(model).generate(seed=0)
     for lacking in (model, random_model()):
         with pytest.raises(WordRnnError, match="without what --mix counts needs"):
@@ -115,8 +115,8 @@ def test_only_what_was_asked_for_is_stored():
 
 
 def test_the_counts_of_a_long_text_are_bounded_and_come_from_across_it(monkeypatch):
-    monkeypatch.setattr(mixing, "MAX_COUNTED_TOKENS", 400)
-    monkeypatch.setattr(mixing, "COUNTED_STRETCH", 40)
+    monkeypatch.setattr(facts, "MAX_COUNTED_TOKENS", 400)
+    monkeypatch.setattr(facts, "COUNTED_STRETCH", 40)
     model, _ = mixed_model("the first half is here.\n" * 300 + "and last comes this.\n" * 300, layout="lines")
-    counts = model.tables["phrases/counts"][: len(model.vocabulary)]
+    counts = model.facts["phrases/counts"][: len(model.vocabulary)]
     assert counts.sum() == 400 and counts[model.vocabulary.encode(["first", "last"])].min() > 20

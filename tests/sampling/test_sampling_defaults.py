@@ -72,7 +72,7 @@ def test_a_single_quote_closes_only_what_is_open_unless_the_text_has_it_alone():
     def may_stand_alone(text):
         stored_model = mixed_model(text)[0]
         words = stored_model.vocabulary.words
-        return [pair["alone"] for pair in stored_model.sampling["pairs"] if "’" in words[pair["close"][0]]]
+        return [pair["alone"] for pair in stored_model.sampling.pairs if "’" in words[pair["close"][0]]]
 
     assert may_stand_alone(story("‘", "’")) == [False]
     assert may_stand_alone(story("‘", "’") + "It is the kings’ boat.\n\n" * 100) == [True]
@@ -92,7 +92,7 @@ def test_n_and_lines_keep_their_meaning():
 
 
 def test_a_given_temperature_has_none_of_the_defaults_on_top():
-    bare = as_language_model(replace(stored(), sampling=stored().sampling | {"style": {}}))
+    bare = as_language_model(replace(stored(), sampling=replace(stored().sampling, style={})))
     plain = model().generate(n=60, seed=1, temperature=1)
     assert plain == bare.generate(n=60, seed=1) != model().generate(n=60, seed=1)
 

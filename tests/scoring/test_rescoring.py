@@ -11,7 +11,7 @@ import word_rnn
 from tests.helpers import random_checkpoint, save, write
 from word_rnn import LanguageModel, WordRnnError
 from word_rnn.scoring.rescoring.nbest import read_nbest
-from word_rnn.scoring.rescoring.tuning import Lists, Weights, held_out_errors, tune
+from word_rnn.scoring.rescoring.tuning import Factors, Lists, held_out_errors, tune
 
 LISTS = "a\t-1\tto be\na\t-2\tto bee\nb\t-1\tthe king\nb\t-3\tthe queen\n"
 TRUTH = "a\tto be\nb\tthe queen\n"
@@ -48,7 +48,7 @@ def test_no_point_of_a_grid_beats_the_tuner(seed, scale):
         ((None, scale), product(lm_weights, [scale])),
     ]:
         found = tune(lists, *given)
-        assert lists.errors_with(found) <= min(lists.errors_with(Weights(*point)) for point in grid)
+        assert lists.errors_with(found) <= min(lists.errors_with(Factors(*point)) for point in grid)
         assert all(value in (None, tuned) for value, tuned in zip(given, found, strict=True))
 
 

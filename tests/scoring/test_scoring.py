@@ -107,7 +107,7 @@ def test_a_written_word_is_the_sum_of_its_tokens():
 
 def test_written_words_stay_aligned_where_the_reader_removes_text():
     rules = ReadingRules(clean=True, strip_markup=True, lowercase=True, strip_punctuation=True)
-    model = LanguageModel(with_model(random_checkpoint(), reading=rules))
+    model = LanguageModel(with_model(random_checkpoint(), rules=rules))
     written = model.score('THE -- <a href="x">King,</a> spoke', per_written_word=True).words
     the, king, spoke, end = (word.logprob for word in model.score("the king spoke", per_word=True).words)
     assert [word.logprob for word in written] == pytest.approx([the, 0, 0, king, spoke, end])

@@ -20,6 +20,7 @@ from tests.helpers import random_checkpoint as bare_checkpoint
 from tests.training.scripted import train
 from word_rnn.errors import WordRnnError
 from word_rnn.files import sync_file
+from word_rnn.model import SamplingDefaults
 from word_rnn.sources.rules import ReadingRules
 from word_rnn.store import checkpoint as format
 from word_rnn.store.loading import list_checkpoints, load_checkpoint
@@ -30,8 +31,8 @@ PARTS = ["checkpoint.json", "vocabulary.json", "weights.safetensors", "counts.sa
 
 def random_checkpoint(*arguments, **options):
     bare = bare_checkpoint(*arguments, **options)
-    extras = {"tables": {"keys": np.arange(9)}, "mixture": {"all": [0.5]}, "sampling": {"floor": 0.1}}
-    return replace(bare, model=replace(bare.model, reading=ReadingRules(layout="prose"), **extras))
+    extras = {"facts": {"keys": np.arange(9)}, "mixture": {"all": [0.5]}, "sampling": SamplingDefaults({"floor": 0.1})}
+    return replace(bare, model=replace(bare.model, rules=ReadingRules(layout="prose"), **extras))
 
 
 def steps(folder):
@@ -43,8 +44,8 @@ def test_a_moved_folder_loads_whole(tmp_path):
     loaded, _ = load_checkpoint(save(tmp_path / "a", saved).rename(tmp_path / "b"), for_training=True)
     assert_same_arrays(loaded.model.weights | loaded.training_state, saved.model.weights | saved.training_state)
     assert (loaded.record, loaded.model.vocabulary.words) == (saved.record, saved.model.vocabulary.words)
-    assert_same_arrays(loaded.model.tables, saved.model.tables)
-    for part in ("reading", "mixture", "sampling"):
+    assert_same_arrays(loaded.model.facts, saved.model.facts)
+    for part in ("rules", "mixture", "sampling"):
         assert getattr(loaded.model, part) == getattr(saved.model, part)
 
 

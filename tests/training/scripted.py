@@ -57,7 +57,7 @@ def scripted(refused_steps=()):
     with pytest.MonkeyPatch.context() as patch:
         patch.setattr(wiring, "_set_up_devices", lambda *_: (hardware, Alone()))
         patch.setattr(wiring, "_build_updater", lambda plan, *_: ScriptedUpdater(plan, refused_steps))
-        patch.setattr(wiring, "_add_reports", lambda run, plan, folder, _: run.extensions.append(WriteLog(folder)))
+        patch.setattr(wiring, "report_extensions", lambda plan, folder, *_: [WriteLog(folder)])
         yield
 
 

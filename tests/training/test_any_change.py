@@ -75,7 +75,7 @@ def _quickly():
         return built[key]
 
     with pytest.MonkeyPatch.context() as patch:
-        patch.setattr(wiring, "_add_reports", lambda *_: None)
+        patch.setattr(wiring, "report_extensions", lambda *_: [])
         patch.setattr(step, "TensorFlowUpdater", updater)
         yield
 

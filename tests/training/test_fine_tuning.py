@@ -133,7 +133,7 @@ def test_bare_samples_start_near_the_state_that_the_text_leaves(old, content):
         (guess,) = model.predict(context, candidates=[sample.text])
         return abs(sample.logprob - np.log(guess.probability))
 
-    assert "opening_state" not in old.tables
+    assert old.sampling.opening is None
     assert distance_after(content) < distance_after("") / 5
 
 

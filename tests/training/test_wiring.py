@@ -205,7 +205,7 @@ def test_texts_from_memory_train_resume_and_fine_tune(capsys):
     train(texts=(item.replace("king", "Wizard") for item in items), init_from="save", save_dir="new", max_steps=1)
     assert "counts are made anew" in capsys.readouterr().err
     model = latest("new").model
-    assert model.reading.lowercase and {"king", "wizard"} <= set(model.vocabulary.words)
+    assert model.rules.lowercase and {"king", "wizard"} <= set(model.vocabulary.words)
     with pytest.raises(WordRnnError, match="texts="):
         train("The king spoke to the fool. " * 50)
     with pytest.raises(WordRnnError, match="not both"):
@@ -248,7 +248,7 @@ def test_the_classic_preset_stores_a_bare_network(text):
     with scripted():
         word_rnn.train(text, preset="classic", rnn_size=4, max_steps=2)
     train(resume=True, max_steps=3)
-    assert not (latest().model.tables or latest().model.mixture or latest().model.sampling)
+    assert not (latest().model.facts or latest().model.mixture or latest().model.sampling.style)
 
 
 def test_a_model_to_share_holds_no_path_and_can_be_trained_further(text):

@@ -10,7 +10,7 @@ from word_rnn.cli.printing import note_unknown, print_json, print_text
 from word_rnn.errors import WordRnnError
 from word_rnn.messages import held_notes, note
 from word_rnn.predictors.text_predictor import TextPredictor
-from word_rnn.sampling import request
+from word_rnn.sampling.request import Request, Sample
 from word_rnn.sampling.settings import SampleSettings, sample_settings
 from word_rnn.scoring.unknown import warn_of_unknown
 from word_rnn.store.loading import load_checkpoint
@@ -46,9 +46,9 @@ def run(text: str | None, save_dir: str, mix: str, json: bool, quiet: bool, **op
         model = TextPredictor(load_checkpoint(Path(save_dir))[0].model, mix)
         _remark_on_prime(model, settings.prime)
         if settings.count == 1 and not json and settings.corpus is None:
-            _print_as_made(request.stream(model, options))
+            _print_as_made(Request(model, options).stream())
         else:
-            _print_all(request.samples(model, options), json, may_be_a_list=bool(model.sampling))
+            _print_all(Request(model, options).samples(), json, has_lines=model.vocabulary.is_open)
 
 
 def _remark_on_prime(model: TextPredictor, prime: str) -> None:
@@ -68,9 +68,9 @@ def _print_as_made(pieces: Iterable[str]) -> None:
         print_text("\n")
 
 
-def _print_all(samples: list[request.Sample], json: bool, may_be_a_list: bool) -> None:
+def _print_all(samples: list[Sample], json: bool, has_lines: bool) -> None:
     """Samples of one line each, such as names, need nothing between them."""
-    is_a_list = may_be_a_list and all("\n" not in sample.text.rstrip("\n") for sample in samples)
+    is_a_list = has_lines and all("\n" not in sample.text.rstrip("\n") for sample in samples)
     for number, sample in enumerate(samples, 1):
         if json:
             print_json({name: value for name, value in vars(sample).items() if value is not None})

@@ -69,6 +69,9 @@ class TokenStream:
         in_file = positions + self._skipped[np.searchsorted(self._ends, positions, "right")]
         return self._to_vocabulary[self._ids[in_file]]
 
+    def first(self, tokens: int) -> np.ndarray:
+        return self[np.arange(min(len(self), tokens))]
+
 
 @dataclass(frozen=True)
 class Corpus:

@@ -17,11 +17,11 @@ from word_rnn.predictors.counts import Counts
 from word_rnn.predictors.gate import SIDE_BY_SIDE, Gate, Opinions, join_opinions
 from word_rnn.predictors.kneser_ney import Phrases
 from word_rnn.predictors.network import NetworkPredictor, NetworkState
-from word_rnn.predictors.predictor import Predictor, Rows, Scores, State
+from word_rnn.predictors.predictor import Predictor, PredictorState, Rows, Scores
 from word_rnn.predictors.recent import Recent
 
 MIXES = {"all": ("counts", "recent"), "counts": ("counts",), "recent": ("recent",), "network": ()}
-WORD_COUNTS = "word_counts"  # a model's table of how often its training text has each word
+WORD_COUNTS = "word_counts"  # among a model's facts: how often its training text has each word
 SMALLEST_PROBABILITY = 1e-30  # so that no logarithm is infinite, even in float32
 
 
@@ -41,42 +41,43 @@ class Guesses(Protocol):
 class Helper(Protocol):
     """Like a `Predictor`, but it is also told the network's features before each word."""
 
-    def start(self) -> State: ...
+    def start(self) -> PredictorState: ...
 
-    def select(self, state: State, rows: np.ndarray) -> State: ...
+    def select(self, state: PredictorState, rows: np.ndarray) -> PredictorState: ...
 
-    def join(self, states: Sequence[State]) -> State: ...
+    def join(self, states: Sequence[PredictorState]) -> PredictorState: ...
 
-    def advance(self, state: State, rows: Rows, features: np.ndarray) -> State: ...
+    def advance(self, state: PredictorState, rows: Rows, features: np.ndarray) -> PredictorState: ...
 
-    def guess_next(self, state: State, features: np.ndarray) -> Guesses:
+    def guess_next(self, state: PredictorState, features: np.ndarray) -> Guesses:
         """A place for each row."""
 
-    def guess_each(self, state: State, rows: Rows, features: np.ndarray) -> Guesses:
+    def guess_each(self, state: PredictorState, rows: Rows, features: np.ndarray) -> Guesses:
         """A place before each token, which it has not seen."""
 
 
 class MixtureState(NamedTuple):
     network: NetworkState
-    helpers: list[State]
+    helpers: list[PredictorState]
 
 
 class Mixture:
-    def __init__(self, network: NetworkPredictor, helpers: list[Helper], gate: Gate) -> None:
-        self._network = network
-        self._helpers = helpers
-        self._gate = gate
+    def __init__(self, model: Model, mix: str) -> None:
+        self.network = NetworkPredictor(model.architecture, model.weights, model.vocabulary.line_end_id)
+        self._names = MIXES[mix]
+        self._helpers = [_make_helper(model, name) for name in self._names]
+        self._gate = Gate.from_json(model.mixture[mix])
 
     def start(self, layers: np.ndarray | None = None) -> MixtureState:
-        return MixtureState(self._network.start(layers), [helper.start() for helper in self._helpers])
+        return MixtureState(self.network.start(layers), [helper.start() for helper in self._helpers])
 
     def select(self, state: MixtureState, rows: np.ndarray) -> MixtureState:
         helpers = [helper.select(own, rows) for helper, own in self._each_helper(state)]
-        return MixtureState(self._network.select(state.network, rows), helpers)
+        return MixtureState(self.network.select(state.network, rows), helpers)
 
     def join(self, states: Sequence[MixtureState]) -> MixtureState:
         helpers = [helper.join([state.helpers[at] for state in states]) for at, helper in enumerate(self._helpers)]
-        return MixtureState(self._network.join([state.network for state in states]), helpers)
+        return MixtureState(self.network.join([state.network for state in states]), helpers)
 
     def advance(self, state: MixtureState, rows: Rows) -> MixtureState:
         return self._read(state, rows)[1]
@@ -89,26 +90,37 @@ class Mixture:
 
     def score(self, state: MixtureState, rows: Rows, with_entropy: bool = False) -> tuple[Scores, MixtureState]:
         features, after = self._read(state, rows)
-        guesses = [helper.guess_each(own, rows, features) for helper, own in self._each_helper(state)]
         if with_entropy:  # which needs every word's probability, not only the token's
-            probabilities = self._probabilities(features, guesses)
+            probabilities = self._probabilities(features, self._guess_each(state, rows, features))
             logprobs = np.log(probabilities)
             entropies = -np.einsum("pw,pw->p", probabilities, logprobs) / math.log(2)
             chosen = logprobs[np.arange(len(features)), rows.ids]
             return Scores(chosen.astype(np.float64), entropies.astype(np.float64), features), after
-        opinions = [network_opinions(self._network, features, rows.ids)]
-        opinions += [helper_opinions(guess, rows.ids) for guess in guesses]
-        logprobs = self._gate.logprobs(join_opinions(opinions, SIDE_BY_SIDE))
-        return Scores(logprobs, np.zeros(len(features)), features), after
+        opinions = join_opinions(list(self.opinions(state, rows, features).values()), SIDE_BY_SIDE)
+        return Scores(self._gate.logprobs(opinions), np.zeros(len(features)), features), after
+
+    def opinions(self, state: MixtureState, rows: Rows, features: np.ndarray) -> dict[str, Opinions]:
+        """What the network and each helper gave these tokens, before they are weighed."""
+        logprobs, top_logprobs, _ = self.network.judge(features, rows.ids)
+        probabilities = np.maximum(np.exp(logprobs), SMALLEST_PROBABILITY)
+        opinions = {"network": Opinions(probabilities[:, None], *_network_trust_and_clues(top_logprobs))}
+        for name, guesses in zip(self._names, self._guess_each(state, rows, features), strict=True):
+            opinions[name] = Opinions(guesses.of(rows.ids), guesses.trust, guesses.clues)
+        return opinions
+
+    def advance_helpers(self, state: MixtureState, rows: Rows, features: np.ndarray) -> MixtureState:
+        return state._replace(helpers=[helper.advance(own, rows, features) for helper, own in self._each_helper(state)])
 
     def _read(self, state: MixtureState, rows: Rows) -> tuple[np.ndarray, MixtureState]:
-        features, network = self._network.read(state.network, rows)
-        helpers = [helper.advance(own, rows, features) for helper, own in self._each_helper(state)]
-        return features, MixtureState(network, helpers)
+        features, network = self.network.read(state.network, rows)
+        return features, self.advance_helpers(state._replace(network=network), rows, features)
+
+    def _guess_each(self, state: MixtureState, rows: Rows, features: np.ndarray) -> list[Guesses]:
+        return [helper.guess_each(own, rows, features) for helper, own in self._each_helper(state)]
 
     def _probabilities(self, features: np.ndarray, guesses: list[Guesses]) -> np.ndarray:
         """[places, vocabulary]"""
-        probabilities, totals = self._network.unnormalized(features)
+        probabilities, totals = self.network.unnormalized(features)
         trust, clues = _network_trust_and_clues(-np.log(totals))
         trust = np.concatenate([trust, *(guess.trust for guess in guesses)], 1)
         clues = np.concatenate([clues, *(guess.clues for guess in guesses)], 1)
@@ -121,18 +133,8 @@ class Mixture:
             first = own.stop
         return np.maximum(probabilities, SMALLEST_PROBABILITY, out=probabilities)
 
-    def _each_helper(self, state: MixtureState) -> list[tuple[Helper, State]]:
+    def _each_helper(self, state: MixtureState) -> list[tuple[Helper, PredictorState]]:
         return list(zip(self._helpers, state.helpers, strict=True))
-
-
-def network_opinions(network: NetworkPredictor, features: np.ndarray, ids: np.ndarray) -> Opinions:
-    logprobs, top_logprobs, _ = network.judge(features, ids)
-    probabilities = np.maximum(np.exp(logprobs), SMALLEST_PROBABILITY)
-    return Opinions(probabilities[:, None], *_network_trust_and_clues(top_logprobs))
-
-
-def helper_opinions(guesses: Guesses, ids: np.ndarray) -> Opinions:
-    return Opinions(guesses.of(ids), guesses.trust, guesses.clues)
 
 
 def _network_trust_and_clues(top_logprobs: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
@@ -142,8 +144,6 @@ def _network_trust_and_clues(top_logprobs: np.ndarray) -> tuple[np.ndarray, np.n
 
 def available_mix(model: Model, mix: str) -> str:
     """`model.mixture` has a gate for each mix that the model can give. "all" means the fullest of those."""
-    if mix not in MIXES:
-        raise WordRnnError(f"--mix must be one of {', '.join(MIXES)}, not {mix!r}.")
     available = ["network", *model.mixture]
     if mix == "all":
         return max(available, key=lambda name: len(MIXES[name]))
@@ -153,22 +153,21 @@ def available_mix(model: Model, mix: str) -> str:
 
 
 def make_predictor(model: Model, mix: str) -> Predictor:
-    network = NetworkPredictor(model.architecture, model.weights, model.vocabulary.line_end_id)
-    if not MIXES[mix]:
-        return network
-    return Mixture(network, [make_helper(model, name) for name in MIXES[mix]], Gate.from_json(model.mixture[mix]))
+    if MIXES[mix]:
+        return Mixture(model, mix)
+    return NetworkPredictor(model.architecture, model.weights, model.vocabulary.line_end_id)
 
 
-def make_helper(model: Model, name: str) -> Helper:
+def _make_helper(model: Model, name: str) -> Helper:
     if name == "counts":
         return stored_counts(model)
-    return Recent(model.architecture.feature_size, model.tables[WORD_COUNTS])
+    return Recent(model.architecture.feature_size, model.facts[WORD_COUNTS])
 
 
 def stored_counts(model: Model) -> Counts:
-    phrases = Phrases(*(model.tables[f"phrases/{name}"] for name in Phrases._fields))
+    phrases = Phrases(*(model.facts[f"phrases/{name}"] for name in Phrases._fields))
     return Counts(phrases, len(model.vocabulary), model.vocabulary.line_end_id)
 
 
-def as_tables(phrases: Phrases) -> Arrays:
+def as_facts(phrases: Phrases) -> Arrays:
     return {f"phrases/{name}": values for name, values in phrases._asdict().items()}

@@ -7,7 +7,7 @@ import numpy as np
 
 # All that a predictor remembers of one or more texts, a row for each. Only its maker looks inside, and nothing
 # changes it, so a state can be continued many times and from many threads.
-State = Any
+PredictorState = Any
 
 
 class Rows:
@@ -37,20 +37,20 @@ class Scores(NamedTuple):
 
 
 class Predictor(Protocol):
-    def start(self, layers: np.ndarray | None = None) -> State:
+    def start(self, layers: np.ndarray | None = None) -> PredictorState:
         """One row, at the start of a line. Before it the network's layers are blank, unless they are given."""
 
-    def advance(self, state: State, rows: Rows) -> State:
+    def advance(self, state: PredictorState, rows: Rows) -> PredictorState:
         """The state after each row has read its ids."""
 
-    def select(self, state: State, rows: np.ndarray) -> State:
+    def select(self, state: PredictorState, rows: np.ndarray) -> PredictorState:
         """These rows, in this order. One may be taken several times."""
 
-    def join(self, states: Sequence[State]) -> State:
+    def join(self, states: Sequence[PredictorState]) -> PredictorState:
         """The rows of several states as one."""
 
-    def logprobs(self, state: State) -> np.ndarray:
+    def logprobs(self, state: PredictorState) -> np.ndarray:
         """[rows, vocabulary]: the log probability of each next word."""
 
-    def score(self, state: State, rows: Rows, with_entropy: bool = False) -> tuple[Scores, State]:
+    def score(self, state: PredictorState, rows: Rows, with_entropy: bool = False) -> tuple[Scores, PredictorState]:
         """As `advance`, and how likely each of the ids was."""

@@ -5,10 +5,9 @@ that closes, with a space after it, or the one that opens, with none.
 """
 
 from itertools import product
+from typing import Any
 
-import numpy as np
-
-from word_rnn.predictors.predictor import Rows, State
+from word_rnn.predictors.predictor import PredictorState, Rows
 from word_rnn.predictors.text_predictor import TextPredictor
 from word_rnn.tokens.words import GLUE
 
@@ -17,7 +16,7 @@ _BEFORE = ("", "a ")
 _AFTER = ("", "a", " a")
 
 
-def read_context(model: TextPredictor, text: str, opening: np.ndarray | None = None) -> tuple[list[str], State]:
+def read_context(model: TextPredictor, text: str, opening: list[Any] | None = None) -> tuple[list[str], PredictorState]:
     """The tokens of a text that will go on, and the state after them. A last sign gets its likeliest spacing."""
     tokens = model.context_tokens(text)
     afters = ("a",) if text.endswith(" ") else _AFTER

@@ -2,12 +2,13 @@
 
 from collections.abc import Iterable, Iterator
 from functools import cached_property
+from typing import Any
 
 import numpy as np
 
 from word_rnn.model import Model
 from word_rnn.predictors.mixture import MIXES, WORD_COUNTS, available_mix, make_predictor, stored_counts
-from word_rnn.predictors.predictor import Rows, Scores, State
+from word_rnn.predictors.predictor import PredictorState, Rows, Scores
 from word_rnn.predictors.recent import REMEMBERED
 from word_rnn.predictors.spelling import Spelling
 from word_rnn.sources.decoding import tidy
@@ -28,16 +29,15 @@ class TextPredictor:
         self.vocabulary = model.vocabulary
         self.tokenizer = model.tokenizer
         self.reader = model.reader
-        self.layout = model.reading.layout
+        self.layout = model.rules.layout
         self.sampling = model.sampling
-        self.is_spelled = bool(model.sampling)  # older models pool their unknown words unless they are asked not to
         self.mix = available_mix(model, mix)
         self.predictor = make_predictor(model, self.mix)
         self.counts = stored_counts(model) if "counts" in MIXES[self.mix] else None
 
     @property
     def word_counts(self) -> np.ndarray:
-        return self.stored.tables[WORD_COUNTS]
+        return self.stored.facts[WORD_COUNTS]
 
     @cached_property
     def log_frequencies(self) -> np.ndarray:
@@ -69,9 +69,9 @@ class TextPredictor:
         """Those that are not in the vocabulary, each once."""
         return list(dict.fromkeys(surface(token) for token in tokens if token not in self.vocabulary.ids))
 
-    def state_after(self, tokens: list[str], opening: np.ndarray | None = None) -> State:
+    def state_after(self, tokens: list[str], opening: list[Any] | None = None) -> PredictorState:
         """One row that has read a line start and these tokens. `opening` is the network's layers before that."""
-        state = self.predictor.start(opening)
+        state = self.predictor.start(None if opening is None else np.array(opening, np.float32))
         for stretch in in_stretches([self.vocabulary.encode(tokens)]):
             state = self.predictor.advance(state, stretch)
         return state
@@ -83,7 +83,9 @@ class TextPredictor:
             scores, state = self.predictor.score(state, stretch)
             yield stretch.ids, scores
 
-    def score_each(self, context: State, sequences: list[np.ndarray], with_entropy: bool = False) -> list[np.ndarray]:
+    def score_each(
+        self, context: PredictorState, sequences: list[np.ndarray], with_entropy: bool = False
+    ) -> list[np.ndarray]:
         """For each sequence [tokens, 2]: log probability and entropy. Each continues the one row of `context`."""
         figures = [np.zeros((len(sequence), 2)) for sequence in sequences]
         longest_first = sorted(range(len(sequences)), key=lambda index: -len(sequences[index]))

@@ -11,7 +11,7 @@ from word_rnn.sampling.punctuation import is_full_stop
 from word_rnn.sampling.settings import SampleSettings
 from word_rnn.tokens.vocabulary import LINE_END
 
-FINGERPRINTS = "sentence_fingerprints"  # a model's table of them, in order
+FINGERPRINTS = "sentence_fingerprints"  # among a model's facts, in order
 
 
 class Fingerprinter:
@@ -36,7 +36,7 @@ def read_compared_text(model: TextPredictor, settings: SampleSettings) -> Tokeni
     text = TextSettings(
         data_dir=settings.corpus, input_encoding=settings.input_encoding, tokenizer=model.tokenizer.name
     )
-    return read_corpus(text, rules=model.stored.reading, same_text=True).train.text
+    return read_corpus(text, rules=model.stored.rules, same_text=True).train.text
 
 
 def longest_copied_runs(text: TokenizedText, samples: list[list[str]]) -> list[int]:

@@ -1,17 +1,14 @@
-"""A sample while it is being written, and the rule for when it is finished."""
+"""A sample while it is being written."""
 
 from collections import deque
 from copy import copy
 from typing import NamedTuple
 
-from word_rnn.predictors.predictor import State
+from word_rnn.predictors.predictor import PredictorState
 from word_rnn.predictors.text_predictor import TextPredictor
 from word_rnn.sampling.punctuation import Punctuation, is_abbreviation
-from word_rnn.sampling.settings import BEAM_SEARCH, SampleSettings
 from word_rnn.tokens.vocabulary import LINE_END
 
-USUAL_TOKENS = 200
-NEARLY_USUAL_TOKENS = 185  # the sentence that passes this is the last, which makes about 200
 MAX_SENTENCE_TOKENS = 1000  # a model that never ends a sentence or a line is made to
 RECENT_TOKENS = 200
 
@@ -26,13 +23,13 @@ class Draft:
     """A "part" is a sentence or a line. It is known to have ended only when the next one starts."""
 
     def __init__(
-        self, model: TextPredictor, punctuation: Punctuation, prime: str, tokens: list[str], state: State
+        self, model: TextPredictor, punctuation: Punctuation, prime: str, tokens: list[str], state: PredictorState
     ) -> None:
         self._model = model
-        self._punctuation = punctuation
+        self.punctuation = punctuation
         self.state = state  # before the unread word
         self.unread: int | None = None
-        self.steps: list[Step] = []  # those that have not been taken yet
+        self.steps: list[Step] = []  # the last ones, of which it is not yet sure that they stay
         self.whole_steps = 0  # how many of them belong to parts that have ended
         self.logprob = 0.0
         self.length = self.characters = self.parts = self.sentences = self.lines = 0
@@ -48,6 +45,11 @@ class Draft:
         for word in ids:
             self.open_pairs = () if word in punctuation.line_ends else punctuation.pairs_after(word, self.open_pairs)
         self.runs: Runs | None = None
+        # What stays, as `stopping.py` decides.
+        self.kept_words: list[int] = []
+        self.kept_text = ""
+        self.kept_logprob = 0.0
+        self.is_finished = self.is_too_long = False
 
     @property
     def at_sentence_end(self) -> bool:
@@ -56,12 +58,13 @@ class Draft:
     def fork(self) -> "Draft":
         twin = copy(self)
         twin.steps = self.steps.copy()
+        twin.kept_words = self.kept_words.copy()
         twin.recent = self.recent.copy()
         twin.runs = self.runs.copy() if self.runs else None
         return twin
 
-    def add(self, word: int, logprob: float) -> None:
-        punctuation = self._punctuation
+    def append(self, word: int, logprob: float) -> None:
+        punctuation = self.punctuation
         if self.at_sentence_end and punctuation.starts_sentence(word, self.open_pairs):
             self._end_part(is_sentence=True)
         self._write(word, logprob)
@@ -78,13 +81,11 @@ class Draft:
             self.at_full_stop = punctuation.ends_sentence(word, self.at_full_stop)
             self._at_abbreviation = self.at_full_stop and is_abbreviation(self.tail, logprob)
 
-    def take(self, only_whole: bool) -> list[Step]:
-        """Hands steps over, so that an endless sample needs no more memory than a short one."""
-        count = self.whole_steps if only_whole else len(self.steps)
-        taken = self.steps[:count]
-        self.steps = self.steps[count:]
-        self.whole_steps = 0
-        return taken
+    def keep(self, steps: list[Step], text: str) -> None:
+        """`text` is all that stays, with these steps."""
+        self.kept_words += [step.word for step in steps]
+        self.kept_logprob += sum(step.logprob for step in steps)
+        self.kept_text = text
 
     def _write(self, word: int, logprob: float) -> None:
         token = self._model.vocabulary.words[word]
@@ -136,60 +137,3 @@ class Runs:
         twin._last = self._last.copy()
         twin._followers = self._followers.copy()
         return twin
-
-
-class Ending:
-    def __init__(self, settings: SampleSettings, model: TextPredictor, prime: str, prime_tokens: int) -> None:
-        self._settings = settings
-        self._layout = model.layout
-        self.prime_characters = 0 if settings.no_echo else len(prime)
-        self.tokens = None if settings.lines or settings.sentences else settings.n
-        self.is_usual = not (settings.lines or settings.sentences) and settings.n is None
-        if self.is_usual and not model.sampling:  # older models have no other default
-            self.is_usual = False
-            self.tokens = USUAL_TOKENS
-        if self.tokens is not None and settings.pick == BEAM_SEARCH:
-            self.tokens -= prime_tokens
-        self.in_whole_parts = self.is_usual or bool(settings.sentences)
-        self.is_an_item = self.is_usual and self._layout == "items"
-        # --max_chars may cut a text short, but not a sample that was asked for in sentences, lines or items.
-        self.must_be_whole = self.is_an_item or bool(settings.sentences or settings.lines)
-
-    @property
-    def expected_tokens(self) -> int:
-        """A rough guess, by which memory is planned."""
-        if self.tokens is not None:
-            return max(self.tokens, 1)
-        parts = 1 if self.is_an_item else self._settings.lines or self._settings.sentences
-        return max(25 * parts if parts else USUAL_TOKENS, self._settings.min_chars // 4)
-
-    def is_near(self, draft: Draft) -> bool:
-        """Whether the sentence that is being written may be the last."""
-        if self._settings.max_chars:
-            return True
-        if self._settings.sentences:
-            return draft.sentences + 1 >= self._settings.sentences
-        return self.is_usual and draft.length >= NEARLY_USUAL_TOKENS
-
-    def is_reached(self, draft: Draft) -> bool:
-        settings = self._settings
-        if self.tokens is not None:
-            return draft.length >= self.tokens
-        if settings.lines:
-            return draft.lines >= settings.lines
-        if settings.sentences:
-            return draft.sentences >= settings.sentences or draft.parts >= MAX_SENTENCE_TOKENS * settings.sentences
-        if self.is_an_item:
-            return draft.lines > 0
-        return draft.part_length <= 1 and self._is_usual_end(draft)
-
-    def _is_usual_end(self, draft: Draft) -> bool:
-        """At the end of a part. Verse, plays and code end with a line, and with a sentence too if one ends soon."""
-        if not draft.whole_steps or draft.length - draft.part_length <= NEARLY_USUAL_TOKENS:
-            return False
-        unfinished = sum(len(step.text) for step in draft.steps[draft.whole_steps :])
-        if self.prime_characters + draft.characters - unfinished <= self._settings.min_chars + 1:
-            return False
-        if self._layout == "lines" and draft.line_length:
-            return False
-        return draft.after_sentence or draft.length > 1.5 * USUAL_TOKENS

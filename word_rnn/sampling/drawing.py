@@ -1,11 +1,44 @@
-"""Chooses one word a row from logits [rows, words]."""
+"""Chooses the next word of each draft."""
+
+from dataclasses import dataclass
 
 import numpy as np
+
+from word_rnn.sampling.draft import Draft
+from word_rnn.sampling.filters import Filter
+from word_rnn.sampling.settings import DRAW_AFTER_LINE_END, SampleSettings
 
 _BLOCK = 128
 
 
+@dataclass(frozen=True)
+class Drawer:
+    settings: SampleSettings
+    filters: list[Filter]
+    line_end: int
+    random: np.random.Generator
+
+    def __call__(self, logprobs: np.ndarray, drafts: list[Draft]) -> list[int]:
+        settings = self.settings
+        logprobs = self.filtered(logprobs, drafts)
+        if not settings.is_random:
+            return logprobs.argmax(1).tolist()
+        words = draw(logprobs, settings.temperature, settings.top_k, settings.top_p, self.random)
+        if settings.sample == DRAW_AFTER_LINE_END:
+            at_line_start = [not draft.recent or draft.recent[-1] == self.line_end for draft in drafts]
+            words = np.where(at_line_start, words, logprobs.argmax(1))
+        return words.tolist()
+
+    def filtered(self, logprobs: np.ndarray, drafts: list[Draft]) -> np.ndarray:
+        logprobs = logprobs.copy()
+        for row, draft in zip(logprobs, drafts, strict=True):
+            for apply in self.filters:
+                apply(row, draft)
+        return logprobs
+
+
 def draw(logits: np.ndarray, temperature: float, top_k: int, top_p: float, random: np.random.Generator) -> np.ndarray:
+    """A word for each row of logits [rows, words]."""
     if not top_k and top_p == 1:
         return _draw_by_weight(_weights(logits, temperature), random)
     # Only the values are sorted, which is far quicker than sorting the words by them. The rank that is drawn is

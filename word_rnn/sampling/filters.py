@@ -6,6 +6,7 @@ A filter takes the next word's log probabilities [vocabulary] and the draft, and
 import math
 from collections import defaultdict
 from collections.abc import Callable, Sequence
+from typing import Any
 
 import numpy as np
 import regex
@@ -13,18 +14,56 @@ import regex
 from word_rnn.errors import WordRnnError
 from word_rnn.predictors.counts import Counts
 from word_rnn.predictors.text_predictor import TextPredictor
-from word_rnn.sampling.draft import MAX_SENTENCE_TOKENS, Draft, Ending
+from word_rnn.sampling.draft import MAX_SENTENCE_TOKENS, Draft
 from word_rnn.sampling.punctuation import Punctuation
+from word_rnn.sampling.settings import SampleSettings
+from word_rnn.sampling.stopping import Ending
 
 Filter = Callable[[np.ndarray, Draft], None]
 
-FOREIGN_WORDS = "foreign_words"  # a model's table of the ids that it says only if the prime has them
+FOREIGN_WORDS = "foreign_words"  # among a model's facts: the ids that it says only if the prime has them
 FLOOR_UNDER_THE_BEST = math.log(8)  # where no word is likely, the floor sinks with the likeliest
 LOWER_AT_A_START = math.log(4)  # many words can start a sentence, and none of them can be wrong yet
 COMMON_WORD = math.log(1 / 400)  # a log frequency
 FREE_REPEAT = 2  # tokens; a longer echo of the recent text costs ECHO_COST nats for each further one
 ECHO_COST = 1.0
 STUTTER_COST = 5.0  # of saying a word a third time in a row
+
+
+def choose_filters(
+    model: TextPredictor,
+    settings: SampleSettings,
+    style: dict[str, Any],
+    punctuation: Punctuation,
+    ending: Ending,
+    prime_tokens: list[str],
+) -> list[Filter]:
+    line_end = model.vocabulary.line_end_id
+    chosen = []
+    if style.get("phrases") and model.counts:
+        chosen.append(lean_on_phrases(model.counts, style["phrases"], line_end))
+    if model.vocabulary.is_open:
+        chosen.append(never([model.vocabulary.unknown_id]))
+    if (foreign := model.stored.facts.get(FOREIGN_WORDS)) is not None:
+        chosen.append(never(np.setdiff1d(foreign, model.vocabulary.encode(prime_tokens))))
+    if settings.ban:
+        chosen += banned(model, settings.ban)
+    if model.vocabulary.is_open and ending.tokens is None:
+        chosen.append(end_long_lines(line_end))
+    if settings.no_repeat_ngram:  # a sample that is counted in lines or sentences must be able to end them
+        chosen.append(no_repeated_run(punctuation.stops() if ending.tokens is None else []))
+    if style:
+        chosen.append(start_with_a_word(punctuation.line_ends))
+        chosen.append(paired_marks(punctuation, ending, line_end))
+    if style.get("no_loops"):
+        chosen.append(no_loops(punctuation.line_ends))
+    if style.get("no_doubling"):
+        chosen.append(no_doubling(punctuation.line_ends))
+    if style.get("floor"):
+        chosen.append(above_floor(style["floor"]))
+    if style.get("rare_words"):
+        chosen.append(favour_rare_words(model.log_frequencies, style["rare_words"]))
+    return chosen
 
 
 def never(words: list[int] | np.ndarray) -> Filter:

@@ -1,10 +1,8 @@
 """What a vocabulary's tokens mean for sentences: which end one, which can start one, and which come in pairs."""
 
-from collections.abc import Mapping
-from typing import Any
-
 import regex
 
+from word_rnn.model import SamplingDefaults
 from word_rnn.sources.rules import LINE_BREAK
 from word_rnn.tokens.vocabulary import LINE_END
 
@@ -18,18 +16,15 @@ CERTAIN_PERIOD = -0.2  # a log probability; a short word whose period is this su
 
 
 class Punctuation:
-    def __init__(self, words: list[str], learnt: Mapping[str, Any]) -> None:
-        """`learnt` is what training found out about the corpus; older models have none of it."""
+    def __init__(self, words: list[str], defaults: SamplingDefaults) -> None:
         self._words = words
         self.line_ends = [index for index, word in enumerate(words) if word in (LINE_END, LINE_BREAK)]
-        # Each has the ids that `open` it and that `close` it, and whether a closing one may stand `alone`.
-        self.pairs: list[dict[str, Any]] = learnt.get("pairs", [])
+        self.pairs = defaults.pairs
         self._opens = {word: at for at, pair in enumerate(self.pairs) for word in pair["open"]}
         self._closes = {word: at for at, pair in enumerate(self.pairs) for word in pair["close"]}
-        self.paired_marks = self._opens.keys() | self._closes.keys()
+        self.layout_marks = {*self.line_ends, *self._opens, *self._closes}
         self._has_capitals = sum(word[:1].isupper() for word in words[:1000]) >= min(len(words), 1000) / 50
-        # Without full stops, as in speech transcripts, each line is a sentence.
-        self.has_full_stops: bool = learnt["full_stops"] if learnt else any(map(is_full_stop, words))
+        self.has_full_stops = defaults.full_stops and any(map(is_full_stop, words))
 
     def ends_sentence(self, word: int, had_ended: bool) -> bool:
         """Closing quotes and brackets after a full stop still belong to its sentence."""

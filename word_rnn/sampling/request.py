@@ -1,21 +1,33 @@
-"""Answers a request for samples: has them written, cuts them to size, and draws again for those that will not do."""
+"""Answers a request for samples: reads its prime, has drafts written, and tries again for those that will not do."""
 
 from collections import Counter
 from collections.abc import Iterator, Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, replace
 from functools import cached_property
+from itertools import chain
 from typing import Any
 
+import numpy as np
+
+from word_rnn.batching import batched
 from word_rnn.errors import WordRnnError
 from word_rnn.messages import note
-from word_rnn.model import Model
+from word_rnn.predictors.spacing import read_context
 from word_rnn.predictors.text_predictor import TextPredictor
+from word_rnn.sampling import loop
+from word_rnn.sampling.attempts import with_best_part
+from word_rnn.sampling.beam import beam_search
 from word_rnn.sampling.copying import FINGERPRINTS, Fingerprinter, longest_copied_runs, read_compared_text
-from word_rnn.sampling.draft import Draft, Step
+from word_rnn.sampling.draft import Draft, Runs
+from word_rnn.sampling.drawing import Drawer
+from word_rnn.sampling.filters import choose_filters
+from word_rnn.sampling.punctuation import Punctuation
 from word_rnn.sampling.settings import BEAM_SEARCH, DRAWING_OPTIONS, sample_settings
-from word_rnn.sampling.writer import Writer
+from word_rnn.sampling.stopping import Ending
+from word_rnn.sources.decoding import tidy
 
 MAX_TOKENS = 10_000_000  # of all the samples of a request that are held in memory
+MAX_REMEMBERED_BY_A_BEAM = 400_000  # words over all its hypotheses, at a kilobyte or two each
 MAX_ROUNDS = 30
 MIN_ROUND = 8  # samples
 FRUITLESS_DRAWS = 100  # in a row; then the rest of a request is given up
@@ -28,71 +40,57 @@ class Sample:
     copied: int | None = None  # the longest run of tokens that is also in the corpus, if one was given
 
 
-def samples(model: TextPredictor, options: Mapping[str, Any]) -> list[Sample]:
-    return _Request(model, options).samples()
-
-
-def one_text(model: TextPredictor, options: Mapping[str, Any]) -> str:
-    return _Request(model, options).one_text()
-
-
-def stream(model: TextPredictor, options: Mapping[str, Any]) -> Iterator[str]:
-    request = _Request(model, options)
-    settings = request.settings
-    if settings.needs_checking or settings.count != 1 or settings.pick == BEAM_SEARCH:
-        return iter([request.one_text()])
-    return request.pieces()
-
-
-def quick_sample(model: Model, tokens: int, seed: int) -> str:
-    return one_text(TextPredictor(model), {"n": tokens, "seed": seed})
-
-
-@dataclass
-class _Continuation:
-    words: list[int] = field(default_factory=list)
-    text: str = ""
-    logprob: float = 0.0
-    is_cut: bool = False  # by --stop or --max_chars
-    is_too_long: bool = False
-
-
-class _Request:
+class Request:
     def __init__(self, model: TextPredictor, options: Mapping[str, Any]) -> None:
-        self._model = model
-        self.settings = settings = sample_settings(options)
-        if settings.unique and not model.sampling:
+        settings = sample_settings(options)
+        vocabulary = model.vocabulary
+        if settings.lines and not vocabulary.is_open:
+            raise WordRnnError("This model has the original's tokens, which have no line ends. Use -n, not --lines.")
+        if settings.unique and FINGERPRINTS not in model.stored.facts:
             note(
                 "This model does not know its corpus's sentences, so --unique only rules out empty samples and repeats."
             )
-        style = {} if any(name in options for name in DRAWING_OPTIONS) else model.sampling.get("style", {})
-        self._writer = Writer(model, settings, style)
-        self._ending = self._writer.ending
-        self._echo = "" if settings.no_echo else self._writer.prime
-        if settings.pick == BEAM_SEARCH and self._ending.tokens is not None and self._ending.tokens <= 0:
-            note("Beam search counts the prime in -n, which leaves no room for more. Raise -n.")
+        style = {} if options.keys() & DRAWING_OPTIONS else model.sampling.style
+        self._model = model
+        self._settings = settings = replace(settings, temperature=style.get("temperature", settings.temperature))
+        self._attempts = style.get("best_of", 1)
+        random = np.random.default_rng(settings.seed)
 
-    def pieces(self) -> Iterator[str]:
-        yield self._echo
-        draft = self._writer.new_draft()
-        held_back = ""  # white space, with which a sample of whole sentences does not end
-        is_done = self._ending.is_reached(draft)
-        while not is_done:
-            (draft,) = self._writer.write_on([draft])
-            is_done = self._ending.is_reached(draft)
-            text = held_back + "".join(step.text for step in self._take(draft, is_done))
-            piece = self._trimmed(text)
-            held_back = text[len(piece) :]
-            if piece:
-                yield piece
+        prime = tidy(settings.prime)
+        if not prime.strip() and not vocabulary.is_open:  # the original's models start from a random word
+            prime = str(random.choice(vocabulary.words))
+        tokens, state = read_context(model, prime, model.sampling.opening if style else None)
+        if not tokens:
+            prime = ""
+        elif tokens[-1].endswith(" ") and not prime.endswith(" "):
+            prime += " "  # its last sign was read as one that a space follows
+        self._prime = prime
+        self._echo = "" if settings.no_echo else prime
+
+        punctuation = Punctuation(vocabulary.words, model.sampling)
+        self._start = Draft(model, punctuation, prime, tokens, state)
+        if settings.no_repeat_ngram:
+            self._start.runs = Runs(settings.no_repeat_ngram, vocabulary.encode(tokens).tolist())
+        self._ending = Ending(settings, model, prime, len(tokens), by_parts=self._attempts > 1)
+        filters = choose_filters(model, settings, style, punctuation, self._ending, tokens)
+        self._draw = Drawer(settings, filters, vocabulary.line_end_id, random)
+        self._row_tokens = len(tokens) + self._ending.expected_tokens
+        self._drafts_at_once = max(1, model.rows_at_once(self._row_tokens) // self._attempts)
+
+    def stream(self) -> Iterator[str]:
+        """The text in pieces, as it is made, unless it can be judged only as a whole."""
+        settings = self._settings
+        if settings.needs_checking or settings.count != 1 or settings.pick == BEAM_SEARCH:
+            return iter([self.one_text()])
+        return chain([self._echo], self._pieces())
 
     def one_text(self) -> str:
-        if self.settings.count != 1:
+        if self._settings.count != 1:
             raise WordRnnError("generate() gives one text. For several, call samples(count=...).")
         return self.samples()[0].text
 
     def samples(self) -> list[Sample]:
-        settings = self.settings
+        settings = self._settings
         if settings.count * self._ending.expected_tokens > MAX_TOKENS:
             raise WordRnnError(
                 f"That is over {MAX_TOKENS:,} tokens in all, which is the limit. Ask for less, or for one sample "
@@ -105,12 +103,12 @@ class _Request:
         size = settings.count
         fruitless = 0
         for _ in range(MAX_ROUNDS if settings.is_random else 1):
-            batch = self._write(size)
-            tokens = [[self._model.vocabulary.words[word] for word in written.words] for written in batch]
-            runs = longest_copied_runs(corpus, tokens) if corpus else [None] * len(batch)
-            for written, copied in zip(batch, runs, strict=True):
-                sample = Sample(self._echo + written.text, written.logprob, copied)
-                flaw = self._flaw(written, sample, seen)
+            drafts = list(self._write(size))
+            tokens = [[self._model.vocabulary.words[word] for word in draft.kept_words] for draft in drafts]
+            runs = longest_copied_runs(corpus, tokens) if corpus else [None] * len(drafts)
+            for draft, copied in zip(drafts, runs, strict=True):
+                sample = Sample(self._echo + self._ending.trimmed(draft.kept_text), draft.kept_logprob, copied)
+                flaw = self._flaw(draft, sample, seen)
                 if flaw:
                     flaws[flaw] += 1
                     fruitless += 1
@@ -131,79 +129,83 @@ class _Request:
         note(shortfall)
         return accepted
 
-    def _write(self, count: int) -> list[_Continuation]:
-        results = [_Continuation() for _ in range(count)]
-        if self.settings.pick == BEAM_SEARCH:
-            found = self._writer.search(count)
-            for draft, result in zip(found, results, strict=False):
-                self._append(result, self._take(draft, is_done=True))
-            del results[len(found) :]
-        else:
-            for first in range(0, count, self._writer.drafts_at_once):
-                self._write_side_by_side(results[first : first + self._writer.drafts_at_once])
-        for result in results:
-            result.text = self._trimmed(result.text)
-        return results
+    def _pieces(self) -> Iterator[str]:
+        def has_news(draft: Draft) -> bool:
+            return self._ending.settle(draft) or bool(self._ending.trimmed(draft.kept_text))
 
-    def _write_side_by_side(self, results: list[_Continuation]) -> None:
-        live = [(self._writer.new_draft(), result) for result in results]
-        live = [(draft, result) for draft, result in live if not self._ending.is_reached(draft)]
-        while live:
-            drafts = self._writer.write_on([draft for draft, _ in live])
-            going_on = []
-            for draft, (_, result) in zip(drafts, live, strict=True):
-                is_done = self._ending.is_reached(draft)
-                self._append(result, self._take(draft, is_done))
-                if not is_done and not result.is_cut:
-                    going_on.append((draft, result))
-            live = going_on
+        draft = self._start.fork()
+        while not draft.is_finished:
+            (draft,) = self._write_on([draft], has_news)
+            if piece := self._ending.trimmed(draft.kept_text):
+                yield piece
+            # What has been handed over is forgotten, so an endless sample needs no more memory than a short one.
+            draft.kept_text = draft.kept_text.removeprefix(piece)
+            draft.kept_words.clear()
 
-    def _take(self, draft: Draft, is_done: bool) -> list[Step]:
-        """A sample of whole parts leaves out the word that showed that its last one had ended."""
-        return draft.take(only_whole=self._ending.in_whole_parts or (self._writer.compares_parts and not is_done))
+    def _write(self, count: int) -> Iterator[Draft]:
+        if self._settings.pick == BEAM_SEARCH:
+            yield from self._search(count)
+            return
+        for drafts in batched((self._start.fork() for _ in range(count)), self._drafts_at_once):
+            for draft in self._write_on(drafts, self._ending.settle):
+                draft.state = None  # which can take megabytes
+                yield draft
 
-    def _append(self, result: _Continuation, steps: list[Step]) -> None:
-        """Up to the stop text, and as far as there is room: in whole parts, or else in whole tokens."""
-        stop = self.settings.stop
-        max_chars = self.settings.max_chars
-        earlier = _Continuation(result.words.copy(), result.text, result.logprob) if max_chars else result
-        for step in steps:
-            searched = max(0, len(result.text) - len(stop or ""))
-            text = result.text + step.text
-            if stop and (place := text.find(stop, searched)) >= 0:
-                result.text = text[:place]
-                result.is_cut = True
-                return
-            if max_chars and len(self._echo) + len(self._trimmed(text)) > max_chars:
-                if self._ending.is_usual:
-                    vars(result).update(vars(earlier))
-                result.is_cut = True
-                result.is_too_long = self._ending.must_be_whole or not result.words
-                return
-            result.words.append(step.word)
-            result.text = text
-            result.logprob += step.logprob
+    def _write_on(self, drafts: list[Draft], is_done: loop.IsDone) -> list[Draft]:
+        if self._attempts == 1:
+            loop.write(self._model.predictor, drafts, self._draw, is_done)
+            return drafts
+        while live := [draft for draft in drafts if not is_done(draft)]:
+            longer = with_best_part(self._model, live, self._draw, self._ending, self._attempts)
+            successors = dict(zip(live, longer, strict=True))
+            drafts = [successors.get(draft, draft) for draft in drafts]
+        return drafts
 
-    def _trimmed(self, text: str) -> str:
-        return text.rstrip() if self._ending.in_whole_parts else text
+    def _search(self, count: int) -> list[Draft]:
+        """The likeliest continuations that beam search finds, best first."""
+        if self._ending.is_reached(self._start):
+            note("Beam search counts the prime in -n, which leaves no room for more. Raise -n.")
+            return [self._start] * count
+        width = max(self._settings.width, count)
+        if width * self._model.remembered(self._row_tokens) > MAX_REMEMBERED_BY_A_BEAM:
+            raise WordRnnError(
+                f"A beam of {width:,} hypotheses of this length would remember over {MAX_REMEMBERED_BY_A_BEAM:,} "
+                "recent words, which is the limit. Lower --width or --count, or add --mix counts."
+            )
 
-    def _flaw(self, written: _Continuation, sample: Sample, seen: set[str]) -> str | None:
+        def predict(drafts: list[Draft]) -> Iterator[np.ndarray]:
+            for batch in batched(drafts, self._drafts_at_once):
+                yield from self._draw.filtered(loop.predict(self._model.predictor, batch), batch)
+
+        def extend(parent: Draft, word: int, logprob: float) -> Draft:
+            draft = parent.fork()
+            draft.append(word, logprob)
+            return draft
+
+        found = beam_search(self._start.fork(), predict, extend, self._ending.is_reached, width)
+        for draft in found:
+            self._ending.settle(draft)
+        return sorted(found, key=lambda draft: -draft.logprob)[:count]
+
+    def _flaw(self, draft: Draft, sample: Sample, seen: set[str]) -> str | None:
         """How the sentence "the others ..." ends, if this sample will not do."""
-        settings = self.settings
-        if written.is_too_long or len(sample.text) > (settings.max_chars or len(sample.text)):
+        settings = self._settings
+        if draft.is_too_long or len(sample.text) > (settings.max_chars or len(sample.text)):
             return f"were longer than --max_chars {settings.max_chars}. Raise it."
         if len(sample.text) < settings.min_chars:
             return f"were shorter than --min_chars {settings.min_chars}. Lower it, or ask for more --lines."
         if settings.max_copied is not None and (sample.copied or 0) > settings.max_copied:
             return f"copied more than --max_copied {settings.max_copied} tokens. Raise the limit or --temperature."
-        if settings.unique and (not written.text.strip() or sample.text in seen or self._is_old(written)):
+        if settings.unique and (not draft.kept_text.strip() or sample.text in seen or self._is_old(draft)):
             return "were repeats or in the corpus. A higher --temperature gives more that are new."
         return None
 
-    def _is_old(self, written: _Continuation) -> bool:
+    def _is_old(self, draft: Draft) -> bool:
         """Whether it holds nothing but sentences or lines of the corpus."""
-        known = self._model.stored.tables.get(FINGERPRINTS)
-        ids = self._model.vocabulary.encode(self._model.context_tokens(self._writer.prime + written.text))
+        known = self._model.stored.facts.get(FINGERPRINTS)
+        ids = self._model.vocabulary.encode(
+            self._model.context_tokens(self._prime + self._ending.trimmed(draft.kept_text))
+        )
         return known is not None and self._fingerprinter.are_all_in(ids, known)
 
     @cached_property

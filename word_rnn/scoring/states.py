@@ -7,8 +7,7 @@ from numbers import Integral
 import numpy as np
 
 from word_rnn.errors import WordRnnError
-from word_rnn.predictors import predictor
-from word_rnn.predictors.predictor import Rows
+from word_rnn.predictors.predictor import PredictorState, Rows
 from word_rnn.predictors.spacing import read_context
 from word_rnn.predictors.text_predictor import TextPredictor
 from word_rnn.scoring.unknown import POOLED, unknown_logprobs, unknown_rule
@@ -46,14 +45,14 @@ class State:
     def after(self, word: Word) -> "State":
         return self._stepper.advance([self], [word])[0]
 
-    def _alone(self) -> predictor.State:
+    def _alone(self) -> PredictorState:
         return self._stepper.model.predictor.select(self._batch.state, np.array([self._row]))
 
 
 class _Batch:
     """States that were made together. Their next words are worked out together too, when one is first asked for."""
 
-    def __init__(self, model: TextPredictor, state: predictor.State) -> None:
+    def __init__(self, model: TextPredictor, state: PredictorState) -> None:
         self._model = model
         self.state = state
 

@@ -39,7 +39,7 @@ Result = TypeVar("Result")
 def unknown_rule(model: TextPredictor, given: str | None, without_spelling: str) -> str:
     """The rule that was asked for, or else the model's default."""
     if given is None:
-        return SPELLED if model.is_spelled else without_spelling
+        return SPELLED if model.stored.spells_unknown else without_spelling
     if given not in (SPELLED, POOLED):
         raise WordRnnError(f"--unknown must be one of {SPELLED}, {POOLED}, not {given!r}.")
     return given

@@ -2,7 +2,6 @@
 
 import hashlib
 import json
-import math
 import shutil
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
@@ -16,9 +15,10 @@ import safetensors.numpy
 from word_rnn.architecture import Architecture, Arrays
 from word_rnn.errors import DamagedModelError
 from word_rnn.files import file_digest, replacing, sync_file, sync_folder
-from word_rnn.model import Model
+from word_rnn.model import Model, SamplingDefaults
 from word_rnn.sources.rules import ReadingRules
 from word_rnn.store.packing import packed, unpacked
+from word_rnn.store.upgrades import upgrade
 from word_rnn.tokens.tokenizers import TOKENIZERS
 from word_rnn.tokens.vocabulary import Vocabulary
 
@@ -26,7 +26,7 @@ FORMAT_VERSION = 3
 MANIFEST = "checkpoint.json"
 VOCABULARY = "vocabulary.json"
 WEIGHTS = "weights.safetensors"
-TABLES = "counts.safetensors"
+FACTS = "counts.safetensors"
 TRAINING_STATE = "training.safetensors"
 
 # Among a record's figures: those of the whole model, of its network alone, and of its counts alone.
@@ -48,6 +48,7 @@ class Record:
     progress: dict[str, Any]
     valid_cost: float | None = None  # the network's, with these very weights; the lowest marks the best checkpoint
     figures: dict[str, Any] = field(default_factory=dict)  # all else that was measured of this very model
+    is_fitted: bool = False  # whether the model has had the fitting that ends a run
     given: dict[str, Any] = field(default_factory=dict)  # the options that the user named
     known_words: int = 0  # so many, at the start of the vocabulary, came trained from the model that was fine-tuned
     corpus: str | None = None  # a fingerprint; the original's folders have none
@@ -73,7 +74,7 @@ def write_checkpoint(checkpoint: Checkpoint, folder: Path, pack: bool = False) -
     folder.mkdir()
     (folder / VOCABULARY).write_text(json.dumps(model.vocabulary.words))
     weights = packed(model.weights) if pack else model.weights
-    parts = {WEIGHTS: weights, TABLES: model.tables, TRAINING_STATE: checkpoint.training_state}
+    parts = {WEIGHTS: weights, FACTS: model.facts, TRAINING_STATE: checkpoint.training_state}
     for name, arrays in parts.items():
         if arrays:
             contiguous = {key: np.require(array, requirements="C") for key, array in arrays.items()}
@@ -88,27 +89,28 @@ def write_checkpoint(checkpoint: Checkpoint, folder: Path, pack: bool = False) -
 
 
 def amend_checkpoint(checkpoint: Checkpoint, folder: Path) -> None:
-    """Stores another mixture and record with the same arrays. Readers see the old manifest or the new."""
-    with reading(folder / MANIFEST):
+    """Stores other JSON values with the same arrays. Readers see the old manifest or the new."""
+    with blaming(folder / MANIFEST):
         digests = _read_manifest(folder, Path.read_bytes)["sha256"]
     _write_manifest(checkpoint, folder, digests)
 
 
 def read_record(folder: Path) -> Record:
-    with reading(folder / MANIFEST):
+    with blaming(folder / MANIFEST):
         return _record_in(_read_manifest(folder, Path.read_bytes))
 
 
 def read_checkpoint(folder: Path, for_training: bool = False, read_file: ReadFile = Path.read_bytes) -> Checkpoint:
     """With another `read_file`, the folder can be a zip."""
-    with reading(folder / MANIFEST):
+    with blaming(folder / MANIFEST):
         manifest = _read_manifest(folder, read_file)
         record = _record_in(manifest)
         architecture = Architecture(**manifest["architecture"])
         tokenizer = TOKENIZERS[manifest["tokenizer"]]
         rules = ReadingRules(**manifest["reading"])
         mixture = dict(manifest["mixture"])
-        sampling = dict(manifest["sampling"])
+        sampling = SamplingDefaults(**manifest["sampling"])
+        spells_unknown = bool(manifest["spells_unknown"])
 
     def verified(name: str) -> bytes:
         content = read_file(folder / name)
@@ -118,23 +120,23 @@ def read_checkpoint(folder: Path, for_training: bool = False, read_file: ReadFil
 
     training_state = {}
     if for_training and (folder / TRAINING_STATE).exists():  # it may be deleted, to save room
-        with reading(folder / TRAINING_STATE):
+        with blaming(folder / TRAINING_STATE):
             training_state = _arrays_in(verified(TRAINING_STATE))
-    with reading(folder / VOCABULARY):
+    with blaming(folder / VOCABULARY):
         words = json.loads(verified(VOCABULARY))
         if len(words) != architecture.vocab_size or not all(isinstance(word, str) for word in words):
             raise ValueError(f"it should list {architecture.vocab_size} words")
-    with reading(folder / WEIGHTS):
+    with blaming(folder / WEIGHTS):
         weights = unpacked(_arrays_in(verified(WEIGHTS)))
         architecture.check(weights)
-    with reading(folder / TABLES):
-        tables = _arrays_in(verified(TABLES)) if TABLES in manifest["sha256"] else {}
-    model = Model(architecture, tokenizer, Vocabulary(words), weights, rules, tables, mixture, sampling)
+    with blaming(folder / FACTS):
+        facts = _arrays_in(verified(FACTS)) if FACTS in manifest["sha256"] else {}
+    model = Model(architecture, tokenizer, Vocabulary(words), weights, rules, facts, mixture, sampling, spells_unknown)
     return Checkpoint(model, record, training_state)
 
 
 @contextmanager
-def reading(path: Path) -> Iterator[None]:
+def blaming(path: Path) -> Iterator[None]:
     """Turns whatever a bad file causes into an error that names it."""
     try:
         yield
@@ -152,9 +154,10 @@ def _write_manifest(checkpoint: Checkpoint, folder: Path, digests: dict[str, str
         "format_version": FORMAT_VERSION,
         "architecture": asdict(model.architecture),
         "tokenizer": model.tokenizer.name,
-        "reading": asdict(model.reading),
+        "reading": asdict(model.rules),
         "mixture": model.mixture,
-        "sampling": model.sampling,
+        "sampling": asdict(model.sampling),
+        "spells_unknown": model.spells_unknown,
         "record": asdict(checkpoint.record),
         "sha256": digests,
     }
@@ -174,9 +177,7 @@ def _read_manifest(folder: Path, read_file: ReadFile) -> dict[str, Any]:
         )
     if manifest.pop("checksum") != _checksum(manifest):
         raise ValueError("it does not match its checksum")
-    if manifest["format_version"] == 1:
-        _upgrade_from_format_1(manifest)
-    manifest["record"].pop("fine_tuned", None)  # format 2 had this, which no recipe uses now
+    upgrade(manifest)
     return manifest
 
 
@@ -195,30 +196,3 @@ def _record_in(manifest: dict[str, Any]) -> Record:
 def _checksum(manifest: dict[str, Any]) -> str:
     # Through JSON first, which turns keys into strings, and so can change their order.
     return hashlib.sha256(json.dumps(json.loads(json.dumps(manifest)), sort_keys=True).encode()).hexdigest()
-
-
-def _upgrade_from_format_1(manifest: dict[str, Any]) -> None:
-    manifest |= {"reading": {}, "mixture": {}, "sampling": {}}
-    record = manifest["record"]
-    settings = record["settings"]
-    # Every checkpoint held the figures of the best one so far.
-    best = record["extensions"].pop("Validate", {}).get("best", {})
-    if best.get("valid_cost") == record["valid_cost"]:
-        record["figures"] = best | {f"network_{key}": best[key] for key in best if key.endswith("perplexity")}
-    settings |= {"mix": "network", "raw": True}
-    # It did not say which settings were given. A rate or a decay that its recipe gives is taken as derived.
-    record["given"] = {name: value for name, value in settings.items() if name != "schedule"}
-    if settings.get("optimizer") == "sgd":
-        rate = 1.0
-        decay = 0.0
-    elif settings.get("optimizer") == "adam":
-        rate = round((0.005 if settings["model"] == "rnn" else 0.008) * min(1, 256 / settings["rnn_size"]) ** 0.5, 5)
-        steps = record["progress"]["steps_per_epoch"]
-        tokens = steps * settings["batch_size"] * settings["seq_length"]
-        decay = min(0.02, 0.9 * (tokens / 1e6) ** 0.17 / steps) / max(rate, settings["learning_rate"])
-    else:  # converted from the original, which derived nothing
-        return
-    if settings["learning_rate"] in (rate, rate / 4):
-        del record["given"]["learning_rate"]
-    if math.isclose(settings["weight_decay"], decay, rel_tol=0.02):
-        del record["given"]["weight_decay"]

@@ -17,7 +17,7 @@ from word_rnn.architecture import CELLS, Architecture, Arrays, layer_names
 from word_rnn.errors import DamagedModelError, WordRnnError
 from word_rnn.model import Model
 from word_rnn.startup import import_tensorflow
-from word_rnn.store.checkpoint import Checkpoint, Record, reading
+from word_rnn.store.checkpoint import Checkpoint, Record, blaming
 from word_rnn.tokens.tokenizers import TOKENIZERS
 from word_rnn.tokens.vocabulary import Vocabulary
 
@@ -42,7 +42,7 @@ def read_legacy(path: Path) -> Checkpoint:
     config = _read_config(folder / CONFIG)
     words = _read_words(folder / WORDS)
     prefix = folder / (named[1] if named else _latest_name(folder / POINTER))
-    with reading(folder / CONFIG):
+    with blaming(folder / CONFIG):
         size = int(config["rnn_size"])
         model = config["model"]
         if model not in CELLS:
@@ -74,7 +74,7 @@ def read_legacy(path: Path) -> Checkpoint:
 
 
 def _latest_name(pointer: Path) -> str:
-    with reading(pointer):
+    with blaming(pointer):
         found = re.search(rb'(?m)^model_checkpoint_path: *"(.*)"', pointer.read_bytes())
         if not found:
             raise ValueError("it names no model_checkpoint_path")
@@ -174,13 +174,13 @@ class _PlainUnpickler(pickle._Unpickler):
 
 
 def _read_config(path: Path) -> dict[str, Any]:
-    with reading(path):
+    with blaming(path):
         values = _unpickle(path).values.items()
         return {name: value.decode(errors="replace") if isinstance(value, bytes) else value for name, value in values}
 
 
 def _read_words(path: Path) -> list[str]:
-    with reading(path):
+    with blaming(path):
         words, _ids = _unpickle(path)
         try:
             return [six.ensure_text(word) for word in words]

@@ -31,7 +31,7 @@ def in_the_spelling_of(splits: Splits, model: Model) -> Model:
     rows = list(ids.values())
     weights = {name: values[rows] if name in WORD_TABLES else values for name, values in model.weights.items()}
     architecture = replace(model.architecture, vocab_size=len(ids))
-    return Model(architecture, model.tokenizer, Vocabulary(list(ids)), weights, model.reading)
+    return Model(architecture, model.tokenizer, Vocabulary(list(ids)), weights, model.rules)
 
 
 def with_new_words(model: Model, train: TokenStream) -> Arrays:

@@ -21,8 +21,8 @@ from word_rnn.predictors.network import NetworkPredictor
 from word_rnn.predictors.predictor import Rows
 from word_rnn.store.loading import load_checkpoint
 from word_rnn.training import recipe, resume
+from word_rnn.training.facts import with_facts
 from word_rnn.training.fine_tuning import in_the_spelling_of
-from word_rnn.training.mixing import Mixer
 from word_rnn.training.resume import Earlier
 from word_rnn.training.settings import TrainSettings
 
@@ -40,19 +40,18 @@ class Plan:
     architecture: Architecture
     batches: Batches
     progress: Progress
-    mixer: Mixer | None  # None for a bare network, as the original and checkpoint format 1 have
+    blank: Model  # all of the model but its weights
 
     @property
     def continued(self) -> Earlier | None:
         return self.earlier if self.earlier and self.earlier.is_continued else None
 
     def model(self, weights: Arrays) -> Model:
-        """The network alone."""
-        return Model(self.architecture, self.splits.tokenizer, self.corpus.vocabulary, weights, self.splits.rules)
+        return replace(self.blank, weights=weights)
 
     def glance(self, weights: Arrays, stream: TokenStream, tokens: int) -> tuple[float, float]:
         """The cost and accuracy on the first tokens of a text. NumPy does this before TensorFlow could compile it."""
-        ids = stream[np.arange(min(len(stream), tokens))]
+        ids = stream.first(tokens)
         network = NetworkPredictor(self.architecture, weights, self.corpus.vocabulary.line_end_id)
         with np.errstate(all="ignore"):
             features, _ = network.read(network.start(), Rows([ids]))
@@ -87,12 +86,14 @@ def make_plan(given: Mapping[str, Any], workers: int, texts: Iterable[str] | Non
     if continued:
         given = {**continued.checkpoint.record.given, **given}
         progress = resume.continued_progress(continued, batches.per_epoch, len(corpus.train))
-        is_bare = not continued.checkpoint.model.tables
+        is_bare = not continued.checkpoint.model.facts
     else:
         progress = Progress(batches.per_epoch)
         is_bare = settings.preset == "classic"
-    mixer = None if is_bare and settings.mix == "network" else Mixer(corpus, settings.mix)
-    return Plan(dict(given), settings, earlier, splits, corpus, architecture, batches, progress, mixer)
+    blank = Model(architecture, splits.tokenizer, corpus.vocabulary, {}, splits.rules)
+    if not (is_bare and settings.mix == "network"):
+        blank = with_facts(blank, corpus, settings.mix)
+    return Plan(dict(given), settings, earlier, splits, corpus, architecture, batches, progress, blank)
 
 
 def _starting_point(
@@ -111,7 +112,7 @@ def _starting_point(
     # A run continues from its latest checkpoint and is fine-tuned from its best. The likelier one is loaded first.
     may_be_other_text = is_text_named and not must_continue
     checkpoint, path = load_checkpoint(source) if may_be_other_text else resume.load_latest(source)
-    rules = checkpoint.model.reading
+    rules = checkpoint.model.rules
     fixed = resume.fixed_by_model(checkpoint)
     resume.refuse_contradictions(given, fixed, source)
     settings = resume.continued_settings(checkpoint, given)

@@ -61,7 +61,7 @@ def fixed_by_model(checkpoint: Checkpoint) -> dict[str, Any]:
 def fixed_by_run(checkpoint: Checkpoint) -> dict[str, Any]:
     """What fine-tuning may change, but going on with the same text may not."""
     saved = checkpoint.record.settings
-    rules = checkpoint.model.reading
+    rules = checkpoint.model.rules
     fixed = {name: saved[name] for name in ("vocab_size", "min_count", "valid_fraction", "raw", "mix") if name in saved}
     return fixed | {"layout": rules.layout, "lowercase": rules.lowercase, "strip_punctuation": rules.strip_punctuation}
 

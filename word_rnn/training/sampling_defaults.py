@@ -1,24 +1,17 @@
 """Learns from a corpus how its model should draw text when it is given no flags."""
 
-from collections.abc import Iterator
 from typing import Any
 
 import numpy as np
-import regex
 
-from word_rnn.architecture import Arrays
-from word_rnn.data.corpus import Corpus, TokenStream
-from word_rnn.model import Model
-from word_rnn.predictors.mixture import WORD_COUNTS
+from word_rnn.data.corpus import TokenStream
+from word_rnn.model import Model, SamplingDefaults
 from word_rnn.predictors.network import NetworkPredictor
 from word_rnn.predictors.predictor import Rows
-from word_rnn.sampling.copying import FINGERPRINTS, Fingerprinter
-from word_rnn.sampling.filters import FOREIGN_WORDS
 from word_rnn.sampling.punctuation import is_full_stop
-from word_rnn.sampling.writer import OPENING_STATE
 from word_rnn.tokens.words import GLUE
 
-# `filters.py` and `writer.py` in `sampling/` say what each of these does.
+# `filters.py` and `attempts.py` in `sampling/` say what each of these does.
 WORD_STYLE = {"temperature": 0.85, "phrases": 0.35, "floor": 0.03, "rare_words": 0.4, "no_loops": True, "best_of": 4}
 # A model that knows the language needs no phrases to lean on, and its rarest words are those of some other text.
 FLUENT_STYLE = {"temperature": 0.85, "floor": 0.01, "no_loops": True, "no_doubling": True, "best_of": 4}
@@ -26,39 +19,19 @@ LETTER_STYLE = {"temperature": 0.7, "floor": 0.005}
 NAME_STYLE = {"temperature": 0.9, "floor": 0.005}
 
 # The first of each can open and the second close. Which way round a text uses them differs between languages.
-MARKS = (
-    "()",
-    "[]",
-    "{}",
-    "（）",
-    "「」",
-    "『』",
-    "《》",
-    "„“",
-    "„”",
-    "“”",
-    "‚‘",
-    "‘’",
-    "«»",
-    "»«",
-    "‹›",
-    "›‹",
-    '""',
-    "''",
-)
+BRACKETS = ["()", "[]", "{}", "（）", "「」", "『』", "《》"]
+QUOTES = ["„“", "„”", "“”", "‚‘", "‘’", "«»", "»«", "‹›", "›‹", '""', "''"]
 TOKENS_LOOKED_AT = 500_000
 MIN_CLOSED_SHARE = 0.5  # of the lines that open a pair
 MAX_CLOSED_PER_OPENED = 1.25  # above this, the closing mark has another use too
 MIN_SHARE_WITH_FULL_STOP = 0.2  # of the lines that are not blank
-BLOCK = 1 << 20
 OPENINGS = 32
 LEAD_IN = 100  # tokens
-_SIGNS = regex.compile(r"[\p{P}\p{S}]+")
 
 
-def learn_sampling_defaults(train: TokenStream, model: Model) -> dict[str, Any]:
+def learn_sampling_defaults(train: TokenStream, model: Model) -> SamplingDefaults:
     words = train.vocabulary.words
-    ids = train[np.arange(min(len(train), TOKENS_LOOKED_AT))]
+    ids = train.first(TOKENS_LOOKED_AT)
     is_line_end = ids == train.vocabulary.line_end_id
     lines = np.cumsum(is_line_end)[~is_line_end]
     ids = ids[~is_line_end]
@@ -66,41 +39,28 @@ def learn_sampling_defaults(train: TokenStream, model: Model) -> dict[str, Any]:
     last_places = np.flatnonzero(np.diff(lines, append=-1))
     # A closing quote may follow the full stop.
     ends_in_stop = np.isin(ids[last_places], stops) | np.isin(ids[last_places - 1], stops)
-    return {
-        "style": _style(train, model),
-        "full_stops": bool(ends_in_stop.mean() >= MIN_SHARE_WITH_FULL_STOP),
-        "pairs": _pairs(words, ids, lines, has_spacing=model.tokenizer.name == "words"),
-    }
+    return SamplingDefaults(
+        style=_style(train, model),
+        ends_whole=True,
+        full_stops=bool(ends_in_stop.mean() >= MIN_SHARE_WITH_FULL_STOP),
+        pairs=_pairs(words, ids, lines, has_spacing=model.tokenizer.name == "words"),
+    )
 
 
 def _style(train: TokenStream, model: Model) -> dict[str, float]:
     if model.tokenizer.name == "chars":
-        return NAME_STYLE if model.reading.layout == "items" else LETTER_STYLE
+        return NAME_STYLE if model.rules.layout == "items" else LETTER_STYLE
     return FLUENT_STYLE if train.known_words else WORD_STYLE
 
 
-def sampling_tables(corpus: Corpus) -> Arrays:
-    """None holds any phrase of the text."""
-    fingerprinter = Fingerprinter(corpus.vocabulary.words)
-    streams = [stream for stream in (corpus.train, corpus.valid, corpus.test) if stream]
-    found = [np.unique(fingerprinter(ids)) for stream in streams for ids in _sentences(stream, fingerprinter.is_end)]
-    return {
-        WORD_COUNTS: corpus.train.counts,
-        FINGERPRINTS: np.unique(np.concatenate(found)),
-        FOREIGN_WORDS: _foreign_words(corpus.train),
-    }
-
-
-def opening_table(train: TokenStream, model: Model) -> Arrays:
+def opening_state(train: TokenStream, model: Model) -> list[Any]:
     """The network's mean state just before a passage of this text begins.
 
     From a blank state, a fine-tuned network writes as its earlier text did. The mean keeps the manner of the new text,
     and none of its particulars.
     """
-    if not train.known_words:
-        return {}
     line_end = train.vocabulary.line_end_id
-    ids = train[np.arange(min(len(train), TOKENS_LOOKED_AT))]
+    ids = train.first(TOKENS_LOOKED_AT)
     line_ends = np.flatnonzero(ids == line_end)
     blank_lines = line_ends[1:][np.diff(line_ends) == 1]
     ends = blank_lines if len(blank_lines) else np.append(0, line_ends)
@@ -108,37 +68,14 @@ def opening_table(train: TokenStream, model: Model) -> Arrays:
     lead_ins = Rows([train[np.arange(end - LEAD_IN, end) % len(train)] for end in chosen])
     network = NetworkPredictor(model.architecture, model.weights, line_end)
     state = network.advance(network.select(network.start(), np.zeros(OPENINGS, int)), lead_ins)
-    return {OPENING_STATE: state.layers.mean(2, keepdims=True)}  # [layer, part, 1, unit]
-
-
-def _foreign_words(train: TokenStream) -> np.ndarray:
-    """The ids of the names and marks that a fine-tuned model knows only from its earlier text."""
-    words = train.vocabulary.words
-    used = {words[index].lower() for index in np.flatnonzero(train.counts)}
-    used_signs = {sign for word in used for sign in _SIGNS.findall(word)}
-
-    def is_foreign(word: str) -> bool:
-        is_other_name = word[0].isupper() and word.lower() not in used
-        return is_other_name or not used_signs.issuperset(_SIGNS.findall(word))
-
-    return np.flatnonzero([is_foreign(word) for word in words[: train.known_words]])
-
-
-def _sentences(stream: TokenStream, is_end: np.ndarray) -> Iterator[np.ndarray]:
-    """Blocks of ids that are cut where a sentence ends, if any does."""
-    start = 0
-    while start < len(stream):
-        ids = stream[np.arange(start, min(start + BLOCK, len(stream)))]
-        ids = ids[: len(ids) - is_end[ids[::-1]].argmax()]
-        yield ids
-        start += len(ids)
+    return state.layers.mean(2, np.float64, keepdims=True).round(4).tolist()  # [layer, part, 1, unit]
 
 
 def _pairs(words: list[str], ids: np.ndarray, lines: np.ndarray, has_spacing: bool) -> list[dict[str, Any]]:
     """The pairs that this text uses: where a line has the first mark, it mostly has the second after it."""
     signs = [(index, word) for index, word in enumerate(words) if len(word.strip()) == 1 and not word.isalnum()]
     pairs: list[dict[str, Any]] = []
-    for first, second in map(tuple, MARKS):
+    for first, second in map(tuple, BRACKETS + QUOTES):
         opening = [index for index, word in signs if word.strip() == first]
         closing = [index for index, word in signs if word.strip() == second]
         if first == second and has_spacing:  # then a straight quote's spacing shows which it is
@@ -157,8 +94,10 @@ def _pairs(words: list[str], ids: np.ndarray, lines: np.ndarray, has_spacing: bo
         opened = starts_line & opens
         # Brackets and double quotes are meant to close, even where that takes several lines of verse or code.
         is_used = first in '([{"' or is_closed[opened].sum() >= MIN_CLOSED_SHARE * max(1, opened.sum())
-        is_this_way_round = opened.sum() >= (starts_line & ~opens).sum() or second in "'’)"
-        if is_used and is_this_way_round:
+        # German has »these« where French has «these». The mark that lines mostly have first is the one that opens.
+        closed_first = starts_line & ~opens
+        has_other_uses = second in "'’)"  # as an apostrophe or in a smiley, so it can come first too
+        if is_used and (opened.sum() >= closed_first.sum() or has_other_uses):
             # An apostrophe, or the mouth of a smiley, closes nothing.
             alone = closes.sum() > MAX_CLOSED_PER_OPENED * opens.sum()
             pairs.append({"open": opening, "close": closing, "alone": bool(alone)})

@@ -14,10 +14,9 @@ from word_rnn.loop.deciding import KeepFallback
 from word_rnn.loop.run import DIVERGED, FAILED, Extension, Phase, Run
 from word_rnn.loop.triggers import Trigger
 from word_rnn.messages import note, warn
-from word_rnn.store.checkpoint import Checkpoint, Record, amend_checkpoint
+from word_rnn.store.checkpoint import Checkpoint, Record
 from word_rnn.store.legacy import is_legacy
 from word_rnn.store.save_folder import SaveFolder
-from word_rnn.training.mixing import Mixer
 from word_rnn.training.plan import Plan
 from word_rnn.training.resume import Earlier
 
@@ -129,7 +128,7 @@ def snapshot(plan: Plan, run_name: str, device: str, fallback: KeepFallback, run
                 states[key] = json.loads(json.dumps(state))
         except Exception as error:  # a user's extension must not cost the run its checkpoint
             warn(f"The state of {extension.name} is not saved: {error}.")
-    model = plan.mixer.attach(plan.model(weights)) if plan.mixer else plan.model(weights)
+    model = plan.model(weights)
     figures = {}
     if "rolled_back" not in run.values or run.progress.step == run.progress.best_step:  # else they are of other weights
         figures = {k: v for k, v in run.values.items() if k.startswith(("valid_", "test_")) and math.isfinite(v)}
@@ -167,22 +166,6 @@ def restore(earlier: Earlier, run: Run, fallback: KeepFallback) -> None:
     for key, extension in _by_key(run.extensions).items():
         if key in checkpoint.record.extensions:
             extension.restore(checkpoint.record.extensions[key])
-
-
-def fit_mixture(folder: SaveFolder, mixer: Mixer) -> None:
-    """Fits and measures the checkpoint that `load` gives, unless an earlier sitting has."""
-    found = folder.model_in_use()
-    if found is None:
-        return
-    checkpoint, path = found
-    if not checkpoint.model.mixture or "ngram_valid_perplexity" in checkpoint.record.figures:
-        return
-    model, figures = mixer.fit(checkpoint.model)
-    record = replace(checkpoint.record, figures=checkpoint.record.figures | figures)
-    try:
-        amend_checkpoint(Checkpoint(model, record), path)
-    except OSError as error:
-        warn(f"Cannot store the fitted mixture in {path}: {error.strerror}. The model works; --resume fits it again.")
 
 
 def _under(prefix: str, arrays: Arrays) -> Arrays:

@@ -77,37 +77,11 @@ def device_label(hardware: "Hardware") -> str:
     return f"{hardware.describe()} in {hardware.precision}"
 
 
-def summarize(
-    plan: Plan, run: Run, hardware: "Hardware", folder: SaveFolder | None, log_folder: Path | None, origin: float
+def of_chief(
+    plan: Plan, run: Run, hardware: "Hardware", origin: float, folder: SaveFolder, log_folder: Path
 ) -> dict[str, Any]:
     """Also writes it into the log folder. The figures of quality are read from the checkpoint that `load` gives."""
-    progress = run.progress
-    summary: dict[str, Any] = {
-        "steps": progress.step,
-        "epochs": progress.epochs,
-        "words": progress.words,
-        "corpus_words": len(plan.corpus.train),
-        "vocab_size": len(plan.corpus.vocabulary),
-        "parameters": plan.architecture.parameters,
-        "seconds": time.perf_counter() - origin,
-        "words_per_second": run.updater.words_per_second,
-        **dict.fromkeys([*PERPLEXITIES, "best_step", "checkpoint"]),
-        "stop_reason": progress.stop_reason,
-        "resumed_from": progress.resumed_from,
-        "base": plan.settings.base,
-        "device": hardware.kind,
-        "precision": hardware.precision,
-        "profile": dict(run.profile.seconds),
-        "functions": {name: asdict(times) for name, times in run.updater.times.items()},
-        "log_dir": str(log_folder) if log_folder else None,
-    }
-    if folder is None or log_folder is None:  # another worker knows only what it has measured
-        if progress.best_cost is not None:
-            summary["best_step"] = progress.best_step
-            summary["network_valid_perplexity"] = perplexity(progress.best_cost)
-            if plan.settings.mix == "network":
-                summary["valid_perplexity"] = perplexity(progress.best_cost)
-        return summary
+    summary = _of_any_worker(plan, run, hardware, origin) | {"log_dir": str(log_folder)}
     if found := folder.model_in_use():
         checkpoint, path = found
         summary["checkpoint"] = str(path)
@@ -119,6 +93,39 @@ def summarize(
     except OSError as error:
         warn(f"Cannot write the summary to {log_folder}: {error.strerror}.")
     return summary
+
+
+def of_other_worker(plan: Plan, run: Run, hardware: "Hardware", origin: float) -> dict[str, Any]:
+    """It has no folder, and knows only what it has measured."""
+    summary = _of_any_worker(plan, run, hardware, origin)
+    if run.progress.best_cost is not None:
+        summary["best_step"] = run.progress.best_step
+        summary["network_valid_perplexity"] = perplexity(run.progress.best_cost)
+        if plan.settings.mix == "network":
+            summary["valid_perplexity"] = perplexity(run.progress.best_cost)
+    return summary
+
+
+def _of_any_worker(plan: Plan, run: Run, hardware: "Hardware", origin: float) -> dict[str, Any]:
+    progress = run.progress
+    return {
+        "steps": progress.step,
+        "epochs": progress.epochs,
+        "words": progress.words,
+        "corpus_words": len(plan.corpus.train),
+        "vocab_size": len(plan.corpus.vocabulary),
+        "parameters": plan.architecture.parameters,
+        "seconds": time.perf_counter() - origin,
+        "words_per_second": run.updater.words_per_second,
+        **dict.fromkeys([*PERPLEXITIES, "best_step", "checkpoint", "log_dir"]),
+        "stop_reason": progress.stop_reason,
+        "resumed_from": progress.resumed_from,
+        "base": plan.settings.base,
+        "device": hardware.kind,
+        "precision": hardware.precision,
+        "profile": dict(run.profile.seconds),
+        "functions": {name: asdict(times) for name, times in run.updater.times.items()},
+    }
 
 
 def print_closing(plan: Plan, run: Run, summary: dict[str, Any]) -> None:

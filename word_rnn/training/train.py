@@ -4,7 +4,6 @@ import math
 import time
 from collections.abc import Callable, Iterable, Mapping
 from contextlib import nullcontext
-from dataclasses import asdict
 from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -24,14 +23,17 @@ from word_rnn.messages import note
 from word_rnn.nn.hardware.cluster import Cluster, read_cluster
 from word_rnn.nn.hardware.machine import return_freed_memory
 from word_rnn.options import checked_values
+from word_rnn.predictors.fitting import MAX_TOKENS_BY_LINE
 from word_rnn.sources.decoding import Source
 from word_rnn.startup import import_tensorflow
 from word_rnn.store.checkpoint import Record
 from word_rnn.store.save_folder import SaveFolder, require_writable
 from word_rnn.training import recipe, resume, saving, summary
 from word_rnn.training.fine_tuning import with_new_words
+from word_rnn.training.finishing import finish_model
 from word_rnn.training.initial_weights import first_weights
 from word_rnn.training.plan import Plan, make_plan
+from word_rnn.training.reports import report_extensions
 from word_rnn.training.settings import TrainSettings
 
 if TYPE_CHECKING:  # these import TensorFlow, which takes seconds, so it waits until the plan is known to be sound
@@ -72,10 +74,10 @@ def train(
         raise WordRnnError("Each extension must be an instance of a subclass of word_rnn.Extension.")
     save_dir = Path(TrainSettings(**given).save_dir)
 
-    # Only the chief worker has a folder, and only it prints and writes.
+    # Of several workers, only the chief has a folder, and only it prints and writes.
     with SaveFolder(save_dir).locked() if cluster.index == 0 else nullcontext() as folder:
         with profile.section("initialization"):
-            # 1. Read the text, and settle all that can be refused.
+            # 1. Read and count the text, and settle all that can be refused.
             with profile.section("read_text"):
                 plan = make_plan(given, cluster.size, texts)
             if folder:
@@ -87,14 +89,13 @@ def train(
             # 2. Build the network, and the extensions around its steps.
             with profile.section("build"):
                 hardware, replicas = _set_up_devices(plan, cluster)
-                if folder:
-                    summary.print_opening(plan, hardware, replicas.count)
                 updater = _build_updater(plan, hardware, replicas)
                 run = Run(plan.progress, updater, recipe.budget(plan.settings), profile)
                 fallback = _add_steering(run, plan, updater)
-                log_folder = saving.claim_folders(plan, folder) if folder else None
-                if folder and log_folder:
-                    _add_reports(run, plan, log_folder, statistics or {})
+                if folder:
+                    summary.print_opening(plan, hardware, replicas.count)
+                    log_folder = saving.claim_folders(plan, folder)
+                    run.extensions += report_extensions(plan, log_folder, _report_trigger(plan), statistics or {})
                     snapshot = partial(saving.snapshot, plan, log_folder.name, summary.device_label(hardware), fallback)
                     write = partial(folder.save, keep=plan.settings.keep)
                     run.extensions.append(saving.Save(_save_trigger(plan), snapshot, write))
@@ -109,18 +110,21 @@ def train(
         # 4. Train.
         origin = started - run.progress.elapsed_time
         run.progress.elapsed_time = time.perf_counter() - origin
-        try:
-            MainLoop(run, plan.batches.read, recipe.schedule(plan.settings), replicas).train()
-            # 5. Weigh the best network against its helpers.
-            if folder and plan.mixer:
+        loop = MainLoop(run, plan.batches.read, recipe.schedule(plan.settings), replicas)
+        if folder is None:
+            loop.train()
+            result = summary.of_other_worker(plan, run, hardware, origin)
+        else:
+            try:
+                loop.train()
+                # 5. Weigh the best network against its helpers.
                 with profile.section("fit_mixture"):
                     fallback.kept = None  # fitting needs the room
                     return_freed_memory()
-                    saving.fit_mixture(folder, plan.mixer)
-        finally:
-            # 6. Report on the model that the folder really holds.
-            result = summary.summarize(plan, run, hardware, folder, log_folder, origin)
-        if folder:
+                    finish_model(folder, plan.corpus)
+            finally:
+                # 6. Report on the model that the folder really holds.
+                result = summary.of_chief(plan, run, hardware, origin, folder, log_folder)
             summary.print_closing(plan, run, result)
     if run.progress.stop_reason == DIVERGED:
         clip = "" if plan.settings.grad_clip else ", and with --grad_clip 1"
@@ -198,8 +202,9 @@ def _add_steering(run: Run, plan: Plan, updater: "TensorFlowUpdater") -> decidin
     add(deciding.GuardAgainstDivergence(settings.on_divergence, sane_cost, fallback))
     if settings.max_minutes:
         closing_tokens: float = sum(len(stream) for stream in streams.values() if stream)
-        if plan.mixer:
-            closing_tokens += FITTING_EFFORT * plan.mixer.tokens_to_fit
+        if plan.blank.mixture:
+            held_out = sum(len(stream) for stream in (corpus.valid, corpus.test) if stream)
+            closing_tokens += FITTING_EFFORT * (held_out + min(held_out, MAX_TOKENS_BY_LINE))
         effort = recipe.evaluation_effort(settings, plan.architecture)
         add(deciding.LeaveTimeToFinish(60 * settings.max_minutes, effort * closing_tokens))
     if settings.patience:
@@ -216,23 +221,6 @@ def _add_steering(run: Run, plan: Plan, updater: "TensorFlowUpdater") -> decidin
     if settings.early_stopping:
         add(deciding.StopEarly(settings.early_stopping))
     return fallback
-
-
-def _add_reports(run: Run, plan: Plan, log_folder: Path, statistics: Statistics) -> None:
-    from word_rnn.training.reports import report_extensions
-
-    run.extensions += report_extensions(
-        folder=log_folder,
-        settings=asdict(plan.settings),
-        first_step=plan.progress.step,
-        architecture=plan.architecture,
-        words=plan.corpus.vocabulary.words,
-        counts=plan.corpus.train.counts,
-        current_model=lambda: plan.model(run.updater.weights()),
-        report_trigger=_report_trigger(plan),
-        statistics=statistics,
-        earlier_words_per_second=plan.continued.checkpoint.record.words_per_second if plan.continued else None,
-    )
 
 
 def _stop_if_finished(run: Run, record: Record, settings: TrainSettings) -> None:

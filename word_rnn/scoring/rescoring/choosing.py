@@ -10,7 +10,7 @@ from word_rnn.errors import WordRnnError
 from word_rnn.messages import note, one_line
 from word_rnn.scoring.lines import Scorer
 from word_rnn.scoring.rescoring.nbest import Transcript
-from word_rnn.scoring.rescoring.tuning import MAX_WEIGHT, Lists, Weights, held_out_errors, tune
+from word_rnn.scoring.rescoring.tuning import MAX_WEIGHT, Factors, Lists, held_out_errors, tune
 from word_rnn.scoring.rescoring.word_errors import check_references, count_errors, words_of
 
 DEFAULT_LM_WEIGHT = 1.0
@@ -63,7 +63,7 @@ def rescore(
         note("The weights are not tuned, and untuned weights can add errors. --references FILE tunes them.")
         lm_weight = DEFAULT_LM_WEIGHT
 
-    winners = lists.winners(Weights(lm_weight, word_bonus or 0.0))
+    winners = lists.winners(Factors(lm_weight, word_bonus or 0.0))
     best = {name: texts[index] for name, index in zip(nbest, winners, strict=True)}
     _note_silence(nbest, best)
     return Rescoring(best, tuning)
@@ -97,7 +97,7 @@ def _tuning(lists: Lists, words: int, lm_weight: float | None, word_bonus: float
     weights = tune(lists, lm_weight, word_bonus)
     return Tuning(
         *weights,
-        wer_before=lists.errors_with(Weights(0, 0)) / words,
+        wer_before=lists.errors_with(Factors(0, 0)) / words,
         wer_after=lists.errors_with(weights) / words,
         wer_oracle=int(np.minimum.reduceat(lists.errors, lists.starts).sum()) / words,
         wer_no_model=lists.errors_with(tune(lists, 0, None)) / words,

@@ -15,7 +15,9 @@ _RELATIVE_LM_WEIGHTS = np.geomspace(1e-3, 1e2, 300)
 _STARTS_REFINED = 20
 
 
-class Weights(NamedTuple):
+class Factors(NamedTuple):
+    """The two weights of rescoring."""
+
     lm_weight: float
     word_bonus: float
 
@@ -40,13 +42,13 @@ class Lists:
         columns = (self.first_pass, self.logprobs, self.words, self.errors)
         return Lists(self.sizes[chosen], *(column[kept] for column in columns))
 
-    def totals(self, weights: Weights) -> np.ndarray:
+    def totals(self, weights: Factors) -> np.ndarray:
         return self.first_pass + weights.lm_weight * self.logprobs + weights.word_bonus * self.words
 
-    def winners(self, weights: Weights) -> np.ndarray:
+    def winners(self, weights: Factors) -> np.ndarray:
         return self.highest(self.totals(weights))
 
-    def errors_with(self, weights: Weights) -> int:
+    def errors_with(self, weights: Factors) -> int:
         return int(self.errors[self.winners(weights)].sum())
 
     def highest(self, values: np.ndarray) -> np.ndarray:
@@ -55,9 +57,9 @@ class Lists:
         return at_maximum[np.searchsorted(at_maximum, self.starts)]
 
 
-def tune(lists: Lists, lm_weight: float | None, word_bonus: float | None) -> Weights:
+def tune(lists: Lists, lm_weight: float | None, word_bonus: float | None) -> Factors:
     """Finds whichever of the two weights is not given. Of equally good ones, it prefers the smaller."""
-    given = Weights(lm_weight or 0.0, word_bonus or 0.0)
+    given = Factors(lm_weight or 0.0, word_bonus or 0.0)
     if lm_weight is not None:
         return given if word_bonus is not None else _with_best_bonus(lists, given)
     if word_bonus is not None:
@@ -66,7 +68,7 @@ def tune(lists: Lists, lm_weight: float | None, word_bonus: float | None) -> Wei
     # Recognisers' scores come in any scale, so the weights that are tried follow it.
     scale = _spread(lists, lists.first_pass) / _spread(lists, lists.logprobs)
     tried = [0.0, *np.minimum(scale * _RELATIVE_LM_WEIGHTS, MAX_WEIGHT).tolist()]
-    starts = sorted((_with_best_bonus(lists, Weights(weight, 0.0)) for weight in tried), key=lists.errors_with)
+    starts = sorted((_with_best_bonus(lists, Factors(weight, 0.0)) for weight in tried), key=lists.errors_with)
     refined = [_with_best_bonus(lists, _with_best_lm_weight(lists, start)) for start in starts[:_STARTS_REFINED]]
     return min(refined, key=lists.errors_with)
 
@@ -79,16 +81,16 @@ def held_out_errors(lists: Lists, lm_weight: float | None, word_bonus: float | N
     return early.errors_with(tune(late, lm_weight, word_bonus)) + late.errors_with(tune(early, lm_weight, word_bonus))
 
 
-def _with_best_bonus(lists: Lists, weights: Weights) -> Weights:
-    without = Weights(weights.lm_weight, 0.0)
+def _with_best_bonus(lists: Lists, weights: Factors) -> Factors:
+    without = Factors(weights.lm_weight, 0.0)
     best = _best_factor(lists, lists.totals(without), lists.words, lowest=-MAX_WEIGHT)
-    return min(without, Weights(weights.lm_weight, best), weights, key=lists.errors_with)
+    return min(without, Factors(weights.lm_weight, best), weights, key=lists.errors_with)
 
 
-def _with_best_lm_weight(lists: Lists, weights: Weights) -> Weights:
-    without = Weights(0.0, weights.word_bonus)
+def _with_best_lm_weight(lists: Lists, weights: Factors) -> Factors:
+    without = Factors(0.0, weights.word_bonus)
     best = _best_factor(lists, lists.totals(without), lists.logprobs, lowest=0)
-    return min(without, Weights(best, weights.word_bonus), weights, key=lists.errors_with)
+    return min(without, Factors(best, weights.word_bonus), weights, key=lists.errors_with)
 
 
 def _best_factor(lists: Lists, heights: np.ndarray, slopes: np.ndarray, lowest: float) -> float:

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from word_rnn.predictors.predictor import State
+from word_rnn.predictors.predictor import PredictorState
 from word_rnn.predictors.text_predictor import in_stretches
 from word_rnn.scoring.lines import LineScore, Scorer
 from word_rnn.scoring.written_words import tokens_by_word
@@ -27,7 +27,7 @@ class RunningTexts:
         self._model = scorer.model
         self._ids_so_far: dict[str, bytearray] = defaultdict(bytearray)
         self._last_words: dict[str, str] = {}
-        self._states: dict[str, State] = {}  # the most lately used comes last
+        self._states: dict[str, PredictorState] = {}  # the most lately used comes last
 
     def score(self, batches: Iterable[list[Piece]]) -> Iterator[LineScore]:
         """A score for each piece, in order. The pieces of one text need not be adjacent."""

@@ -1,17 +1,14 @@
 """Extensions that tell a person about a run: on the console or in a notebook, in files and in TensorBoard."""
 
 import sys
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping
+from dataclasses import asdict
 from pathlib import Path
-from typing import Any
 
-import numpy as np
-
-from word_rnn.architecture import Architecture
 from word_rnn.loop.run import Extension
 from word_rnn.loop.triggers import Trigger
 from word_rnn.messages import in_notebook
-from word_rnn.model import Model
+from word_rnn.training.plan import Plan
 from word_rnn.training.reports.console import PrintLines, PrintTable
 from word_rnn.training.reports.events import EventFile
 from word_rnn.training.reports.inspection import ParameterStatistics, ShowSamples, Statistic
@@ -22,38 +19,27 @@ from word_rnn.training.reports.warnings import WarnOfOverfitting, WarnOfSlowdown
 
 
 def report_extensions(
-    *,
-    folder: Path,
-    settings: dict[str, Any],
-    first_step: int,
-    architecture: Architecture,
-    words: list[str],
-    counts: np.ndarray,
-    current_model: Callable[[], Model],
-    report_trigger: Trigger,
-    statistics: Mapping[str, Statistic],
-    earlier_words_per_second: float | None,
+    plan: Plan, folder: Path, report_trigger: Trigger, statistics: Mapping[str, Statistic]
 ) -> list[Extension]:
     """Checkpoints and the profile know an extension by its class name, so a renamed class would lose its state."""
-    events = EventFile(folder, first_step)
+    settings = plan.settings
+    events = EventFile(folder, plan.progress.step)
     plots = DrawPlots(folder)
     extensions: list[Extension] = [
         WriteLog(folder),
-        ProjectEmbedding(folder, words, counts),  # before any event, which makes TensorBoard look for its files
-        WriteTensorBoard(events, settings, architecture),
-        ChartCosts(folder, first_step),
+        # Before any event, which makes TensorBoard look for its files.
+        ProjectEmbedding(folder, plan.corpus.vocabulary.words, plan.corpus.train.counts),
+        WriteTensorBoard(events, asdict(settings), plan.architecture),
+        ChartCosts(folder, plan.progress.step),
         plots,
     ]
-    if not settings["quiet"]:
+    if not settings.quiet:
         extensions.append(_progress_display(plots))
-    extensions += [
-        ShowSamples(settings["sample_every"], current_model, events),
-        WarnOfOverfitting(),
-    ]
-    if settings["param_stats"] or statistics:
+    extensions += [ShowSamples(settings.sample_every, plan.model, events), WarnOfOverfitting()]
+    if settings.param_stats or statistics:
         extensions.append(ParameterStatistics(report_trigger, events, statistics))
-    if earlier_words_per_second:
-        extensions.append(WarnOfSlowdown(earlier_words_per_second))
+    if plan.continued and (earlier_speed := plan.continued.checkpoint.record.words_per_second):
+        extensions.append(WarnOfSlowdown(earlier_speed))
     return extensions
 
 

@@ -5,11 +5,13 @@ from textwrap import indent
 
 import numpy as np
 
+from word_rnn.architecture import Arrays
 from word_rnn.loop.run import Periodic, Phase, Run
 from word_rnn.loop.triggers import Trigger, every
 from word_rnn.messages import note
 from word_rnn.model import Model
-from word_rnn.sampling.request import quick_sample
+from word_rnn.predictors.text_predictor import TextPredictor
+from word_rnn.sampling.request import Request
 from word_rnn.training.reports.events import EventFile
 
 SAMPLE_TOKENS = 50
@@ -22,14 +24,16 @@ Statistic = Callable[[np.ndarray], float]
 class ShowSamples(Periodic):
     """TensorBoard always gets samples; the console only if `sample_every` asks for them."""
 
-    def __init__(self, sample_every: int | None, current_model: Callable[[], Model], events: EventFile) -> None:
+    def __init__(self, sample_every: int | None, model_with: Callable[[Arrays], Model], events: EventFile) -> None:
         super().__init__(every(sample_every) if sample_every else every(SECONDS_BETWEEN_SAMPLES, "seconds"))
         self._on_console = bool(sample_every)
-        self._current_model = current_model
+        self._model_with = model_with
         self._events = events
 
     def act(self, run: Run) -> None:
-        text = quick_sample(self._current_model(), SAMPLE_TOKENS, seed=run.progress.step)
+        options = {"n": SAMPLE_TOKENS, "temperature": 1, "seed": run.progress.step}
+        model = TextPredictor(self._model_with(run.updater.weights()), "network")
+        text = Request(model, options).one_text()
         self._events.text("sample", text, run.progress.step)
         if self._on_console:
             note(indent(text.strip("\n"), "  | ", lambda line: True))

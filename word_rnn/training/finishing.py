@@ -1,0 +1,29 @@
+"""The end of a run: what can be learnt only once the best weights are known."""
+
+from dataclasses import replace
+
+from word_rnn.data.corpus import Corpus
+from word_rnn.messages import warn
+from word_rnn.predictors.fitting import fit_mixture
+from word_rnn.store.checkpoint import Checkpoint, amend_checkpoint
+from word_rnn.store.save_folder import SaveFolder
+from word_rnn.training.sampling_defaults import opening_state
+
+
+def finish_model(folder: SaveFolder, corpus: Corpus) -> None:
+    """Fits and measures the checkpoint that `load` gives, unless an earlier sitting has."""
+    found = folder.model_in_use()
+    if found is None or found[0].record.is_fitted:
+        return
+    checkpoint, path = found
+    model = checkpoint.model
+    record = replace(checkpoint.record, is_fitted=True)
+    if model.mixture:
+        model, figures = fit_mixture(model, corpus.valid, corpus.test)
+        record = replace(record, figures=record.figures | figures)
+    if corpus.train.known_words:
+        model = replace(model, sampling=replace(model.sampling, opening=opening_state(corpus.train, model)))
+    try:
+        amend_checkpoint(Checkpoint(model, record), path)
+    except OSError as error:
+        warn(f"Cannot store the fitted mixture in {path}: {error.strerror}. The model works; --resume fits it again.")
