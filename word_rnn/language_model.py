@@ -3,8 +3,7 @@
 import os
 from collections.abc import Iterable, Iterator
 from functools import cached_property
-from itertools import chain, islice
-from numbers import Integral
+from itertools import chain
 from pathlib import Path
 from typing import Any, overload
 
@@ -36,8 +35,8 @@ from word_rnn.sources.decoding import Source, read_line_batches
 from word_rnn.sources.formats.records import read_table
 from word_rnn.store.checkpoint import Checkpoint
 from word_rnn.store.loading import load_checkpoint
+from word_rnn.use_settings import check
 
-_LINES_AT_ONCE = 4096
 _FEWEST_LINES_TO_WARN_OF = 10  # a loop that scores a few lines at a time should not warn on every turn
 
 
@@ -89,6 +88,7 @@ class LanguageModel:
         """Shows a page to write with the model: inside a notebook, or else at an address that it prints."""
         from word_rnn.play.server import serve
 
+        check(port=port)
         serve(self, port)
 
     # Scoring
@@ -103,9 +103,7 @@ class LanguageModel:
             return self.score([_checked_text(lines, "The line to score")], per_word, **options)[0]
         scorer = self._scorer(per_word, **options)
         texts = (_checked_text(line, f"Item {index} of the lines to score") for index, line in enumerate(lines))
-        scores = []
-        while batch := list(islice(texts, _LINES_AT_ONCE)):
-            scores += scorer.score_lines([line.removesuffix("\n").removesuffix("\r") for line in batch])
+        scores = list(scorer.score_lines(line.removesuffix("\n").removesuffix("\r") for line in texts))
         if len(scores) >= _FEWEST_LINES_TO_WARN_OF:
             scorer.unknown_words.warn_if_many()
         return scores
@@ -157,7 +155,7 @@ class LanguageModel:
         input_encoding: str | None = None,
     ) -> choosing.Rescoring:
         """The best hypothesis of each n-best list. References tune the weights that are not given."""
-        choosing.check_weights(lm_weight, word_bonus)
+        check(lm_weight=lm_weight, word_bonus=word_bonus)
         scorer = Scorer(self._model, unknown_rule(self._model, unknown, EQUAL_SHARE))
         nbest = read_nbest(file, input_encoding)
         truths = None if references is None else read_references(references, input_encoding)
@@ -172,20 +170,22 @@ class LanguageModel:
         _checked_text(context, "The context")
         rule = unknown_rule(self._model, unknown, EQUAL_SHARE)
         if candidates is None:
-            return likeliest_words(self._model, context, _checked_top(top))
+            check(top=top)
+            return likeliest_words(self._model, context, top)
         given = [candidates] if isinstance(candidates, str) else candidates
         phrases = [_checked_text(phrase, f"Item {index} of the candidates") for index, phrase in enumerate(given)]
         return rank_candidates(self._model, context, phrases, rule)
 
     def neighbors(self, word: str, top: int = 10) -> list[Neighbor]:
         """The words nearest to this one in the embedding."""
+        check(top=top)
         vocabulary = self._model.vocabulary
         tokens = [word] if _checked_text(word, "The word") in vocabulary.ids else candidate_tokens(self._model, word)
         if len(tokens) != 1:
             raise WordRnnError(f"The model reads '{word}' as {len(tokens)} tokens. Give one word of its vocabulary.")
         if tokens[0] not in vocabulary.ids:
             raise WordRnnError(why_unknown(tokens[0], vocabulary, self._own_text()))
-        return nearest_words(self._stored.model, vocabulary.ids[tokens[0]], _checked_top(top))
+        return nearest_words(self._stored.model, vocabulary.ids[tokens[0]], top)
 
     def unknown_words(self, text: str) -> list[str]:
         """The text's words that are not in the vocabulary, each once."""
@@ -249,9 +249,3 @@ def _checked_text(text: object, what: str) -> str:
     if not isinstance(text, str):
         raise WordRnnError(f"{what} is {text!r:.60}, not text. For an empty cell, pandas has .fillna('').")
     return text
-
-
-def _checked_top(top: int) -> int:
-    if not isinstance(top, Integral) or top < 1:
-        raise WordRnnError(f"--top must be at least 1, not {top!r}.")
-    return top

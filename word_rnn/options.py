@@ -30,6 +30,7 @@ class Option:
     help: str
     check: Check | None
     flags: tuple[str, ...]
+    value: str  # what the help calls its value, if not by its kind
     group: str
 
     def checked(self, value: Any) -> Any:
@@ -80,8 +81,8 @@ def one_of(*choices: Any) -> Check:
     return Check(choices.__contains__, "one of " + ", ".join(map(str, choices)), choices)
 
 
-def option(default: Any, help: str, check: Check | None = None, flags: tuple[str, ...] = ()) -> Any:
-    return field(default=default, metadata={"help": help, "check": check, "flags": flags})
+def option(default: Any, help: str, check: Check | None = None, flags: tuple[str, ...] = (), value: str = "") -> Any:
+    return field(default=default, metadata={"help": help, "check": check, "flags": flags, "value": value})
 
 
 @cache
@@ -95,10 +96,8 @@ def options_of(settings: type) -> dict[str, Option]:
         optional = type(None) in typing.get_args(hints[name])
         hint = typing.get_args(hints[name])[0] if optional else hints[name]
         kind = typing.get_origin(hint) or hint  # of `tuple[str, ...]`, that is `tuple`
-        flags = declared.metadata["flags"] or (f"--{name}",)
-        help = declared.metadata["help"]
-        check = declared.metadata["check"]
-        options[name] = Option(name, kind, optional, declared.default, help, check, flags, str(groups[name]))
+        details = {**declared.metadata, "flags": declared.metadata["flags"] or (f"--{name}",)}
+        options[name] = Option(name, kind, optional, declared.default, group=str(groups[name]), **details)
     return options
 
 

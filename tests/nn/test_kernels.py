@@ -125,7 +125,7 @@ def test_numpy_and_tensorflow_give_the_same_probabilities(model, shape):
     made = random_model(model=model, **shape)
     architecture, weights = made.architecture, {name: tf.constant(value) for name, value in made.weights.items()}
     ids, (state,) = np.random.default_rng(0).integers(-1, 15, size=(6, 3)), normal(architecture.state_shape(3))
-    fast = kernels.fast_network(architecture, "cpu", tf.float32)
+    fast = kernels.choose_network(architecture, "fast", "cpu", tf.float32)
     features, last = fast.features(fast.prepare(weights), ids, state)
     scores = logits(features[-3:], weights[architecture.output_table], weights["output_bias"])
     predictor = NetworkPredictor(architecture, made.weights, 1)
@@ -134,7 +134,7 @@ def test_numpy_and_tensorflow_give_the_same_probabilities(model, shape):
 
 
 def gpu_layer(model):
-    return kernels.fast_network(random_model(model=model).architecture, "gpu", tf.float32).run_layer
+    return kernels.choose_network(random_model(model=model).architecture, "fast", "gpu", tf.float32).run_layer
 
 
 def test_cudnn_gives_way_when_it_fails_or_differs(monkeypatch, capsys):

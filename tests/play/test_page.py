@@ -79,7 +79,7 @@ def test_a_bad_port_and_a_missing_extra_are_named(folder, cli, monkeypatch):
     command = ["play", "--save_dir", folder / "save"]
     with socket.create_server(("127.0.0.1", 0)) as taken:
         assert "is in use" in cli(*command, "--port", taken.getsockname()[1]).err
-    assert "from 0 to 65535" in cli(*command, "--port", 70_000).err
+    assert "from 0 to 65,535" in cli(*command, "--port", 70_000).err
     monkeypatch.setitem(sys.modules, "gradio", None)
     result = cli(*command)
     assert result.status == 1 and "pip install gradio" in result.err

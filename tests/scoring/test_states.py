@@ -40,7 +40,7 @@ def test_logprobs_are_those_of_the_vocabulary_and_stay_as_they_are(model):
 
 
 def test_many_states_advance_as_each_does_alone(model, monkeypatch):
-    monkeypatch.setattr(states, "ROWS_AT_ONCE", 3)
+    monkeypatch.setattr(states, "STATES_TOGETHER", 3)
     contexts = ["", "The king spoke to " * 20 + "the", "The", "The queen", "The", "to"]
     words = ["The", "queen", "king spoke to", "", "zzyzx", "the"]
     advanced = model.advance(map(model.start, contexts), words)

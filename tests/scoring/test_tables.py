@@ -10,6 +10,7 @@ from tests.helpers import SHARED, needs_shared, random_checkpoint, save, write
 from tests.scoring.models import SIGNS, table
 from word_rnn import LanguageModel, WordRnnError
 from word_rnn.predictors.text_predictor import TextPredictor
+from word_rnn.scoring import lines
 from word_rnn.scoring.lines import Scorer
 from word_rnn.scoring.tables import rows as table_rows
 from word_rnn.scoring.tables import running_text
@@ -64,7 +65,8 @@ def test_json_cells_stay_exact_and_no_column_is_lost(cli):
 @pytest.mark.parametrize("order", [None, "place"])
 @pytest.mark.parametrize(("rows_at_once", "states_kept"), [(1024, 32), (16, 32), (16, 1)])
 def test_rows_in_context_are_the_written_words_of_their_text(monkeypatch, order, rows_at_once, states_kept):
-    monkeypatch.setattr(table_rows, "ROWS_AT_ONCE", rows_at_once)
+    monkeypatch.setattr(lines, "LINES_AT_ONCE", rows_at_once)
+    monkeypatch.setattr(running_text, "LINES_AT_ONCE", rows_at_once)
     monkeypatch.setattr(running_text, "STATES_KEPT", states_kept)
     chance = random.Random(0)
     cells = ["The", "king,", '"to', 'be"', "--", "well-known", "zzyzx", "", "or not"]
@@ -87,7 +89,8 @@ def test_rows_in_context_are_the_written_words_of_their_text(monkeypatch, order,
 
 @pytest.mark.parametrize("columns", [{}, {"context": "story"}, {"against": "word"}])
 def test_rows_are_read_only_as_they_are_needed(monkeypatch, columns):
-    monkeypatch.setattr(table_rows, "ROWS_AT_ONCE", 4)
+    monkeypatch.setattr(lines, "LINES_AT_ONCE", 4)
+    monkeypatch.setattr(running_text, "LINES_AT_ONCE", 4)
     numbers = iter(range(100))
     source = Table("a", ["word", "story"], ((number, {"word": "be", "story": "a"}) for number in numbers))
     scorer = Scorer(TextPredictor(random_checkpoint().model), "pooled")

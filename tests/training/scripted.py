@@ -53,7 +53,7 @@ class ScriptedUpdater:
 
 @contextmanager
 def scripted(refused_steps=()):
-    hardware = SimpleNamespace(kind="cpu", precision="float32", describe=lambda: "cpu")
+    hardware = SimpleNamespace(kind="cpu", precision="float32", kernels="fast", describe=lambda: "cpu")
     with pytest.MonkeyPatch.context() as patch:
         patch.setattr(wiring, "_set_up_devices", lambda *_: (hardware, Alone()))
         patch.setattr(wiring, "_build_updater", lambda plan, *_: ScriptedUpdater(plan, refused_steps))

@@ -1,10 +1,12 @@
 """word-rnn eval"""
 
 from dataclasses import asdict
+from typing import Any
 
 from word_rnn.cli.parsing import Parser
 from word_rnn.cli.printing import print_fields, print_json
 from word_rnn.language_model import load
+from word_rnn.scoring.unknown import POOLED
 
 EXAMPLES = {
     "word-rnn eval test.txt": "perplexity, and bits per character",
@@ -15,26 +17,11 @@ EXAMPLES = {
 def add_arguments(parser: Parser) -> None:
     parser.add_positional("file", "a text file, or - for standard input")
     parser.add_model()
-    parser.add_argument("--cache", action="store_true", help="mix in a neural cache of recent words")
-    parser.add_argument(
-        "--valid", metavar="FILE", help="text to fit the cache on; without it, the run's validation text"
-    )
-    parser.add_unknown(default="pooled")
-    parser.add_mix()
-    parser.add_encoding()
+    parser.add_options("cache", "valid", "unknown", "mix", "input_encoding")
     parser.add_json()
 
 
-def run(
-    file: str,
-    save_dir: str,
-    cache: bool,
-    valid: str | None,
-    unknown: str,
-    mix: str,
-    input_encoding: str | None,
-    json: bool,
-) -> None:
-    result = asdict(load(save_dir, mix).evaluate(file, cache, valid, input_encoding, unknown))
+def run(save_dir: str, mix: str, unknown: str | None, json: bool, **options: Any) -> None:
+    result = asdict(load(save_dir, mix).evaluate(unknown=unknown or POOLED, **options))
     result |= {f"cache_{name}": value for name, value in (result.pop("cache") or {}).items()}
     (print_json if json else print_fields)(result)

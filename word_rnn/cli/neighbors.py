@@ -15,7 +15,7 @@ EXAMPLES = {
 def add_arguments(parser: Parser) -> None:
     parser.add_positional("word", "a word of the vocabulary", type=typed_text)
     parser.add_model()
-    parser.add_argument("--top", type=int, default=10, metavar="N", help="words to list (default: 10)")
+    parser.add_options("top")
     parser.add_json()
 
 

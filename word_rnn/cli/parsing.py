@@ -10,12 +10,13 @@ from typing import Any, NoReturn
 from word_rnn.bases import BASES
 from word_rnn.messages import printable
 from word_rnn.options import Option, options_of
-from word_rnn.sources.decoding import ENCODING
+from word_rnn.use_settings import UseSettings
 
 HELP_WIDTH = 79
 _HELP_COLUMN = 22
 _METAVARS = {int: "N", float: "X", str: "TEXT", tuple: "WORD"}
-_TYPED_TEXT = ("prime", "stop", "ban", "column")  # the others are paths or names, which must keep their bytes
+# The other options are paths or names, which must keep their bytes.
+_TYPED_TEXT = ("prime", "stop", "ban", "candidates", "column", "context", "order", "against")
 
 # Scripts may abbreviate a flag, as in `--no` for `--no_repeat_ngram`. A flag of a later release must not spoil that.
 _SECOND_FLAGS = (
@@ -23,7 +24,7 @@ _SECOND_FLAGS = (
     *("--sentences", "--stop", "--min_chars", "--max_chars", "--unique", "--ban", "--no_echo"),
     *("--unknown", "--context", "--order", "--against", "--per_written_word", "--no_line_end"),
 )
-_RELEASE_OF_FLAG = dict.fromkeys(_SECOND_FLAGS, 2) | {"--base": 3}
+_RELEASE_OF_FLAG = dict.fromkeys(_SECOND_FLAGS, 2) | {"--base": 3, "--kernels": 3}
 
 
 class Parser(argparse.ArgumentParser):
@@ -70,21 +71,14 @@ class Parser(argparse.ArgumentParser):
         help = "the model that ships with word_rnn, instead"
         either.add_argument("--base", dest="save_dir", type=_base_file, metavar="{english}", help=help)
 
-    def add_mix(self) -> None:
-        help = "the network with word counts and recent words, with one of them, or alone (default: all that it has)"
-        self.add_argument("--mix", default="all", choices=("all", "counts", "recent", "network"), help=help)
-
-    def add_unknown(self, default: str | None = None) -> None:
-        shown = default or "spelled, but for models of format 1"
-        help = f"an unknown word gets its own probability, or that of all unknown words (default: {shown})"
-        self.add_argument("--unknown", default=default, choices=("spelled", "pooled"), help=help)
+    def add_options(self, *names: str) -> None:
+        """These of the options in `use_settings.py`."""
+        for name in names:
+            option = options_of(UseSettings)[name]
+            self.add_argument(*option.flags, default=option.default, help=_help(option), **_value_settings(option))
 
     def add_json(self) -> None:
         self.add_argument("--json", action="store_true", help="print JSON")
-
-    def add_encoding(self) -> None:
-        help = "the text's encoding, where it is not detected"
-        self.add_argument("--input_encoding", type=_encoding, metavar="NAME", help=help)
 
     def add_settings(self, settings: type) -> None:
         """Only flags that are given reach the command, so that it can tell them from defaults."""
@@ -163,7 +157,7 @@ def _help(option: Option) -> str:
 def _value_settings(option: Option) -> dict[str, Any]:
     if option.kind is bool:
         return {"action": "store_true"}
-    settings: dict[str, Any] = {"type": option.kind, "metavar": _METAVARS[option.kind]}
+    settings: dict[str, Any] = {"type": option.kind, "metavar": option.value or _METAVARS[option.kind]}
     if option.kind is tuple:
         settings.update(type=str, nargs="+", action="extend")
     if option.name in _TYPED_TEXT:
@@ -177,9 +171,3 @@ def _base_file(name: str) -> str:
     if name not in BASES:
         raise argparse.ArgumentTypeError(f"it must be {' or '.join(BASES)}. Name any other model with --save_dir")
     return str(BASES[name])
-
-
-def _encoding(name: str) -> str:
-    if not ENCODING.allows(name):
-        raise argparse.ArgumentTypeError(f"it must be {ENCODING.wording}")
-    return name

@@ -1,6 +1,7 @@
 """word-rnn predict"""
 
 from dataclasses import asdict, astuple
+from typing import Any
 
 from word_rnn.cli.parsing import Parser, typed_text
 from word_rnn.cli.printing import note_unknown, print_json, print_rows
@@ -15,20 +16,13 @@ EXAMPLES = {
 def add_arguments(parser: Parser) -> None:
     parser.add_positional("context", "the text so far", type=typed_text)
     parser.add_model()
-    parser.add_argument("--top", type=int, default=10, metavar="N", help="words to list (default: 10)")
-    parser.add_argument(
-        "--candidates", nargs="+", type=typed_text, metavar="WORD", help="rank these words or phrases instead"
-    )
-    parser.add_unknown()
-    parser.add_mix()
+    parser.add_options("top", "candidates", "unknown", "mix")
     parser.add_json()
 
 
-def run(
-    context: str, save_dir: str, top: int, candidates: list[str] | None, unknown: str | None, mix: str, json: bool
-) -> None:
+def run(context: str, save_dir: str, mix: str, json: bool, **options: Any) -> None:
     model = load(save_dir, mix)
-    predictions = model.predict(context, top, candidates, unknown)
+    predictions = model.predict(context, **options)
     note_unknown(model.unknown_words(context))
     if json:
         print_json([asdict(prediction) for prediction in predictions])

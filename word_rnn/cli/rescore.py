@@ -19,16 +19,7 @@ MAIN_FLAGS = ("--save_dir", "--lm_weight", "--word_bonus", "--references", "--js
 def add_arguments(parser: Parser) -> None:
     parser.add_positional("file", "TSV of id, first-pass log score and text; - for standard input")
     parser.add_model()
-    parser.add_argument(
-        "--lm_weight", type=float, metavar="X", help="the weight of our log probability (default: 1, or tuned)"
-    )
-    parser.add_argument("--word_bonus", type=float, metavar="X", help="added for each word (default: 0, or tuned)")
-    parser.add_argument(
-        "--references", metavar="FILE", help="TSV of id and text: tunes the weights and reports word error rates"
-    )
-    parser.add_unknown()
-    parser.add_mix()
-    parser.add_encoding()
+    parser.add_options("lm_weight", "word_bonus", "references", "unknown", "mix", "input_encoding")
     parser.add_json()
 
 

@@ -8,7 +8,7 @@ from itertools import chain, islice
 from json import dumps
 from typing import Any
 
-from word_rnn.cli.parsing import Parser, typed_text
+from word_rnn.cli.parsing import Parser
 from word_rnn.cli.printing import print_json, print_rows
 from word_rnn.errors import WordRnnError
 from word_rnn.language_model import load
@@ -30,25 +30,12 @@ _WORD_COLUMNS = ["line", "position", "word", "logprob", "surprisal", "entropy", 
 
 
 def add_arguments(parser: Parser) -> None:
-    def add_column(flag: str, help: str) -> None:
-        parser.add_argument(flag, type=typed_text, metavar="COLUMN", help=help)
-
     parser.add_positional(
         "file", "a text file or a table; without it, standard input", nargs="?", default=STANDARD_INPUT
     )
     parser.add_model()
-    parser.add_argument(
-        "--per_word", action="store_true", help="a row for each token, with surprisal and entropy in bits"
-    )
-    parser.add_argument("--per_written_word", action="store_true", help="a row for each word as written between spaces")
-    parser.add_argument("--no_line_end", action="store_true", help="for fragments: do not score the line end")
-    add_column("--column", "score this column of a CSV, TSV or JSON table")
-    add_column("--context", "rows with one value here are one running text")
-    add_column("--order", "the numbers that order the rows of a running text")
-    add_column("--against", "minimal pairs: compare with this column")
-    parser.add_unknown()
-    parser.add_mix()
-    parser.add_encoding()
+    parser.add_options("per_word", "per_written_word", "no_line_end", "column", "context", "order", "against")
+    parser.add_options("unknown", "mix", "input_encoding")
     parser.add_json()
 
 

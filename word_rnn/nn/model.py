@@ -1,6 +1,7 @@
 """The whole network, from word ids to cost. Training, validation, the graph and the SavedModel all run it.
 
-It is written as the equations are. For speed, `kernels/` has twins of `plain_layer` and `plain_softmax_cost`.
+It is written as the equations are, and `train --kernels plain` runs it so: change one, and watch the cost.
+By default, faster twins from `kernels/` stand in for `plain_layer` and `plain_softmax_cost`.
 """
 
 from collections.abc import Callable

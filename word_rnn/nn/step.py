@@ -22,10 +22,10 @@ from word_rnn.loop.profile import CompiledTimes
 from word_rnn.loop.progress import Progress
 from word_rnn.nn.hardware.devices import Hardware
 from word_rnn.nn.hardware.replicas import Replicas
-from word_rnn.nn.kernels import fast_network
+from word_rnn.nn.kernels import choose_network
 from word_rnn.nn.kernels.fusion import add_in_float32
 from word_rnn.nn.kernels.softmax import token_costs
-from word_rnn.nn.model import Dropout, Tensors, Weights
+from word_rnn.nn.model import Dropout, Tensors, Weights, to_float32
 from word_rnn.nn.optimizer import Optimizer
 from word_rnn.nn.sampled_words import WordSampler
 from word_rnn.startup import collection_paused
@@ -60,8 +60,9 @@ class TensorFlowUpdater:
         self._architecture = architecture
         self._settings = settings
         self._replicas = replicas
+        self._kernels = hardware.kernels
         self._tokens = settings.rows * settings.time_steps
-        self._network = fast_network(architecture, hardware.kind, tf.as_dtype(hardware.precision))
+        self._network = choose_network(architecture, hardware.kernels, hardware.kind, tf.as_dtype(hardware.precision))
         self._sampler = WordSampler(counts, settings.sampled_words, settings.seed) if settings.sampled_words else None
         self._optimizers = []  # one for each of this worker's replicas
         self._shards = []  # likewise
@@ -154,7 +155,11 @@ class TensorFlowUpdater:
             tape.watch(weights)
             features, state = self._network.features(weights, inputs, state, dropout)
             cost, hits = self._network.cost(weights, features, targets, log_inclusion)
-        return tf.stack([cost, hits]), state, tape.gradient(cost, weights)
+        # Changed equations may leave a weight unused.
+        gradients = tape.gradient(cost, weights, unconnected_gradients="zero")
+        if not isinstance(d_table := gradients["embedding"], tf.IndexedSlices):
+            gradients["embedding"] = tf.IndexedSlices(d_table, tf.range(d_table.shape[0]))
+        return tf.stack([cost, hits]), state, gradients
 
     def _add_up(self, shards: tuple[Weights, ...], weights: Weights) -> tuple[Weights, tf.Tensor]:
         """The shards' gradients as one for each stored weight, and the squared norm of the lookup's."""
@@ -206,6 +211,9 @@ class TensorFlowUpdater:
         scored = targets >= 0
 
         def sums() -> tf.Tensor:
+            if self._kernels == "plain":
+                cost, hits = self._network.cost(weights, features[scored], targets[scored], None)
+                return tf.stack([cost, hits, tf.reduce_sum(to_float32(scored))])
             costs, hits = token_costs(features, weights["output_embedding"], weights["output_bias"], targets)
             return tf.reduce_sum(tf.where(scored, [costs, hits, tf.ones_like(costs)], 0.0), axis=1)
 

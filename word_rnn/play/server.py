@@ -57,8 +57,6 @@ def _listen(port: int | None) -> socket.socket:
             return socket.create_server((HOST, USUAL_PORT))
         except OSError:
             return socket.create_server((HOST, 0))  # the system picks a free one
-    if not isinstance(port, int) or not 0 <= port <= 65_535:
-        raise WordRnnError(f"--port must be from 0 to 65535, not {port!r}.")
     try:
         return socket.create_server((HOST, port))
     except OSError as error:

@@ -98,7 +98,9 @@ class CountGuesses:
         # All the nodes that continue any context, in one list.
         starts, stops = self._counts.followers(self._contexts.ravel())
         sizes = stops - starts
-        nodes = np.arange(sizes.sum()) + (stops - sizes.cumsum()).repeat(sizes)
+        list_starts = np.cumsum(sizes) - sizes  # where each context's nodes begin in the list
+        ranks = np.arange(sizes.sum()) - list_starts.repeat(sizes)  # 0, 1, 2... anew for each context
+        nodes = starts.repeat(sizes) + ranks
         amounts = for_shares[:, 1:].ravel().repeat(sizes) * phrases.shares[nodes]
         amounts += for_counts.ravel().repeat(sizes) * phrases.counts[nodes]
         # A key is its context's offset plus the word; the result's place is its row's offset plus the word.

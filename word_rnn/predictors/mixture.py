@@ -19,6 +19,7 @@ from word_rnn.predictors.kneser_ney import Phrases
 from word_rnn.predictors.network import NetworkPredictor, NetworkState
 from word_rnn.predictors.predictor import Predictor, PredictorState, Rows, Scores
 from word_rnn.predictors.recent import Recent
+from word_rnn.use_settings import check
 
 MIXES = {"all": ("counts", "recent"), "counts": ("counts",), "recent": ("recent",), "network": ()}
 WORD_COUNTS = "word_counts"  # among a model's facts: how often its training text has each word
@@ -144,6 +145,7 @@ def _network_trust_and_clues(top_logprobs: np.ndarray) -> tuple[np.ndarray, np.n
 
 def available_mix(model: Model, mix: str) -> str:
     """`model.mixture` has a gate for each mix that the model can give. "all" means the fullest of those."""
+    check(mix=mix)
     available = ["network", *model.mixture]
     if mix == "all":
         return max(available, key=lambda name: len(MIXES[name]))

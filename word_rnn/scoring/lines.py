@@ -1,17 +1,21 @@
 """Log probabilities of lines and of their words."""
 
 import math
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 
 import numpy as np
 
 from word_rnn.architecture import perplexity
+from word_rnn.batching import batched
 from word_rnn.errors import WordRnnError
 from word_rnn.predictors.text_predictor import TextPredictor
 from word_rnn.scoring.unknown import UnknownTally, unknown_logprobs
 from word_rnn.scoring.written_words import tokens_by_word
 from word_rnn.tokens.tokenizers import surface
 from word_rnn.tokens.vocabulary import LINE_END
+
+LINES_AT_ONCE = 4096  # an even number, so that the two sentences of a pair are rounded alike
 
 
 @dataclass(frozen=True)
@@ -57,11 +61,12 @@ class Scorer:
         self._per_written_word = per_written_word
         self._line_end = "" if no_line_end else LINE_END
 
-    def score_lines(self, lines: list[str]) -> list[LineScore]:
+    def score_lines(self, lines: Iterable[str]) -> Iterator[LineScore]:
         """Each on its own, from a line start."""
-        tokens = [self.model.reader.tokens(line.rstrip(" ") + self._line_end) for line in lines]
-        figures = self.figures_from_line_start([self.model.vocabulary.encode(each) for each in tokens])
-        return list(map(self.summarize, lines, tokens, figures))
+        for batch in batched(lines, LINES_AT_ONCE):
+            tokens = [self.model.reader.tokens(line.rstrip(" ") + self._line_end) for line in batch]
+            figures = self.figures_from_line_start([self.model.vocabulary.encode(each) for each in tokens])
+            yield from map(self.summarize, batch, tokens, figures)
 
     def figures_from_line_start(self, sequences: list[np.ndarray]) -> list[np.ndarray]:
         """For each sequence of ids [tokens, 2]: log probability and entropy."""

@@ -7,6 +7,7 @@ from functools import lru_cache
 
 import numpy as np
 
+from word_rnn.batching import batched
 from word_rnn.errors import WordRnnError
 from word_rnn.model import Model
 from word_rnn.predictors.spacing import read_context, readings_of
@@ -49,7 +50,7 @@ def rank_candidates(model: TextPredictor, context: str, candidates: Iterable[str
     warn_of_unknown(model.vocabulary, context_tokens + own_tokens)
     ids = [model.vocabulary.encode(tokens) for _, tokens in readings]
     rows = model.rows_at_once(len(context_tokens))  # each row has its own copy of the context's state
-    found = [each for start in range(0, len(ids), rows) for each in model.score_each(state, ids[start : start + rows])]
+    found = [figures for batch in batched(ids, rows) for figures in model.score_each(state, batch)]
 
     logprobs: dict[str, float] = defaultdict(lambda: -np.inf)
     is_unknown = {}

@@ -6,6 +6,7 @@ from numbers import Integral
 
 import numpy as np
 
+from word_rnn.batching import batched
 from word_rnn.errors import WordRnnError
 from word_rnn.predictors.predictor import PredictorState, Rows
 from word_rnn.predictors.spacing import read_context
@@ -14,7 +15,7 @@ from word_rnn.scoring.unknown import POOLED, unknown_logprobs, unknown_rule
 from word_rnn.tokens.tokenizers import label
 from word_rnn.tokens.vocabulary import LINE_END, NO_ID, UNKNOWN
 
-ROWS_AT_ONCE = 64  # a state keeps its whole batch alive
+STATES_TOGETHER = 64  # a state keeps its whole batch alive
 
 Word = str | int  # an entry of the vocabulary or its id, or any other text
 
@@ -84,8 +85,7 @@ class Stepper:
         # Where a word has no tokens, as a sign has none without punctuation, the state stays as it is.
         moving = [index for index in range(len(ids)) if len(ids[index])]
         moving.sort(key=lambda index: -len(ids[index]))
-        for first in range(0, len(moving), ROWS_AT_ONCE):
-            group = moving[first : first + ROWS_AT_ONCE]
+        for group in batched(moving, STATES_TOGETHER):
             before = self.model.predictor.join([states[index]._alone() for index in group])
             batch = _Batch(self.model, self.model.predictor.advance(before, Rows([ids[index] for index in group])))
             for row, index in enumerate(group):

@@ -8,11 +8,11 @@ from typing import TypeVar
 import numpy as np
 import regex
 
-from word_rnn.errors import WordRnnError
 from word_rnn.messages import one_line, warn
 from word_rnn.predictors.text_predictor import TextPredictor
 from word_rnn.tokens.tokenizers import surface
 from word_rnn.tokens.vocabulary import UNKNOWN, Vocabulary
+from word_rnn.use_settings import check
 
 SPELLED = "spelled"  # the probability of all unknown words, times that of this one's letters
 POOLED = "pooled"  # the probability of all unknown words together
@@ -38,11 +38,8 @@ Result = TypeVar("Result")
 
 def unknown_rule(model: TextPredictor, given: str | None, without_spelling: str) -> str:
     """The rule that was asked for, or else the model's default."""
-    if given is None:
-        return SPELLED if model.stored.spells_unknown else without_spelling
-    if given not in (SPELLED, POOLED):
-        raise WordRnnError(f"--unknown must be one of {SPELLED}, {POOLED}, not {given!r}.")
-    return given
+    check(unknown=given)
+    return given or (SPELLED if model.stored.spells_unknown else without_spelling)
 
 
 def unknown_logprobs(model: TextPredictor, tokens: Sequence[str], rule: str) -> np.ndarray:

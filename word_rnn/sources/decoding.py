@@ -34,6 +34,8 @@ def read_text(
     source: Source, encoding: str | None = None, on_read: OnRead | None = None, notify: Notify | None = None
 ) -> Iterator[str]:
     """Pieces of a file, or of stdin for `-`. Every line ends in LF, the last one too."""
+    if encoding is not None and not ENCODING.allows(encoding):
+        raise WordRnnError(f"--input_encoding must be {ENCODING.wording}, not {encoding!r}.")
     name = name_of(source)
     # On Windows a pipe claims to be seekable, so the stream itself cannot be asked.
     is_file = source != STANDARD_INPUT and os.path.isfile(os.path.expanduser(source))

@@ -11,6 +11,7 @@ A word never holds a space, so it has one id wherever it stands. Signs remember 
 
 import re
 from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
 from functools import lru_cache
 from itertools import pairwise
 from typing import NamedTuple
@@ -87,9 +88,12 @@ def _correct_spacing(tokens: list[str], previous: _Role, word: _Role) -> None:
         tokens[-1] += correction
 
 
-# Tokens; the first and the last role; whether the start is spaced as implied, without and with an implied space.
-# A plain tuple, because the loop over a corpus unpacks that fastest.
-_SplitChunk = tuple[list[str], _Role, _Role, tuple[bool, bool]]
+@dataclass(slots=True)
+class _SplitChunk:
+    tokens: list[str]
+    first: _Role
+    last: _Role
+    fits_after: tuple[bool, bool]  # whether its start is spaced as implied: after no implied space, and after one
 
 
 class _Chunks(dict[str, _SplitChunk]):
@@ -106,7 +110,7 @@ class _Chunks(dict[str, _SplitChunk]):
         if len(self) >= _CHUNKS_REMEMBERED:
             self.clear()
         fits = _is_spaced_as_implied(roles[0], False), _is_spaced_as_implied(roles[0], True)
-        entry = tokens, roles[0], roles[-1], fits
+        entry = _SplitChunk(tokens, roles[0], roles[-1], fits)
         if len(chunk) < 40:
             self[chunk] = entry
         return entry
@@ -118,7 +122,7 @@ class _IndentedChunks(_Chunks):
     def __missing__(self, chunk: str) -> _SplitChunk:
         if len(chunk) == 1 or chunk[0] not in _ENDS:
             return super().__missing__(chunk)
-        return [chunk[0], chunk[1:]], _role(LINE_END), _role(LINE_END), (True, True)
+        return _SplitChunk([chunk[0], chunk[1:]], _role(LINE_END), _role(LINE_END), (True, True))
 
 
 _chunks = _Chunks()
@@ -133,11 +137,11 @@ def split(texts: Iterable[str], indented: bool = False) -> Iterator[list[str]]:
     plain_word = _role(" word")
     for text in texts:
         for chunk, plain_words in pattern.findall(text):
-            chunk_tokens, first, last, fits = chunks[chunk]
-            if not fits[previous.takes_space_after]:
-                _correct_spacing(tokens, previous, first)
-            tokens += chunk_tokens
-            previous = last
+            found = chunks[chunk]
+            if not found.fits_after[previous.takes_space_after]:
+                _correct_spacing(tokens, previous, found.first)
+            tokens += found.tokens
+            previous = found.last
             if plain_words:
                 if not previous.takes_space_after:
                     _correct_spacing(tokens, previous, plain_word)

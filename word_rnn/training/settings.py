@@ -148,6 +148,9 @@ class _Hardware:
     precision: str = option(
         "auto", "of matrix products; auto is bfloat16 where the device has it", one_of("auto", "float32", "bfloat16")
     )
+    kernels: str = option(
+        "fast", "plain runs the equations of nn/model.py as they are written, in float32", one_of("fast", "plain")
+    )
     threads: int | None = option(None, "CPU cores to use; without it, all", between(1, 1024))
     gpu_mem: float | None = option(None, "the share of each GPU's memory to use at most", positive(1))
 

@@ -55,7 +55,7 @@ def print_opening(plan: Plan, hardware: "Hardware", replicas: int) -> None:
     limits = {"epochs": settings.num_epochs, "steps": settings.max_steps, "minutes": settings.max_minutes}
     length = " or ".join(f"{limit:,.12g} {unit}" for unit, limit in limits.items() if limit)
     batch = f"{settings.batch_size} x {settings.seq_length} words"
-    note(f"device:     {device}; precision {hardware.precision}")
+    note(f"device:     {device}; precision {hardware.precision}; {hardware.kernels} kernels")
     note(f"files:      {plan.splits.sources.describe()}")
     note(f"words:      {len(corpus.train):,} for training, {held_out}")
     note(f"vocabulary: {len(corpus.vocabulary):,} types (cap {cap:,}); {unknown}")

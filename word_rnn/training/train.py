@@ -4,6 +4,7 @@ import math
 import time
 from collections.abc import Callable, Iterable, Mapping
 from contextlib import nullcontext
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -145,11 +146,14 @@ def _starting_weights(plan: Plan) -> Arrays:
 
 def _set_up_devices(plan: Plan, cluster: Cluster) -> tuple["Hardware", "Replicas"]:
     from word_rnn.nn.hardware.devices import set_up
+    from word_rnn.nn.kernels.cells import FAST_CELLS
 
     settings = plan.settings
     assert settings.batch_size
+    kernels = settings.kernels if settings.model in FAST_CELLS else "plain"
+    precision = "float32" if kernels == "plain" else settings.precision
     hardware, replicas = set_up(
-        settings.device, settings.precision, settings.threads, settings.gpu_mem, settings.batch_size, cluster
+        settings.device, precision, settings.threads, settings.gpu_mem, settings.batch_size, cluster
     )
     # Small whole numbers add up exactly, so equal starts give exactly a multiple.
     start = [plan.progress.step, int(plan.corpus.fingerprint[:8], 16), settings.seed, plan.architecture.parameters]
@@ -157,7 +161,7 @@ def _set_up_devices(plan: Plan, cluster: Cluster) -> tuple["Hardware", "Replicas
         raise WordRnnError(
             "The workers differ in text, model or checkpoint. Give all the same flags, text and --save_dir."
         )
-    return hardware, replicas
+    return replace(hardware, kernels=kernels), replicas
 
 
 def _build_updater(plan: Plan, hardware: "Hardware", replicas: "Replicas") -> "TensorFlowUpdater":

@@ -27,6 +27,7 @@ class Hardware:
     devices: list[str]
     precision: str
     shards: int  # parts of each device's rows that run side by side
+    kernels: str = "fast"
 
     def describe(self) -> str:
         return f"{self.kind} ({self.name})"

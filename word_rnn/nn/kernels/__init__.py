@@ -12,7 +12,9 @@ from word_rnn.nn.model import Kernel, Network, plain_layer, plain_softmax_cost
 _CUDNN_TOLERANCE = 0.02  # recent GPUs round the factors of float32 products to 10 bits
 
 
-def fast_network(architecture: Architecture, device_kind: str, dtype: tf.DType) -> Network:
+def choose_network(architecture: Architecture, kernels: str, device_kind: str, dtype: tf.DType) -> Network:
+    if kernels == "plain":
+        return Network(architecture, plain_layer, plain_softmax_cost)
     if device_kind == "cpu":
         return Network(architecture, fast_layer, fast_softmax_cost, dtype)
     # The fast softmax scatters into its logits, and for bfloat16 a GPU has no kernel that does so.

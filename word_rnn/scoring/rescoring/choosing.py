@@ -2,19 +2,16 @@
 
 import math
 from dataclasses import dataclass
-from numbers import Real
 
 import numpy as np
 
-from word_rnn.errors import WordRnnError
 from word_rnn.messages import note, one_line
 from word_rnn.scoring.lines import Scorer
 from word_rnn.scoring.rescoring.nbest import Transcript
-from word_rnn.scoring.rescoring.tuning import MAX_WEIGHT, Factors, Lists, held_out_errors, tune
+from word_rnn.scoring.rescoring.tuning import Factors, Lists, held_out_errors, tune
 from word_rnn.scoring.rescoring.word_errors import check_references, count_errors, words_of
 
 DEFAULT_LM_WEIGHT = 1.0
-_TEXTS_AT_ONCE = 4096
 
 
 @dataclass(frozen=True)
@@ -32,12 +29,6 @@ class Tuning:
 class Rescoring:
     best: dict[str, str]  # the winning text of each id
     tuning: Tuning | None  # given references
-
-
-def check_weights(lm_weight: float | None, word_bonus: float | None) -> None:
-    for flag, value, lowest in (("--lm_weight", lm_weight, 0), ("--word_bonus", word_bonus, -MAX_WEIGHT)):
-        if value is not None and not (isinstance(value, Real) and lowest <= value <= MAX_WEIGHT):
-            raise WordRnnError(f"{flag} must be from {lowest:,} to {MAX_WEIGHT:,}, not {value!r}.")
 
 
 def rescore(
@@ -72,9 +63,7 @@ def rescore(
 def _measure(
     scorer: Scorer, nbest: dict[str, list[Transcript]], texts: list[str], references: dict[str, str] | None
 ) -> Lists:
-    logprobs = []
-    for start in range(0, len(texts), _TEXTS_AT_ONCE):
-        logprobs += [score.logprob for score in scorer.score_lines(texts[start : start + _TEXTS_AT_ONCE])]
+    logprobs = [score.logprob for score in scorer.score_lines(texts)]
     scorer.unknown_words.warn_if_many()
 
     first_pass = []

@@ -10,7 +10,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-MAX_WEIGHT = 1_000_000_000
+from word_rnn.use_settings import MAX_WEIGHT
+
 _RELATIVE_LM_WEIGHTS = np.geomspace(1e-3, 1e2, 300)
 _STARTS_REFINED = 20
 

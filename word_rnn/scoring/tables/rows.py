@@ -3,20 +3,18 @@
 import math
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
-from itertools import islice, pairwise, tee
-from typing import Any, NamedTuple, TypeVar
+from itertools import pairwise, tee
+from typing import Any, NamedTuple
 
+from word_rnn.batching import batched
 from word_rnn.errors import WordRnnError
 from word_rnn.messages import one_line, warn
 from word_rnn.scoring.lines import LineScore, Scorer
 from word_rnn.scoring.tables.running_text import Piece, RunningTexts
 from word_rnn.sources.formats.records import Table
 
-ROWS_AT_ONCE = 1024
 MAX_ORDERED_ROWS = 1_000_000
 MAX_ORDERED_CHARACTERS = 200_000_000
-
-Item = TypeVar("Item")
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -64,17 +62,16 @@ def score_table(
 
 
 def _alone(scorer: Scorer, rows: Iterable[_Row]) -> Iterator[RowScore]:
-    for batch in _batches(rows):
-        for row, score in zip(batch, scorer.score_lines([row.text.strip() for row in batch]), strict=True):
-            yield RowScore(**vars(score), row=row.cells)
+    to_score, to_label = tee(rows)
+    for score, row in zip(scorer.score_lines(row.text.strip() for row in to_score), to_label, strict=True):
+        yield RowScore(**vars(score), row=row.cells)
 
 
 def _in_pairs(scorer: Scorer, table: Table, rows: Iterable[_Row], against: str) -> Iterator[RowScore]:
-    for batch in _batches(rows):
-        texts = [row.text for row in batch] + [table.text(row.line, row.cells, against) for row in batch]
-        scores = scorer.score_lines([text.strip() for text in texts])
-        for row, score, other in zip(batch, scores[: len(batch)], scores[len(batch) :], strict=True):
-            yield RowScore(**vars(score), row=row.cells, logprob_against=other.logprob, outcome=_outcome(score, other))
+    to_score, to_label = tee(rows)
+    texts = (text for row in to_score for text in (row.text.strip(), _cell(table, row, against)))
+    for (score, other), row in zip(batched(scorer.score_lines(texts), 2), to_label, strict=True):
+        yield RowScore(**vars(score), row=row.cells, logprob_against=other.logprob, outcome=_outcome(score, other))
 
 
 def _outcome(score: LineScore, other: LineScore) -> str | None:
@@ -87,7 +84,7 @@ def _outcome(score: LineScore, other: LineScore) -> str | None:
 
 def _in_context(scorer: Scorer, table: Table, rows: Iterable[_Row], context: str) -> Iterator[RowScore]:
     to_score, to_label = tee(rows)
-    scores = RunningTexts(scorer).score(_batches(_pieces(table, to_score, context)))
+    scores = RunningTexts(scorer).score(_pieces(table, to_score, context))
     for score, row in zip(scores, to_label, strict=True):
         yield RowScore(**vars(score), row=row.cells)
 
@@ -149,9 +146,3 @@ def _place(table: Table, row: _Row, order: str) -> float:
 
 def _cell(table: Table, row: _Row, column: str) -> str:
     return table.text(row.line, row.cells, column).strip()
-
-
-def _batches(items: Iterable[Item]) -> Iterator[list[Item]]:
-    remaining = iter(items)
-    while batch := list(islice(remaining, ROWS_AT_ONCE)):
-        yield batch

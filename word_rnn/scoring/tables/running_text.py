@@ -7,9 +7,10 @@ from typing import NamedTuple
 
 import numpy as np
 
+from word_rnn.batching import batched
 from word_rnn.predictors.predictor import PredictorState
 from word_rnn.predictors.text_predictor import in_stretches
-from word_rnn.scoring.lines import LineScore, Scorer
+from word_rnn.scoring.lines import LINES_AT_ONCE, LineScore, Scorer
 from word_rnn.scoring.written_words import tokens_by_word
 
 # A state can take megabytes. A text that comes back after so many others is read again from its ids.
@@ -29,9 +30,9 @@ class RunningTexts:
         self._last_words: dict[str, str] = {}
         self._states: dict[str, PredictorState] = {}  # the most lately used comes last
 
-    def score(self, batches: Iterable[list[Piece]]) -> Iterator[LineScore]:
+    def score(self, pieces: Iterable[Piece]) -> Iterator[LineScore]:
         """A score for each piece, in order. The pieces of one text need not be adjacent."""
-        for batch, following in pairwise(chain(batches, [[]])):
+        for batch, following in pairwise(chain(batched(pieces, LINES_AT_ONCE), [[]])):
             texts = _by_name(batch)
             upcoming = _by_name(following)
             tokens = {name: self._tokens(name, texts[name], upcoming.get(name, [])) for name in texts}

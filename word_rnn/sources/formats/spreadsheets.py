@@ -116,7 +116,9 @@ def _find_header(rows: list[list[str]], width: int, known_names: Collection[str]
     filled = [sum(bool(cell.strip()) for cell in cells) for cells in rows]
     for index, cells in enumerate(rows):
         is_wide_enough = len(cells) >= width and (filled[index] >= min(2, width) or not cells[0].strip())
-        may_be_header = index == 0 or (not _is_sentence(cells) and (width > 1 or index < 3))
+        # Far down a single column, a word like "name" is more likely one of its entries.
+        may_follow_a_title = not _is_sentence(cells) and (width > 1 or index < 3)
+        may_be_header = index == 0 or may_follow_a_title
         if is_wide_enough and may_be_header and _names_a_column(cells, known_names):
             return index, True
     if width == 1:

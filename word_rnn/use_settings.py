@@ -1,0 +1,50 @@
+"""The options of the commands that use a model, and of the methods behind them. `sample` has more of its own."""
+
+from dataclasses import dataclass
+from typing import Any
+
+from word_rnn.options import at_least, between, checked_values, one_of, option
+from word_rnn.sources.decoding import ENCODING
+
+MAX_WEIGHT = 1_000_000_000
+
+
+@dataclass(frozen=True)
+class UseSettings:
+    mix: str = option(
+        "all",
+        "the network with word counts and recent words, with one of them, or alone",
+        one_of("all", "counts", "recent", "network"),
+    )
+    unknown: str | None = option(
+        None,
+        "an unknown word gets its own probability, or that of all unknown words; "
+        "without it spelled, but pooled in eval and for a bare network",
+        one_of("spelled", "pooled"),
+    )
+    input_encoding: str | None = option(None, "the text's encoding, where it is not detected", ENCODING, value="NAME")
+    per_word: bool = option(False, "a row for each token, with surprisal and entropy in bits")
+    per_written_word: bool = option(False, "a row for each word as written between spaces")
+    no_line_end: bool = option(False, "for fragments: do not score the line end")
+    column: str | None = option(None, "score this column of a CSV, TSV or JSON table", value="COLUMN")
+    context: str | None = option(None, "rows with one value here are one running text", value="COLUMN")
+    order: str | None = option(None, "the numbers that order the rows of a running text", value="COLUMN")
+    against: str | None = option(None, "minimal pairs: compare with this column", value="COLUMN")
+    cache: bool = option(False, "mix in a neural cache of recent words")
+    valid: str | None = option(None, "text to fit the cache on; without it, the run's validation text", value="FILE")
+    top: int = option(10, "words to list", at_least(1))
+    candidates: tuple[str, ...] | None = option(None, "rank these words or phrases instead")
+    lm_weight: float | None = option(
+        None, "the weight of our log probability; without it 1, or tuned", between(0, MAX_WEIGHT)
+    )
+    word_bonus: float | None = option(
+        None, "added for each word; without it 0, or tuned", between(-MAX_WEIGHT, MAX_WEIGHT)
+    )
+    references: str | None = option(
+        None, "TSV of id and text: tunes the weights and reports word error rates", value="FILE"
+    )
+    port: int | None = option(None, "on 127.0.0.1; without it 7860, or any that is free", between(0, 65_535))
+
+
+def check(**values: Any) -> None:
+    checked_values(UseSettings, values)
