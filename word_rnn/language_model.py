@@ -8,9 +8,8 @@ from pathlib import Path
 from typing import Any, overload
 
 from word_rnn.bases import BASES
-from word_rnn.data.checks import why_unknown
 from word_rnn.data.corpus import MAX_DEFAULT_HELD_OUT, TokenStream
-from word_rnn.data.preparing import Splits, reread
+from word_rnn.data.preparing import reread
 from word_rnn.errors import WordRnnError
 from word_rnn.messages import note
 from word_rnn.predictors.neural_cache import CacheSettings, fit_cache
@@ -21,7 +20,6 @@ from word_rnn.scoring.lines import LineScore, Scorer
 from word_rnn.scoring.prediction import (
     Neighbor,
     Prediction,
-    candidate_tokens,
     likeliest_words,
     nearest_words,
     rank_candidates,
@@ -179,13 +177,7 @@ class LanguageModel:
     def neighbors(self, word: str, top: int = 10) -> list[Neighbor]:
         """The words nearest to this one in the embedding."""
         check(top=top)
-        vocabulary = self._model.vocabulary
-        tokens = [word] if _checked_text(word, "The word") in vocabulary.ids else candidate_tokens(self._model, word)
-        if len(tokens) != 1:
-            raise WordRnnError(f"The model reads '{word}' as {len(tokens)} tokens. Give one word of its vocabulary.")
-        if tokens[0] not in vocabulary.ids:
-            raise WordRnnError(why_unknown(tokens[0], vocabulary, self._own_text()))
-        return nearest_words(self._stored.model, vocabulary.ids[tokens[0]], top)
+        return nearest_words(self._model, _checked_text(word, "The word"), top)
 
     def unknown_words(self, text: str) -> list[str]:
         """The text's words that are not in the vocabulary, each once."""
@@ -231,18 +223,13 @@ class LanguageModel:
         if valid is not None:
             ids = map(self._model.vocabulary.encode, self._model.reader.file_tokens(valid, encoding))
             return fit_cache(self._model.score_stream(ids))
-        splits = self._own_text()
+        record = self._stored.record
+        splits = reread(record.settings, self._stored.model.rules, self._model.tokenizer, record.corpus)
         if splits is None or splits.valid is None:
             note("The run's validation text is not at hand, so the cache has default settings. --valid FILE fits them.")
             return CacheSettings()
         stream = TokenStream(splits.valid, self._model.vocabulary)
         return fit_cache(self._model.score_stream([stream.first(MAX_DEFAULT_HELD_OUT)]))
-
-    def _own_text(self) -> Splits | None:
-        """The text that the model was trained on, if it is still where it was."""
-        model = self._stored.model
-        record = self._stored.record
-        return reread(record.settings, model.rules, model.tokenizer, record.corpus)
 
 
 def _checked_text(text: object, what: str) -> str:

@@ -60,11 +60,15 @@ def test_a_pipe_gets_the_originals_lines_and_the_profile(corpus, cli):
     assert "\x1b" not in result.err and not result.out
 
 
-def test_statistics_agree_with_numpy():
-    values = np.append(np.random.default_rng(0).normal(1, 2, 5000), [0, 0, 0]).astype(np.float32)
-    expected = [values.mean(), values.std(), values.min(), values.max(), np.linalg.norm(values), 3]
-    percentiles = np.percentile(values, [0.13, 2.28, 15.87, 50, 84.13, 97.72, 99.87])
-    assert list(describe(np.sort(values)).values()) == pytest.approx([*expected, *percentiles], rel=1e-4)
+def test_statistics_of_values_that_can_be_worked_out_by_hand():
+    found = describe(np.array([-3, 0, 0, 0, 4], np.float32))
+    expected = {"mean": 0.2, "std": 4.96**0.5, "min": -3, "max": 4, "norm": 5, "zeros": 3, "p50": 0}
+    assert {name: found[name] for name in expected} == pytest.approx(expected)
+
+
+def test_the_percentiles_lie_whole_deviations_from_a_normal_mean():
+    found = describe(np.random.default_rng(0).normal(10, 2, 200_000))
+    assert [value for name, value in found.items() if name[0] == "p"] == pytest.approx(range(4, 17, 2), abs=0.1)
 
 
 @given(

@@ -131,9 +131,13 @@ def test_samples_that_copy_too_much_are_rejected(trained, tmp_path):
         model.samples(n=30, corpus=corpus, max_copied=1)
 
 
-def test_threads_can_share_a_model():
+def test_threads_can_share_a_model_and_a_state(trained):
+    model = word_rnn.load(trained.save)  # with counts and the recent text, whose states grow as they read
+    start = model.start("ANNA:\nThe king")
+
     def work(seed):
-        return MODEL.score(MODEL.generate(n=50, seed=seed).splitlines())
+        text = model.generate(n=30, seed=seed)
+        return model.score(text.splitlines(), per_word=True), start.after(seed % 10).logprobs().tolist()
 
     with ThreadPoolExecutor(8) as pool:
         assert list(pool.map(work, range(32))) == list(map(work, range(32)))

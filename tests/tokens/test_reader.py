@@ -13,8 +13,7 @@ from tests.sources.helpers import (
     vocabulary_of,
     wrapped,
 )
-from word_rnn.data.checks import warnings_about, why_unknown
-from word_rnn.data.corpus import choose_vocabulary
+from word_rnn.data.checks import warnings_about
 from word_rnn.data.preparing import read_corpus
 from word_rnn.data.settings import TextSettings
 from word_rnn.sources.rules import ReadingRules
@@ -109,14 +108,3 @@ def test_many_unknown_words_get_advice_unless_they_were_marked_so(tmp_path):
     assert "50% of the validation words are unknown" in warnings_of(splits)
     assert "--tokenizer chars" in warnings_of(splits)
     assert "unknown" not in warnings_of(read_file(tmp_path / "a.txt", "the <unk>\n" * 500))
-
-
-def test_an_unknown_word_gets_its_true_cause(tmp_path):
-    lines = sentences(100)
-    splits = read_file(tmp_path / "a.txt", "\n".join(["Rare", *lines[:50], "Miller Quill", *lines[50:]]))
-    vocabulary = choose_vocabulary(splits.train, 1000, 2)
-    assert "--valid_fraction 0" in why_unknown("Quill", vocabulary, splits)
-    assert "--min_count" in why_unknown("Rare", vocabulary, splits)
-    assert "it knows 'river'" in why_unknown("RIVER", vocabulary, splits)
-    assert "no such token" in why_unknown("zebra", vocabulary, splits)
-    assert "If the model's text had" in why_unknown("zebra", vocabulary, None)

@@ -45,6 +45,12 @@ OTHER_VALUES = {
     "target_cost": [0.01],
     "gpu_mem": [0.5],
 }
+# These make the model or its text what they are. Every other option can be changed.
+REFUSED = {"data_dir", "layout", "raw", "lowercase", "strip_punctuation", "tokenizer", "vocab_size"}
+REFUSED |= {"min_count", "valid_fraction", "base", "preset", "model", "rnn_size", "num_layers", "embedding_size"}
+REFUSED |= {"tie_embeddings", "normalize", "residual", "mix", "run_name"}
+REFUSED_VALUES = {"input_encoding": "utf-16", "device": "gpu"}
+HARMLESS_VALUES = {"layout": ("auto", "lines"), "tokenizer": ("words",)}  # what the run has already
 
 
 def other_values(name):
@@ -101,12 +107,17 @@ def test_resuming_with_another_value(stopped, name):
     for number, value in enumerate(other_values(name)):
         folder = shutil.copytree(stopped, f"copy{number}")
         options = {"threads": 1, name: value}
+        must_refuse = (name in REFUSED and value not in HARMLESS_VALUES.get(name, ())) or REFUSED_VALUES.get(
+            name
+        ) == value
         try:
             word_rnn.train(resume=True, save_dir=folder, extensions=[stop_at(STEPS_BEFORE + 2)], **options)
         except WordRnnError as error:
+            assert must_refuse, error
             assert f"--{name}" in str(error).replace("--no_", "--")
             assert latest(folder).step == STEPS_BEFORE
             continue
+        assert not must_refuse
         after = latest(folder)
         assert after.step == STEPS_BEFORE + 2
         assert not np.array_equal(after.model.weights["embedding"], before.model.weights["embedding"]), "it is frozen"

@@ -1,4 +1,4 @@
-"""Says when held-out text will give misleading figures, and why a word is unknown."""
+"""Says when held-out text will give misleading figures."""
 
 import zlib
 from collections.abc import Iterator
@@ -11,7 +11,6 @@ from word_rnn.data.corpus import Excerpt, TokenStream
 from word_rnn.data.hashing import sequence_hashes, stirred
 from word_rnn.data.items import whole_items
 from word_rnn.data.preparing import Splits
-from word_rnn.messages import one_line
 from word_rnn.tokens.vocabulary import LINE_END, UNKNOWN, Vocabulary
 
 MAX_REPEATED_SHARE = 0.2
@@ -46,33 +45,6 @@ def warnings_about(splits: Splits, vocabulary: Vocabulary) -> list[str]:
             )
             break
     return warnings
-
-
-def why_unknown(word: str, vocabulary: Vocabulary, splits: Splits | None) -> str:
-    """The cause and the cure. `splits` is the model's own text, if that is still at hand."""
-    opening = f"{one_line(word)!r} is not in the model's vocabulary"
-    if splits is not None:
-        if count := _count(word, splits.train):
-            return (
-                f"{opening}: its count in the training text, {count:,}, was too low. "
-                "Train with a larger --vocab_size or a lower --min_count."
-            )
-        if _count(word, splits.valid):
-            return f"{opening}: it occurs only in the validation text. " + (
-                "Add some of that to the training text."
-                if splits.sources.valid
-                else "Train with --valid_fraction 0 to hold nothing out."
-            )
-        if _count(word, splits.test):
-            return f"{opening}: it occurs only in the test text. Add some of that to the training text."
-    if other := next((known for known in vocabulary.words if known.casefold() == word.casefold()), None):
-        return f"{opening}, which keeps upper and lower case apart: it knows {one_line(other)!r}."
-    if splits is not None:
-        return f"{opening}: the model's text has no such token."
-    return (
-        f"{opening}. If the model's text had the word, that was all held out (train with --valid_fraction 0), "
-        "or too rare (raise --vocab_size)."
-    )
 
 
 def _repeated_shares(splits: Splits, excerpts: dict[str, Excerpt]) -> dict[str, float]:
@@ -159,7 +131,7 @@ def _cure_for_unknown_words(splits: Splits, vocabulary: Vocabulary) -> str:
     return "Train on more text, or try --tokenizer words or chars."
 
 
-def _count(word: str, excerpt: Excerpt | None) -> int:
-    if excerpt is None or word not in excerpt.text.words:
+def _count(word: str, excerpt: Excerpt) -> int:
+    if word not in excerpt.text.words:
         return 0
     return int(excerpt.count_words()[excerpt.text.words.index(word)])

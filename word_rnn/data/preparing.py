@@ -64,10 +64,7 @@ def read_corpus(
             sources.train, settings.input_encoding, rules, settings.layout, settings.tokenizer
         )
     splits = read_splits(sources, TOKENIZERS[tokenizer], settings.input_encoding, settings.valid_fraction, rules, cache)
-    about_files = splits.decisions
-    if texts is not None:  # the file is our own, so what kind it is would be no news
-        about_files = [line for line in about_files if " is a table: " not in line]
-    return replace(splits, path=path.resolve(), decisions=[*about_files, *decisions, *_preview(splits)])
+    return replace(splits, path=path.resolve(), decisions=[*splits.decisions, *decisions, *_preview(splits)])
 
 
 def reread(

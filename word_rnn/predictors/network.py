@@ -10,7 +10,7 @@ from word_rnn.architecture import NORMALIZE_EPSILON, NORMALIZED_RMS, Architectur
 from word_rnn.predictors.predictor import Rows, Scores
 from word_rnn.tokens.vocabulary import NO_ID
 
-LOGITS_AT_ONCE = 4_000_000
+LOGITS_IN_A_BLOCK = 4_000_000
 FEW_ROWS = 6
 UNTHREADED_WEIGHTS = 400_000  # OpenBLAS takes one thread for a vector times a matrix of up to this size
 
@@ -67,7 +67,7 @@ class NetworkPredictor:
     def judge(self, features: np.ndarray, ids: np.ndarray, with_entropy: bool = False) -> np.ndarray:
         """[3, tokens]: the log probability of each id, that of the likeliest word there, and the entropy in bits."""
         figures = np.zeros((3, len(ids)))
-        block = max(16, LOGITS_AT_ONCE // self._architecture.vocab_size)
+        block = max(16, LOGITS_IN_A_BLOCK // self._architecture.vocab_size)
         for start in range(0, len(ids), block):
             part = slice(start, start + block)
             logits = self._logits(features[part])

@@ -16,7 +16,7 @@ DRAWING_OPTIONS = ("temperature", "top_k", "top_p", "sample", "pick")
 
 
 @dataclass(frozen=True)
-class _Text:
+class _TextOptions:
     """Start and length"""
 
     prime: str = option("", "text to continue")
@@ -33,7 +33,7 @@ class _Text:
 
 
 @dataclass(frozen=True)
-class _Drawing:
+class _DrawingOptions:
     """Drawing; without --temperature, --top_k, --top_p, --sample and --pick, the model's own way"""
 
     temperature: float = option(1.0, "below 1 is safer, above 1 is wilder, 0 is greedy", at_least(0))
@@ -46,7 +46,7 @@ class _Drawing:
 
 
 @dataclass(frozen=True)
-class _Rules:
+class _RulesOptions:
     """What to avoid"""
 
     ban: tuple[str, ...] = option((), "never these words, in any letter case")
@@ -58,7 +58,7 @@ class _Rules:
 
 
 @dataclass(frozen=True)
-class SampleSettings(_Rules, _Drawing, _Text):
+class SampleSettings(_RulesOptions, _DrawingOptions, _TextOptions):
     """Dataclasses list the fields of their last base first."""
 
     @property

@@ -9,7 +9,7 @@ import numpy as np
 
 from word_rnn.batching import batched
 from word_rnn.errors import WordRnnError
-from word_rnn.model import Model
+from word_rnn.messages import one_line
 from word_rnn.predictors.spacing import read_context, readings_of
 from word_rnn.predictors.text_predictor import TextPredictor
 from word_rnn.scoring.unknown import unknown_logprobs, warn_of_unknown
@@ -87,9 +87,26 @@ def _readings(model: TextPredictor, candidate: str) -> list[list[str]]:
     return readings_of(model, candidate, tokens)
 
 
-def nearest_words(model: Model, index: int, top: int) -> list[Neighbor]:
-    vectors = model.weights["embedding"]
+def nearest_words(model: TextPredictor, word: str, top: int) -> list[Neighbor]:
+    index = _id_of(model, word)
+    vectors = model.stored.weights["embedding"]
     lengths = np.linalg.norm(vectors, axis=1) + 1e-12
     cosines = vectors @ vectors[index] / (lengths * lengths[index])
     others = [other for other in np.argsort(-cosines)[: top + 2] if other not in (index, model.vocabulary.unknown_id)]
     return [Neighbor(surface(model.vocabulary.words[other]), float(cosines[other])) for other in others[:top]]
+
+
+def _id_of(model: TextPredictor, word: str) -> int:
+    ids = model.vocabulary.ids
+    tokens = [word] if word in ids else candidate_tokens(model, word)
+    if len(tokens) != 1:
+        raise WordRnnError(f"The model reads '{word}' as {len(tokens)} tokens. Give one word of its vocabulary.")
+    if tokens[0] in ids:
+        return ids[tokens[0]]
+    problem = f"{one_line(tokens[0])!r} is not in the model's vocabulary"
+    if other := next((known for known in ids if known.casefold() == tokens[0].casefold()), None):
+        raise WordRnnError(f"{problem}, which keeps upper and lower case apart: it knows {one_line(other)!r}.")
+    raise WordRnnError(
+        f"{problem}. If the model's text had the word, that was all held out (train with --valid_fraction 0), "
+        "or too rare (raise --vocab_size, or lower --min_count)."
+    )

@@ -23,14 +23,14 @@ Word = str | int  # an entry of the vocabulary or its id, or any other text
 class State:
     """Get one from `LanguageModel.start`. Nothing changes it, so it can be continued in many ways."""
 
-    def __init__(self, stepper: "Stepper", batch: "_Batch", row: int) -> None:
+    def __init__(self, stepper: "Stepper", cohort: "_Cohort", row: int) -> None:
         self._stepper = stepper
-        self._batch = batch
+        self._cohort = cohort
         self._row = row
 
     def logprobs(self) -> np.ndarray:
         """The log probability of each entry of `model.vocabulary` as the next one."""
-        return self._batch.logprobs[self._row].copy()
+        return self._cohort.logprobs[self._row].copy()
 
     def logprob(self, word: Word) -> float:
         """As `score` gives it. A word of several tokens gets the probability of them all, in turn."""
@@ -38,7 +38,7 @@ class State:
         tokens = self._stepper.tokens(word)
         ids = model.vocabulary.encode(tokens)
         if len(ids) == 1 and ids[0] != NO_ID:
-            logprob = self._batch.logprobs[self._row, ids[0]]
+            logprob = self._cohort.logprobs[self._row, ids[0]]
         else:
             logprob = model.score_each(self._alone(), [ids])[0][:, 0].sum()
         return float(logprob) + float(unknown_logprobs(model, tokens, unknown_rule(model, None, POOLED)).sum())
@@ -47,10 +47,10 @@ class State:
         return self._stepper.advance([self], [word])[0]
 
     def _alone(self) -> PredictorState:
-        return self._stepper.model.predictor.select(self._batch.state, np.array([self._row]))
+        return self._stepper.model.predictor.select(self._cohort.state, np.array([self._row]))
 
 
-class _Batch:
+class _Cohort:
     """States that were made together. Their next words are worked out together too, when one is first asked for."""
 
     def __init__(self, model: TextPredictor, state: PredictorState) -> None:
@@ -73,7 +73,7 @@ class Stepper:
 
     def start(self, context: str) -> State:
         _, state = read_context(self.model, context)
-        return State(self, _Batch(self.model, state), 0)
+        return State(self, _Cohort(self.model, state), 0)
 
     def advance(self, states: Iterable[State], words: Iterable[Word]) -> list[State]:
         states = list(states)
@@ -87,9 +87,9 @@ class Stepper:
         moving.sort(key=lambda index: -len(ids[index]))
         for group in batched(moving, STATES_TOGETHER):
             before = self.model.predictor.join([states[index]._alone() for index in group])
-            batch = _Batch(self.model, self.model.predictor.advance(before, Rows([ids[index] for index in group])))
+            cohort = _Cohort(self.model, self.model.predictor.advance(before, Rows([ids[index] for index in group])))
             for row, index in enumerate(group):
-                states[index] = State(self, batch, row)
+                states[index] = State(self, cohort, row)
         return states
 
     def tokens(self, word: Word) -> list[str]:

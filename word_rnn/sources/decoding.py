@@ -133,6 +133,8 @@ def _line_batches(pieces: Iterator[str], name: str) -> Iterator[list[str]]:
 def _opened(source: Source) -> Iterator[io.BufferedReader]:
     try:
         if source == STANDARD_INPUT:
+            if sys.__stdin__ is None:
+                raise WordRnnError("Standard input is closed. Name a file, or pipe the text in.")
             yield cast(io.BufferedReader, sys.stdin.buffer)
         else:
             with open(os.path.expanduser(source), "rb") as stream:

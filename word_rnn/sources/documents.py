@@ -7,6 +7,7 @@ import re
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from itertools import groupby, repeat
+from pathlib import Path
 
 from word_rnn.sources import layout
 from word_rnn.sources.cleaning import MARKER, clean, has_marker, indentation, without_markup
@@ -15,6 +16,7 @@ from word_rnn.sources.formats import conversations
 from word_rnn.sources.formats.gutenberg import without_boilerplate
 from word_rnn.sources.formats.records import Table, is_table, parse_table
 from word_rnn.sources.rules import LINE_BREAK, ReadingRules
+from word_rnn.sources.supplied import ITEMS_FILE
 
 SAMPLE_CHARACTERS = 200_000
 _PIECE_CHARACTERS = 100_000
@@ -53,7 +55,10 @@ def read_as_learnt(
     return cleaned
 
 
-def open_document(pieces: Iterator[str], source: Source, rules: ReadingRules, notify: Notify) -> Document:
+def open_document(
+    pieces: Iterator[str], source: Source, rules: ReadingRules, notify: Notify, needs_column: bool = False
+) -> Document:
+    """Unless it `needs_column`, a table that lacks the column of the rules gives its obvious one."""
     head, pieces = peek(pieces, 1)
     if rules.records and ending_of(source) in conversations.SUBTITLE_ENDINGS:
         notify("holds subtitles: reading what is said, without numbers and times. --raw keeps them.")
@@ -61,9 +66,12 @@ def open_document(pieces: Iterator[str], source: Source, rules: ReadingRules, no
         return Document("turns", conversations.subtitle_lines(lines, name_of(source), ending_of(source)))
     if _has_records(source, head, rules):
         table = parse_table(pieces, source, rules.column, notify)
-        column = table.find(rules.column) if rules.column else None
-        column = column or table.text_column()
-        notify(f"is a table: reading its column {column!r}. --column chooses another, and --raw reads all of it.")
+        if rules.column and (needs_column or table.find(rules.column)):
+            column = table.require(rules.column)
+        else:
+            column = table.text_column()
+        if Path(source).name != ITEMS_FILE:  # which is our own, so what kind it is would be no news
+            notify(f"is a table: reading its column {column!r}. --column chooses another, and --raw reads all of it.")
         return Document("turns" if table.speaker_column() else "records", _cells(table, column, notify), column)
     if not rules.clean:
         return Document("lines", _lines(pieces))

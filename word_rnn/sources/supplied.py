@@ -12,6 +12,8 @@ from pathlib import Path
 from word_rnn.errors import WordRnnError
 from word_rnn.files import file_digest
 
+ITEMS_FILE = "given-texts.jsonl"
+
 
 def write_texts(texts: Iterable[str] | str, folder: Path, as_records: bool) -> Path:
     """Each string is an item, and a single one a document."""
@@ -26,7 +28,7 @@ def write_texts(texts: Iterable[str] | str, folder: Path, as_records: bool) -> P
     if not any(text.strip() for text in strings):
         raise WordRnnError("texts is empty: it has no words.")
     if as_records and len(strings) > 1:
-        return _write((json.dumps({"text": text}) for text in strings), folder, "texts.jsonl")
+        return _write((json.dumps({"text": text}) for text in strings), folder, ITEMS_FILE)
     return _write((text.removesuffix("\n") for text in strings), folder, "texts.txt")
 
 

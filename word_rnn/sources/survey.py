@@ -9,7 +9,7 @@ from word_rnn.errors import WordRnnError
 from word_rnn.sources import layout
 from word_rnn.sources.decoding import peek, read_text, unheard
 from word_rnn.sources.documents import SAMPLE_CHARACTERS, open_document
-from word_rnn.sources.formats.records import is_table, parse_table
+from word_rnn.sources.formats.records import is_table
 from word_rnn.sources.rules import ReadingRules
 
 MAX_SURVEYED_FILES = 40
@@ -22,7 +22,7 @@ _LAYOUTS = {
 
 
 @dataclass(frozen=True)
-class _Sample:
+class _Head:
     """The start of one file."""
 
     column: str | None
@@ -40,23 +40,23 @@ def survey(
     surveyed = paths[::step]
     if rules.column:
         surveyed = list(dict.fromkeys(surveyed + [path for path in paths if is_table(path)][:1]))
-    samples = [_sample(path, encoding, rules) for path in surveyed]
-    columns = Counter(sample.column for sample in samples if sample.column)
+    heads = [_head_of(path, encoding, rules) for path in surveyed]
+    columns = Counter(head.column for head in heads if head.column)
     if rules.column and not columns:
         raise WordRnnError(f"{paths[0]} is not a table with a column {rules.column!r}. Leave --column out.")
 
     votes: Counter[str] = Counter()
-    for sample in samples:
-        votes[sample.layout] += sample.size
+    for head in heads:
+        votes[head.layout] += head.size
     chosen = votes.most_common(1)[0][0] if asked_layout == "auto" else asked_layout
-    texts = [text for sample in samples for text in sample.texts]
+    texts = [text for head in heads for text in head.texts]
     text = "\n".join(texts)
     rules = replace(
         rules,
         column=rules.column or (next(iter(columns)) if len(columns) == 1 else None),
         strip_markup=rules.clean and not layout.is_code(text),
         layout=chosen,
-        unwrap=_unwrapping(asked_layout, chosen, rules, samples),
+        unwrap=_unwrapping(asked_layout, chosen, rules, heads),
         blank_lines_end_items=asked_layout == "items",
     )
 
@@ -75,11 +75,9 @@ def survey(
     return rules, tokenizer or "words", decisions
 
 
-def _sample(path: Path, encoding: str | None, rules: ReadingRules) -> _Sample:
-    if rules.column and is_table(path):
-        pieces = read_text(path, encoding, notify=unheard)
-        parse_table(pieces, path, rules.column, unheard).require(rules.column)
-    document = open_document(read_text(path, encoding, notify=unheard), path, rules, unheard)
+def _head_of(path: Path, encoding: str | None, rules: ReadingRules) -> _Head:
+    pieces = read_text(path, encoding, notify=unheard)
+    document = open_document(pieces, path, rules, unheard, needs_column=is_table(path))
     texts, _ = peek(document.texts, SAMPLE_CHARACTERS)
     lines = document.lines_of(texts)
     is_wrapped = rules.clean and document.kind != "turns" and layout.is_wrapped(lines)
@@ -91,12 +89,12 @@ def _sample(path: Path, encoding: str | None, rules: ReadingRules) -> _Sample:
         found = "prose"
     else:
         found = "items" if layout.is_list(lines) else "lines"
-    return _Sample(document.column, texts, is_wrapped, found, sum(map(len, texts)))
+    return _Head(document.column, texts, is_wrapped, found, sum(map(len, texts)))
 
 
-def _unwrapping(asked: str, chosen: str, rules: ReadingRules, samples: list[_Sample]) -> str:
+def _unwrapping(asked: str, chosen: str, rules: ReadingRules, heads: list[_Head]) -> str:
     if asked == "prose":
         return "always"
-    if asked != "lines" and rules.clean and (chosen == "prose" or any(sample.is_wrapped for sample in samples)):
+    if asked != "lines" and rules.clean and (chosen == "prose" or any(head.is_wrapped for head in heads)):
         return "where wrapped"
     return "never"

@@ -70,10 +70,10 @@ def refuse_contradictions(given: Mapping[str, Any], fixed: Mapping[str, Any], so
     for name, value in fixed.items():
         if given.get(name, value) not in (value, "auto"):
             flag = {"True": f"--{name}", "False": f"--no_{name}"}.get(str(given[name]), f"--{name} {given[name]}")
-            raise WordRnnError(f"{flag} contradicts {name_of(source)}, which has {value}. Leave it out.")
+            raise WordRnnError(f"{flag} contradicts {describe_source(source)}, which has {value}. Leave it out.")
 
 
-def name_of(source: Path) -> str:
+def describe_source(source: Path) -> str:
     return next((f"the {name.title()} base" for name in BASES if BASES[name] == source), f"the model in {source}")
 
 

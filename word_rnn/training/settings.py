@@ -15,7 +15,7 @@ _FOLDER_NAME = Check(
 
 
 @dataclass(frozen=True)
-class _Model:
+class _ModelOptions:
     """Model"""
 
     base: str | None = option(None, "start from the model that ships with word_rnn, and fine-tune it", one_of(*BASES))
@@ -38,7 +38,7 @@ class _Model:
 
 
 @dataclass(frozen=True)
-class _Optimizer:
+class _OptimizerOptions:
     """Optimiser"""
 
     batch_size: int | None = option(
@@ -67,7 +67,7 @@ class _Optimizer:
 
 
 @dataclass(frozen=True)
-class _Schedule:
+class _ScheduleOptions:
     """Learning rate schedule"""
 
     schedule: str = option(
@@ -92,7 +92,7 @@ class _Schedule:
 
 
 @dataclass(frozen=True)
-class _Stopping:
+class _StoppingOptions:
     """Stopping"""
 
     num_epochs: int | None = option(
@@ -110,7 +110,7 @@ class _Stopping:
 
 
 @dataclass(frozen=True)
-class _Saving:
+class _SavingOptions:
     """Saving and continuing"""
 
     save_dir: str = option("save", "the folder for checkpoints")
@@ -122,7 +122,7 @@ class _Saving:
 
 
 @dataclass(frozen=True)
-class _Reports:
+class _ReportsOptions:
     """Validation and reports"""
 
     log_dir: str = option("logs", "the folder that gets a folder for each run")
@@ -141,7 +141,7 @@ class _Reports:
 
 
 @dataclass(frozen=True)
-class _Hardware:
+class _HardwareOptions:
     """Hardware"""
 
     device: str = option("auto", "auto uses the GPUs if there are any", one_of("auto", "cpu", "gpu"))
@@ -156,5 +156,14 @@ class _Hardware:
 
 
 @dataclass(frozen=True)
-class TrainSettings(_Hardware, _Reports, _Saving, _Stopping, _Schedule, _Optimizer, _Model, TextSettings):
+class TrainSettings(
+    _HardwareOptions,
+    _ReportsOptions,
+    _SavingOptions,
+    _StoppingOptions,
+    _ScheduleOptions,
+    _OptimizerOptions,
+    _ModelOptions,
+    TextSettings,
+):
     """Dataclasses list the fields of their last base first."""

@@ -19,7 +19,7 @@ from word_rnn.store.save_folder import SaveFolder
 from word_rnn.training.plan import Plan
 from word_rnn.training.recipe import sampled_words
 from word_rnn.training.reports.console import duration
-from word_rnn.training.resume import name_of
+from word_rnn.training.resume import describe_source
 
 if TYPE_CHECKING:
     from word_rnn.nn.hardware.devices import Hardware
@@ -68,7 +68,7 @@ def print_opening(plan: Plan, hardware: "Hardware", replicas: int) -> None:
             warn(f"The device has changed: it was {earlier_device}, and is now {device_label(hardware)}.")
     elif plan.earlier:
         added = len(corpus.vocabulary) - len(plan.earlier.checkpoint.model.vocabulary)
-        note(f"Starting from {name_of(plan.earlier.path)}, and fine-tuning it: {added:,} new words added.")
+        note(f"Starting from {describe_source(plan.earlier.path)}, and fine-tuning it: {added:,} new words added.")
         if settings.mix in ("all", "counts") and "base" not in plan.given:
             note("The counts are made anew, from this text alone. Only the network remembers the earlier text.")
 

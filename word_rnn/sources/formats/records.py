@@ -33,7 +33,7 @@ _SPEAKER_NAMES = ("from", "sender", "sender_name", "speaker", "author.name", "au
 _CODE_OR_ADDRESS = re.compile(r"(?<!\S)\S*?[\d/@_]\S*")
 _LONE_SURROGATE = re.compile("[\ud800-\udfff]")  # half an emoji, where a post was cut short
 
-Row = dict[str, Any]
+Fields = dict[str, Any]
 
 
 class NoTextColumnError(WordRnnError):
@@ -44,7 +44,7 @@ class NoTextColumnError(WordRnnError):
 class Table:
     name: str
     columns: list[str]
-    rows: Iterator[tuple[int, Row]]  # each with its line or, in a single JSON document, its number
+    rows: Iterator[tuple[int, Fields]]  # each with its line or, in a single JSON document, its number
     unit: str = "line"  # what those numbers count
     is_chat: bool = False
 
@@ -59,7 +59,7 @@ class Table:
             return found
         raise WordRnnError(f"{self.name} has no column {column!r}. Its columns are: {self._listed()}.")
 
-    def text(self, number: int, row: Row, column: str) -> str:
+    def text(self, number: int, row: Fields, column: str) -> str:
         text = _as_text(row.get(column))
         if text is None:
             raise WordRnnError(f"{self.name}, {self.unit} {number:,}: {column!r} holds no text. Mend that record.")
@@ -206,9 +206,9 @@ def _table_of(records: Iterator[tuple[int, Any]], name: str, unit: str, is_chat:
     return Table(name, columns, chain(sample, rows), unit, is_chat)
 
 
-def _flat(record: Row, depth: int = 0) -> Row:
+def _flat(record: Fields, depth: int = 0) -> Fields:
     """{"user": {"name": "Ann"}} as {"user.name": "Ann"}."""
-    flat: Row = {}
+    flat: Fields = {}
     for key, value in record.items():
         if isinstance(value, dict) and value and depth < 5:
             flat |= {f"{key}.{inner}": cell for inner, cell in _flat(value, depth + 1).items()}

@@ -16,7 +16,7 @@ _SAMPLE_CHARACTERS = 30_000
 _QUOTED = re.compile(r'"([^"]*(?:""[^"]*)*)"')
 _NUMBER = re.compile(r"[-+]?\d[\d.,:/ -]*")
 
-Row = tuple[int, list[str]]  # its first line's number, and its cells
+NumberedCells = tuple[int, list[str]]  # its first line's number, and its cells
 
 
 def read_spreadsheet(
@@ -70,7 +70,7 @@ def _shape(head: list[str], separators: str, known_names: Collection[str]) -> tu
     return best
 
 
-def _rows(lines: Iterator[str], separator: str, width: int, name: str) -> Iterator[Row]:
+def _rows(lines: Iterator[str], separator: str, width: int, name: str) -> Iterator[NumberedCells]:
     numbered = enumerate(lines, 1)
     waiting: list[tuple[int, str]] = []  # a line that was looked at, but not yet used
 
@@ -159,7 +159,9 @@ def _column_names(cells: list[str]) -> list[str]:
     return names
 
 
-def _named(rows: Iterator[Row], columns: list[str], name: str, notify: Notify) -> Iterator[tuple[int, dict[str, str]]]:
+def _named(
+    rows: Iterator[NumberedCells], columns: list[str], name: str, notify: Notify
+) -> Iterator[tuple[int, dict[str, str]]]:
     has_short_rows = False
     for number, cells in rows:
         if any(cell.strip() for cell in cells[len(columns) :]):
