@@ -126,7 +126,7 @@ def test_an_archive_whose_ids_would_fill_the_disk_is_refused_early(tmp_path, mon
 @needs_posix
 def test_sigterm_leaves_no_draft_in_the_cache(tmp_path, monkeypatch):
     monkeypatch.setenv("WORD_RNN_CACHE", str(tmp_path / "cache"))
-    monkeypatch.setattr(cache, "_check_limits", lambda *_: signal.raise_signal(signal.SIGTERM))
+    monkeypatch.setattr(cache, "_check_limits", lambda *_, **__: signal.raise_signal(signal.SIGTERM))
     with pytest.raises(SystemExit, match="143"):
         splits_of(write(tmp_path / "input.txt", "a b c d"))
     assert list((tmp_path / "cache").iterdir()) == []

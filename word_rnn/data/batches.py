@@ -15,7 +15,7 @@ import numpy as np
 from word_rnn.data.corpus import TokenStream
 from word_rnn.tokens.vocabulary import NO_ID
 
-# Of words seen once, about as much of held-out text is "seen once" as is "never seen" (Good-Turing).
+# Words that were seen once stand in for those never seen, which are about as common (Good-Turing).
 SINGLETON_HIDING = 0.5
 # Sampling and scoring start from a zero state, so training must meet one now and then.
 STATE_RESET_CHANCE = 0.01
@@ -40,7 +40,8 @@ class Batches:
         self._steps = steps
         self._seed = seed
         self._classic = classic
-        self._first_window = np.arange(steps + 1)[:, None] + np.arange(rows) * self.per_epoch * steps  # [time, rows]
+        row_starts = np.arange(rows) * self.per_epoch * steps
+        self._first_window = np.arange(steps + 1)[:, None] + row_starts  # [time + 1, rows]
         self._used = self.per_epoch * rows * steps
 
     def read(self, epoch: int, position: int) -> Batch:

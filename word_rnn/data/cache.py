@@ -140,7 +140,7 @@ def _write_ids(
 
     if rules.keeps_indentation:
         tokenizer = tokenizer.with_indentation()
-    ids: dict[str, int] = defaultdict(count().__next__)
+    ids: dict[str, int] = defaultdict(count().__next__)  # a new word gets the next id
     notices: Notices = []
     total = sum(path.stat().st_size for path in paths)
     done = 0
@@ -160,7 +160,8 @@ def _write_ids(
             for tokens in tokenizer.stream(pieces, str(path)):
                 known = len(ids)
                 file.write(np.fromiter(map(ids.__getitem__, tokens), np.int32, len(tokens)).tobytes())
-                _check_limits(path, len(ids), max(islice(reversed(ids), len(ids) - known), key=len, default=""))
+                new_words = islice(reversed(ids), len(ids) - known)
+                _check_limits(path, len(ids), longest=max(new_words, key=len, default=""))
             notices += [(number, notice) for notice in about_file]
             done += path.stat().st_size
     return list(ids), notices

@@ -54,7 +54,7 @@ class TokenStream:
             words = [known_spelling(word, vocabulary) for word in words]
         self._to_vocabulary = vocabulary.encode(words)
         self._ends = np.cumsum([stop - start for start, stop in excerpt.spans])
-        self._skipped = np.array([stop for _, stop in excerpt.spans]) - self._ends
+        self._skipped = np.array([stop for _, stop in excerpt.spans]) - self._ends  # of the file, before each span
         counts = excerpt.count_words()
         has_id = self._to_vocabulary != NO_ID
         self.counts = np.bincount(self._to_vocabulary[has_id], counts[has_id], len(vocabulary)).astype(np.int64)

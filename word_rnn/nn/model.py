@@ -33,7 +33,7 @@ class Network:
     def features(self, weights: Weights, ids: tf.Tensor, state: tf.Tensor, dropout: "Dropout | None" = None) -> Tensors:
         """Reads ids [time, rows] from a state [layer, part, rows, units]. Returns features and the next state."""
         architecture = self.architecture
-        drop = dropout.apply if dropout else lambda x, site, share=1.0: x
+        drop = dropout.apply if dropout else (lambda x, site, share=1.0: x)
         with tf.name_scope("embedding"):
             x = tf.gather(weights["embedding"], tf.maximum(ids, 0))  # [time, rows, embedding]
             x *= to_float32(ids >= 0)[..., None]  # a word that has no id is read as zeros
@@ -44,7 +44,7 @@ class Network:
                 inputs = drop(x, site=layer, share=0.5 if layer else 1.0)
                 layer_weights = [weights[name] for name in layer_names(layer)]
                 outputs, layer_state = self.run_layer(architecture.model, inputs, state[layer], *layer_weights)
-                x = x + outputs if architecture.residual and layer else outputs  # [time, rows, units]
+                x = (x + outputs) if architecture.residual and layer > 0 else outputs  # [time, rows, units]
                 next_state.append(layer_state)
         with tf.name_scope("features"):
             if "projection" in weights:

@@ -10,6 +10,7 @@ from word_rnn.nn.kernels.fusion import fused
 from word_rnn.nn.model import Weights, to_float32
 
 EPSILON = 1e-8
+SQUARE, MEAN = 0, 1  # the places of Adam's two moments
 AVERAGING_INTERVAL = 0.005  # as a share of the steps so far, so that its cost fades as a run goes on
 
 
@@ -30,13 +31,15 @@ def updated(
     original's Adam, epsilon is added to the root before its bias is corrected, which `update.size` does.
     """
     weight, *moments = values
-    direction = gradient = gradient * update.gradient_scale
-    if len(moments) == 2:
+    gradient = gradient * update.gradient_scale
+    direction = gradient
+    if len(moments) > MEAN:
         kept = update.beta1**waited
-        direction = moments[1] = kept * moments[1] + (1 - kept) * gradient
+        moments[MEAN] = kept * moments[MEAN] + (1 - kept) * gradient
+        direction = moments[MEAN]
     if moments:
-        moments[0] = update.beta2**waited * moments[0] + (1 - update.beta2) * tf.square(gradient)
-        direction /= tf.sqrt(moments[0]) + EPSILON
+        moments[SQUARE] = update.beta2**waited * moments[SQUARE] + (1 - update.beta2) * tf.square(gradient)
+        direction = direction / (tf.sqrt(moments[SQUARE]) + EPSILON)
     return [tf.exp(-update.decay * waited) * weight - update.size * direction, *moments]
 
 

@@ -123,13 +123,14 @@ class TensorFlowUpdater:
             masks = dropout.for_row(rows.start) if dropout else None
             results.append(self._compiled_differentiate(weights, *_shard(batch, state, rows), log_inclusion, masks))
         sums, states, shard_gradients = zip(*results, strict=True)
-        local = (tf.add_n(sums), self._join(states, replica), *self._add_up(shard_gradients, weights))
-        sums, next_state, gradients, lookup_square = self._replicas.sum(local)
+        gradients, lookup_squared_norm = self._add_up(shard_gradients, weights)
+        local = (tf.add_n(sums), self._join(states, replica), gradients, lookup_squared_norm)
+        sums, next_state, gradients, lookup_squared_norm = self._replicas.sum(local)
         cost, accuracy = tf.unstack(sums / self._tokens)
 
         squares = {name: 2 * tf.nn.l2_loss(gradient) for name, gradient in gradients.items()}
         if not self._architecture.tie_embeddings:  # as in the original, each use of a word counts on its own
-            squares["embedding"] = lookup_square
+            squares["embedding"] = lookup_squared_norm
         norm = tf.sqrt(tf.add_n(list(squares.values()))) / self._tokens
         limit = self._settings.grad_clip
         clipping = limit / tf.maximum(norm, limit) if limit else tf.constant(1.0)

@@ -122,7 +122,7 @@ class Mixture:
     def _probabilities(self, features: np.ndarray, guesses: list[Guesses]) -> np.ndarray:
         """[places, vocabulary]"""
         probabilities, totals = self.network.unnormalized(features)
-        trust, clues = _network_trust_and_clues(-np.log(totals))
+        trust, clues = _network_trust_and_clues(top_logprobs=-np.log(totals))  # the likeliest word had 1
         trust = np.concatenate([trust, *(guess.trust for guess in guesses)], 1)
         clues = np.concatenate([clues, *(guess.clues for guess in guesses)], 1)
         weights = self._gate.weights(trust, clues).astype(np.float32)

@@ -29,7 +29,7 @@ class Draft:
         self.punctuation = punctuation
         self.state = state  # before the unread word
         self.unread: int | None = None
-        self.steps: list[Step] = []  # the last ones, of which it is not yet sure that they stay
+        self.steps: list[Step] = []  # its last words, which are not yet certain to stay
         self.whole_steps = 0  # how many of them belong to parts that have ended
         self.logprob = 0.0
         self.length = self.characters = self.parts = self.sentences = self.lines = 0

@@ -50,6 +50,7 @@ class Request:
             note(
                 "This model does not know its corpus's sentences, so --unique only rules out empty samples and repeats."
             )
+        # Any drawing option turns the model's own style off.
         style = {} if options.keys() & DRAWING_OPTIONS else model.sampling.style
         self._model = model
         self._settings = settings = replace(settings, temperature=style.get("temperature", settings.temperature))

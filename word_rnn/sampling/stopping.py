@@ -18,13 +18,13 @@ class Ending:
         self._by_parts = by_parts
         self._prime_characters = 0 if settings.no_echo else len(prime)
         is_counted_in_parts = bool(settings.lines or settings.sentences)
-        self._is_usual = not is_counted_in_parts and settings.n is None and model.sampling.ends_whole
-        self._is_an_item = self._is_usual and self._layout == "items"
-        self._in_whole_parts = self._is_usual or bool(settings.sentences)
+        self._has_default_length = not is_counted_in_parts and settings.n is None and model.sampling.ends_whole
+        self._is_an_item = self._has_default_length and self._layout == "items"
+        self._in_whole_parts = self._has_default_length or bool(settings.sentences)
         # --max_chars may cut a text short, but not a sample that was asked for in sentences, lines or items.
         self._must_be_whole = self._is_an_item or is_counted_in_parts
         self.tokens = None  # to write, if that is how the sample is counted
-        if not (is_counted_in_parts or self._is_usual):
+        if not (is_counted_in_parts or self._has_default_length):
             asked = USUAL_TOKENS if settings.n is None else settings.n
             self.tokens = asked - prime_tokens if settings.pick == BEAM_SEARCH else asked
 
@@ -58,7 +58,7 @@ class Ending:
             return True
         if self._settings.sentences:
             return draft.sentences + 1 >= self._settings.sentences
-        return self._is_usual and draft.length >= NEARLY_USUAL_TOKENS
+        return self._has_default_length and draft.length >= NEARLY_USUAL_TOKENS
 
     def is_reached(self, draft: Draft) -> bool:
         settings = self._settings
@@ -70,9 +70,9 @@ class Ending:
             return draft.sentences >= settings.sentences or draft.parts >= MAX_SENTENCE_TOKENS * settings.sentences
         if self._is_an_item:
             return draft.lines > 0
-        return draft.part_length <= 1 and self._is_usual_end(draft)
+        return draft.part_length <= 1 and self._is_default_end(draft)
 
-    def _is_usual_end(self, draft: Draft) -> bool:
+    def _is_default_end(self, draft: Draft) -> bool:
         """At the end of a part. Verse, plays and code end with a line, and with a sentence too if one ends soon."""
         if not draft.whole_steps or draft.length - draft.part_length <= NEARLY_USUAL_TOKENS:
             return False
@@ -95,7 +95,7 @@ class Ending:
                 draft.is_finished = True
                 return
             if max_chars and self._prime_characters + len(self.trimmed(longer)) > max_chars:
-                if not self._is_usual:  # which leaves out all of a sentence that does not fit
+                if not self._has_default_length:  # which leaves out all of a sentence that does not fit
                     draft.keep(steps[:count], text)
                 draft.is_finished = True
                 draft.is_too_long = self._must_be_whole or not draft.kept_words

@@ -91,7 +91,7 @@ def make_plan(given: Mapping[str, Any], workers: int, texts: Iterable[str] | Non
         progress = Progress(batches.per_epoch)
         is_bare = settings.preset == "classic"
     blank = Model(architecture, splits.tokenizer, corpus.vocabulary, {}, splits.rules)
-    if not (is_bare and settings.mix == "network"):
+    if settings.mix != "network" or not is_bare:  # a bare network is all that the original had
         blank = with_facts(blank, corpus, settings.mix)
     return Plan(dict(given), settings, earlier, splits, corpus, architecture, batches, progress, blank)
 

@@ -76,7 +76,8 @@ def train(
     save_dir = Path(TrainSettings(**given).save_dir)
 
     # Of several workers, only the chief has a folder, and only it prints and writes.
-    with SaveFolder(save_dir).locked() if cluster.index == 0 else nullcontext() as folder:
+    lock = SaveFolder(save_dir).locked() if cluster.index == 0 else nullcontext()
+    with lock as folder:
         with profile.section("initialization"):
             # 1. Read and count the text, and settle all that can be refused.
             with profile.section("read_text"):
