@@ -11,7 +11,7 @@ SETTINGS: dict[str, Any] = {
     "batch_size": 128,
     "seq_length": 32,
     "sampled_words": 2048,
-    "max_steps": 13_500,
+    "max_steps": 16_000,
     "dropout": 0.0,  # it reads its text too few times to learn it by heart
     "average_weights": False,
     "layout": "lines",  # the verse keeps its lines, and the blank ones between poems

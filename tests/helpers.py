@@ -71,7 +71,7 @@ def mixed_model(text, tokenizer="words", layout="prose", mix="all", **shape):
     vocabulary = choose_vocabulary(splits.train, 50_000, 1)
     train, valid = (excerpt and TokenStream(excerpt, vocabulary) for excerpt in (splits.train, splits.valid))
     model = replace(random_model(vocabulary.words, tokenizer, **shape), rules=splits.rules)
-    model = with_facts(model, Corpus(vocabulary, train, valid, None, splits.fingerprint), mix)
+    model = with_facts(model, Corpus(vocabulary, train, valid, None), mix)
     return fit_mixture(model, valid, None) if model.mixture else (model, {})
 
 

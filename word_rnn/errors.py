@@ -12,10 +12,6 @@ class DamagedModelError(WordRnnError):
     """Part of a stored model is missing, cut or altered."""
 
 
-class WorkerLostError(WordRnnError):
-    """Another worker of a distributed run has stopped answering."""
-
-
 def import_extra(module: str, extra: str) -> ModuleType:
     try:
         return importlib.import_module(module)

@@ -1,7 +1,6 @@
 """Declares a setting once, with its help and its check. Flags, Python arguments and saved settings derive from it."""
 
 import difflib
-import inspect
 import math
 import numbers
 import os
@@ -12,6 +11,10 @@ from functools import cache
 from typing import Any
 
 from word_rnn.errors import WordRnnError
+
+
+class Heading(str):
+    """In a settings class, the title in the help of the options that follow it."""
 
 
 @dataclass(frozen=True)
@@ -87,9 +90,13 @@ def option(default: Any, help: str, check: Check | None = None, flags: tuple[str
 
 @cache
 def options_of(settings: type) -> dict[str, Option]:
-    """A settings class's options. Each is grouped under the docstring of the base class that declares it."""
     hints = typing.get_type_hints(settings)
-    groups = {name: base.__doc__ for base in settings.__mro__ for name in inspect.get_annotations(base)}
+    groups = {}
+    heading = "Options"
+    for base in reversed(settings.__mro__):
+        for name, value in vars(base).items():
+            heading = value if isinstance(value, Heading) else heading
+            groups[name] = heading
     options = {}
     for declared in fields(settings):
         name = declared.name
@@ -97,7 +104,7 @@ def options_of(settings: type) -> dict[str, Option]:
         hint = typing.get_args(hints[name])[0] if optional else hints[name]
         kind = typing.get_origin(hint) or hint  # of `tuple[str, ...]`, that is `tuple`
         details = {**declared.metadata, "flags": declared.metadata["flags"] or (f"--{name}",)}
-        options[name] = Option(name, kind, optional, declared.default, group=str(groups[name]), **details)
+        options[name] = Option(name, kind, optional, declared.default, group=groups[name], **details)
     return options
 
 

@@ -43,6 +43,7 @@ class UseSettings:
     references: str | None = option(
         None, "TSV of id and text: tunes the weights and reports word error rates", value="FILE"
     )
+    json: bool = option(False, "print JSON")
     port: int | None = option(None, "on 127.0.0.1; without it 7860, or any that is free", between(0, 65_535))
 
 

@@ -319,3 +319,10 @@ def test_unknown_and_mistyped_options_are_named(text):
         word_rnn.train(text, num_epoch=1)
     with pytest.raises(WordRnnError, match="--rnn_size must be a whole number"):
         word_rnn.train(text, rnn_size="big")
+
+
+def test_resuming_a_finished_run_of_an_old_format_leaves_its_files_alone():
+    stored = Path(shutil.copytree(ROOT / "tests/store/format1", "save"))
+    before = contents(stored / "step-00000040")
+    assert train(stored / "input.txt", resume=True)["steps"] == 40
+    assert contents(stored / "step-00000040") == before

@@ -17,8 +17,7 @@ EXAMPLES = {
 def add_arguments(parser: Parser) -> None:
     parser.add_positional("file", "a text file, or - for standard input")
     parser.add_model()
-    parser.add_options("cache", "valid", "unknown", "mix", "input_encoding")
-    parser.add_json()
+    parser.add_options("cache", "valid", "unknown", "mix", "input_encoding", "json")
 
 
 def run(save_dir: str, mix: str, unknown: str | None, json: bool, **options: Any) -> None:

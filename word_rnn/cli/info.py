@@ -18,7 +18,7 @@ EXAMPLES = {
 
 def add_arguments(parser: Parser) -> None:
     parser.add_model()
-    parser.add_json()
+    parser.add_options("json")
 
 
 def run(save_dir: str, json: bool) -> None:

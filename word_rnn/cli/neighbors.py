@@ -15,8 +15,7 @@ EXAMPLES = {
 def add_arguments(parser: Parser) -> None:
     parser.add_positional("word", "a word of the vocabulary", type=typed_text)
     parser.add_model()
-    parser.add_options("top")
-    parser.add_json()
+    parser.add_options("top", "json")
 
 
 def run(word: str, save_dir: str, top: int, json: bool) -> None:

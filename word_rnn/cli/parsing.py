@@ -77,9 +77,6 @@ class Parser(argparse.ArgumentParser):
             option = options_of(UseSettings)[name]
             self.add_argument(*option.flags, default=option.default, help=_help(option), **_value_settings(option))
 
-    def add_json(self) -> None:
-        self.add_argument("--json", action="store_true", help="print JSON")
-
     def add_settings(self, settings: type) -> None:
         """Only flags that are given reach the command, so that it can tell them from defaults."""
         groups: dict[str, Any] = {}

@@ -16,8 +16,7 @@ EXAMPLES = {
 def add_arguments(parser: Parser) -> None:
     parser.add_positional("context", "the text so far", type=typed_text)
     parser.add_model()
-    parser.add_options("top", "candidates", "unknown", "mix")
-    parser.add_json()
+    parser.add_options("top", "candidates", "unknown", "mix", "json")
 
 
 def run(context: str, save_dir: str, mix: str, json: bool, **options: Any) -> None:

@@ -19,8 +19,7 @@ MAIN_FLAGS = ("--save_dir", "--lm_weight", "--word_bonus", "--references", "--js
 def add_arguments(parser: Parser) -> None:
     parser.add_positional("file", "TSV of id, first-pass log score and text; - for standard input")
     parser.add_model()
-    parser.add_options("lm_weight", "word_bonus", "references", "unknown", "mix", "input_encoding")
-    parser.add_json()
+    parser.add_options("lm_weight", "word_bonus", "references", "unknown", "mix", "input_encoding", "json")
 
 
 def run(save_dir: str, mix: str, json: bool, **options: Any) -> None:

@@ -30,8 +30,7 @@ LINE_END_HINT = (
 def add_arguments(parser: Parser) -> None:
     parser.add_positional("text", "the same as --prime", nargs="?", type=typed_text)
     parser.add_model()
-    parser.add_options("mix")
-    parser.add_json()
+    parser.add_options("mix", "json")
     parser.add_argument("--quiet", "-q", action="store_true", help="print no notes, and nothing between samples")
     parser.add_settings(SampleSettings)
 

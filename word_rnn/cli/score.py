@@ -35,8 +35,7 @@ def add_arguments(parser: Parser) -> None:
     )
     parser.add_model()
     parser.add_options("per_word", "per_written_word", "no_line_end", "column", "context", "order", "against")
-    parser.add_options("unknown", "mix", "input_encoding")
-    parser.add_json()
+    parser.add_options("unknown", "mix", "input_encoding", "json")
 
 
 def run(file: str, save_dir: str, mix: str, column: str | None, json: bool, **options: Any) -> None:

@@ -79,7 +79,6 @@ class Corpus:
     train: TokenStream
     valid: TokenStream | None
     test: TokenStream | None
-    fingerprint: str
 
 
 def hold_out(text: TokenizedText, fraction: float | None) -> tuple[Excerpt, Excerpt | None]:

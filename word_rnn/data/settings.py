@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 
 from word_rnn.errors import WordRnnError
-from word_rnn.options import at_least, between, one_of, option
+from word_rnn.options import Heading, at_least, between, one_of, option
 from word_rnn.sources.decoding import ENCODING
 from word_rnn.sources.rules import ReadingRules
 from word_rnn.tokens.tokenizers import TOKENIZERS
@@ -13,8 +13,7 @@ MAX_VOCAB_SIZE = 2_000_000
 
 @dataclass(frozen=True)
 class TextSettings:
-    """Text"""
-
+    _text = Heading("Text")
     data_dir: str | None = option(
         None,
         "a folder of text files, or one file; without it data/tinyshakespeare, or else Python's language reference",

@@ -3,7 +3,6 @@
 import math
 from collections.abc import Callable
 from dataclasses import dataclass, replace
-from typing import Any
 
 from word_rnn.architecture import Arrays
 from word_rnn.loop.run import DIVERGED, Extension, Phase, Run
@@ -56,6 +55,7 @@ class GuardAgainstDivergence(Decider):
     fallback: KeepFallback
     failures: int = 0
     last_failure: int = 0
+    _kept_attributes = ("failures", "last_failure")
 
     def after_batch(self, run: Run) -> None:
         if run.values["cost"] <= self.highest_sane_cost:  # false for NaN too
@@ -75,9 +75,6 @@ class GuardAgainstDivergence(Decider):
             run.progress.rate_factor /= RATE_DIVISOR
             self.fallback.roll_back(run)
 
-    def state(self) -> dict[str, Any]:
-        return {"failures": self.failures, "last_failure": self.last_failure}
-
 
 def _validation_failed(run: Run, threshold: float) -> bool:
     best = run.progress.best_cost
@@ -93,6 +90,7 @@ class DivideOnPlateau(Decider):
     divisor: float
     fallback: KeepFallback | None
     failures: int = 0
+    _kept_attributes = ("failures",)
 
     def after_batch(self, run: Run) -> None:
         if run.fired(on_new_best):
@@ -106,9 +104,6 @@ class DivideOnPlateau(Decider):
             note(f"Validation has stopped improving: dividing the rate by {self.divisor:g}{back}.")
             if self.fallback:
                 self.fallback.roll_back(run)
-
-    def state(self) -> dict[str, Any]:
-        return {"failures": self.failures}
 
 
 @dataclass
@@ -128,6 +123,7 @@ class HalveUntilNoGain(Decider):
 
     threshold: float
     halving: bool = False
+    _kept_attributes = ("halving",)
 
     def after_batch(self, run: Run) -> None:
         if "valid_cost" not in run.values or run.previous.best_cost is None:
@@ -138,9 +134,6 @@ class HalveUntilNoGain(Decider):
             self.halving = True
         if self.halving:
             run.progress.rate_factor /= 2
-
-    def state(self) -> dict[str, Any]:
-        return {"halving": self.halving}
 
 
 @dataclass
@@ -169,15 +162,13 @@ class StopEarly(Decider):
 
     patience: int
     failures: int = 0
+    _kept_attributes = ("failures",)
 
     def after_batch(self, run: Run) -> None:
         if "valid_cost" in run.values:
             self.failures = 0 if run.fired(on_new_best) else self.failures + 1
             if self.failures >= self.patience:
                 run.stop("early_stopping")
-
-    def state(self) -> dict[str, Any]:
-        return {"failures": self.failures}
 
 
 @dataclass

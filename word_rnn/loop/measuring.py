@@ -2,7 +2,6 @@
 
 import math
 from collections.abc import Callable, Mapping
-from typing import Any
 
 import psutil
 
@@ -74,6 +73,7 @@ class MakeReport(Periodic):
 
     phase = Phase.SUMMARIZE
     name = "Average"
+    _kept_attributes = ("window", "epoch")
 
     def __init__(self, trigger: Trigger) -> None:
         super().__init__(trigger)
@@ -98,9 +98,6 @@ class MakeReport(Periodic):
         seconds = means.get("time_batch", run.values["time_batch"])
         means["words_per_second"] = run.step_words / max(seconds, 1e-9)
         self._report(run, means)
-
-    def state(self) -> dict[str, Any]:
-        return {"window": self.window, "epoch": self.epoch}
 
     def _report(self, run: Run, means: dict[str, float]) -> None:
         place = {"step": run.progress.step, "epoch": run.progress.epochs, "elapsed_time": run.progress.elapsed_time}

@@ -3,7 +3,7 @@
 from copy import copy
 from dataclasses import dataclass, field
 from enum import IntEnum
-from typing import Any, Protocol
+from typing import Any, ClassVar, Protocol
 
 from word_rnn.architecture import Arrays
 from word_rnn.loop.profile import CompiledTimes, Profile
@@ -89,6 +89,7 @@ class Extension:
     """Override the events that you need."""
 
     phase = Phase.REPORT
+    _kept_attributes: ClassVar[tuple[str, ...]] = ()
 
     @property
     def may_fail(self) -> bool:
@@ -129,7 +130,7 @@ class Extension:
 
     def state(self) -> dict[str, Any]:
         """What to keep in checkpoints, as JSON values."""
-        return {}
+        return {name: getattr(self, name) for name in self._kept_attributes}
 
     def restore(self, state: dict[str, Any]) -> None:
         """Takes back what `state` gave. By default, its keys are attribute names."""

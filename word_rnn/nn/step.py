@@ -5,7 +5,7 @@ runs the network on each shard, and the summed gradients go to the optimiser.
 """
 
 import math
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import partial
@@ -180,10 +180,6 @@ class TensorFlowUpdater:
         return tf.pad(tf.concat(shard_states, 2), [[0, 0], [0, 0], other_rows, [0, 0]])
 
     def evaluate_stream(self, stream: TokenStream) -> tuple[float, float]:
-        # In the training batch's shape, since its kernels are compiled already.
-        return self.evaluate(evaluation_batches(stream, self._settings.rows, self._settings.time_steps))
-
-    def evaluate(self, batches: Iterable[Batch]) -> tuple[float, float]:
         """The mean cost under the exact softmax, and the accuracy."""
         weights = []
         for device, optimizer in zip(self._replicas.devices, self._optimizers, strict=True):
@@ -191,7 +187,8 @@ class TensorFlowUpdater:
                 weights.append(self._network.prepare(optimizer.served()))
         state = tf.zeros_like(self._state)
         totals = np.zeros(3)
-        for batch in batches:
+        # In the training batch's shape, since its kernels are compiled already.
+        for batch in evaluation_batches(stream, self._settings.rows, self._settings.time_steps):
             with self._running("evaluate"):
                 sums, state = self._compiled_evaluate(weights, batch, state)
                 totals += sums.numpy()

@@ -45,12 +45,8 @@ class TextPredictor:
         return np.log(counts / counts.sum())
 
     @cached_property
-    def _spelling(self) -> Spelling:
+    def spelling(self) -> Spelling:
         return Spelling([surface(word) for word in self.vocabulary.words])
-
-    def spelling_logprob(self, token: str) -> float:
-        """Of this spelling, given that the word is an unknown one."""
-        return self._spelling.logprob(surface(token))
 
     def remembered(self, tokens: int) -> int:
         """How many words a row keeps for the recent text's votes, once it has read so many."""

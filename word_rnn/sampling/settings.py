@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from word_rnn.errors import WordRnnError
-from word_rnn.options import Check, at_least, between, checked_values, one_of, option, positive
+from word_rnn.options import Check, Heading, at_least, between, checked_values, one_of, option, positive
 from word_rnn.sources.decoding import ENCODING
 
 BEAM_SEARCH = 2  # of --pick
@@ -16,9 +16,8 @@ DRAWING_OPTIONS = ("temperature", "top_k", "top_p", "sample", "pick")
 
 
 @dataclass(frozen=True)
-class _TextOptions:
-    """Start and length"""
-
+class SampleSettings:
+    _text = Heading("Start and length")
     prime: str = option("", "text to continue")
     n: int | None = option(
         None, "tokens to generate (beam search counts the prime too); without it, about 200", at_least(0), ("-n",)
@@ -31,11 +30,7 @@ class _TextOptions:
     count: int = option(1, "samples, made in one batch", between(1, 10_000), ("--count", "-c"))
     no_echo: bool = option(False, "give the continuation without the prime")
 
-
-@dataclass(frozen=True)
-class _DrawingOptions:
-    """Drawing; without --temperature, --top_k, --top_p, --sample and --pick, the model's own way"""
-
+    _drawing = Heading("Drawing; without --temperature, --top_k, --top_p, --sample and --pick, the model's own way")
     temperature: float = option(1.0, "below 1 is safer, above 1 is wilder, 0 is greedy", at_least(0))
     top_k: int = option(0, "draw from the k likeliest words; 0 for all", at_least(0))
     top_p: float = option(1.0, "draw from the likeliest words that hold this much probability", positive(1))
@@ -44,22 +39,13 @@ class _DrawingOptions:
     width: int = option(4, "hypotheses that beam search keeps", between(1, 1_000))
     seed: int | None = option(None, "makes the draws repeatable", at_least(0))
 
-
-@dataclass(frozen=True)
-class _RulesOptions:
-    """What to avoid"""
-
+    _rules = Heading("What to avoid")
     ban: tuple[str, ...] = option((), "never these words, in any letter case")
     unique: bool = option(False, "no sample is empty, repeated, or an item or sentence of the corpus")
     no_repeat_ngram: int = option(0, "never repeat a run of this many tokens; 0 allows repeats", at_least(0))
     corpus: str | None = option(None, "the training text; reports the longest run that each sample copied from it")
     max_copied: int | None = option(None, "reject samples that copy more tokens in a row than this", at_least(1))
     input_encoding: str | None = option(None, "the encoding of --corpus, if it is not detected", ENCODING)
-
-
-@dataclass(frozen=True)
-class SampleSettings(_RulesOptions, _DrawingOptions, _TextOptions):
-    """Dataclasses list the fields of their last base first."""
 
     @property
     def is_random(self) -> bool:

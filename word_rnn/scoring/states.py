@@ -1,7 +1,7 @@
 """A model's state after some text, for decoders that go one word at a time."""
 
-from collections.abc import Iterable
-from functools import cached_property
+from collections.abc import Callable, Iterable
+from functools import cache, partial
 from numbers import Integral
 
 import numpy as np
@@ -23,14 +23,15 @@ Word = str | int  # an entry of the vocabulary or its id, or any other text
 class State:
     """Get one from `LanguageModel.start`. Nothing changes it, so it can be continued in many ways."""
 
-    def __init__(self, stepper: "Stepper", cohort: "_Cohort", row: int) -> None:
+    def __init__(self, stepper: "Stepper", batch: PredictorState, logprobs: Callable[[], np.ndarray], row: int) -> None:
         self._stepper = stepper
-        self._cohort = cohort
+        self._batch = batch
+        self._logprobs = logprobs
         self._row = row
 
     def logprobs(self) -> np.ndarray:
         """The log probability of each entry of `model.vocabulary` as the next one."""
-        return self._cohort.logprobs[self._row].copy()
+        return self._logprobs()[self._row].copy()
 
     def logprob(self, word: Word) -> float:
         """As `score` gives it. A word of several tokens gets the probability of them all, in turn."""
@@ -38,7 +39,7 @@ class State:
         tokens = self._stepper.tokens(word)
         ids = model.vocabulary.encode(tokens)
         if len(ids) == 1 and ids[0] != NO_ID:
-            logprob = self._cohort.logprobs[self._row, ids[0]]
+            logprob = self._logprobs()[self._row, ids[0]]
         else:
             logprob = model.score_each(self._alone(), [ids])[0][:, 0].sum()
         return float(logprob) + float(unknown_logprobs(model, tokens, unknown_rule(model, None, POOLED)).sum())
@@ -47,19 +48,7 @@ class State:
         return self._stepper.advance([self], [word])[0]
 
     def _alone(self) -> PredictorState:
-        return self._stepper.model.predictor.select(self._cohort.state, np.array([self._row]))
-
-
-class _Cohort:
-    """States that were made together. Their next words are worked out together too, when one is first asked for."""
-
-    def __init__(self, model: TextPredictor, state: PredictorState) -> None:
-        self._model = model
-        self.state = state
-
-    @cached_property
-    def logprobs(self) -> np.ndarray:
-        return self._model.predictor.logprobs(self.state)
+        return self._stepper.model.predictor.select(self._batch, np.array([self._row]))
 
 
 class Stepper:
@@ -73,7 +62,7 @@ class Stepper:
 
     def start(self, context: str) -> State:
         _, state = read_context(self.model, context)
-        return State(self, _Cohort(self.model, state), 0)
+        return self._states_in(state, rows=1)[0]
 
     def advance(self, states: Iterable[State], words: Iterable[Word]) -> list[State]:
         states = list(states)
@@ -87,9 +76,9 @@ class Stepper:
         moving.sort(key=lambda index: -len(ids[index]))
         for group in batched(moving, STATES_TOGETHER):
             before = self.model.predictor.join([states[index]._alone() for index in group])
-            cohort = _Cohort(self.model, self.model.predictor.advance(before, Rows([ids[index] for index in group])))
-            for row, index in enumerate(group):
-                states[index] = State(self, cohort, row)
+            after = self.model.predictor.advance(before, Rows([ids[index] for index in group]))
+            for index, state in zip(group, self._states_in(after, len(group)), strict=True):
+                states[index] = state
         return states
 
     def tokens(self, word: Word) -> list[str]:
@@ -108,3 +97,8 @@ class Stepper:
         if not isinstance(index, Integral) or not 0 <= index < len(words):
             raise WordRnnError(f"{index!r} is not an id of this model. They go from 0 to {len(words) - 1:,}.")
         return words[index]
+
+    def _states_in(self, batch: PredictorState, rows: int) -> list[State]:
+        """Their next words are worked out together, when one is first asked for."""
+        logprobs = cache(partial(self.model.predictor.logprobs, batch))
+        return [State(self, batch, logprobs, row) for row in range(rows)]

@@ -48,7 +48,7 @@ def unknown_logprobs(model: TextPredictor, tokens: Sequence[str], rule: str) -> 
     if rule != POOLED:
         for position, token in enumerate(tokens):
             if token not in model.vocabulary.ids and token != UNKNOWN:
-                added[position] = model.spelling_logprob(token) if rule == SPELLED else _EQUAL_SHARE_LOGPROB
+                added[position] = model.spelling.logprob(surface(token)) if rule == SPELLED else _EQUAL_SHARE_LOGPROB
     return added
 
 

@@ -58,10 +58,6 @@ def without_markup(text: str) -> str:
     return text
 
 
-def has_marker(text: str) -> bool:
-    return "<" in text and MARKER.search(text) is not None
-
-
 def indentation(line: str) -> str:
     return line[: len(line) - len(line.lstrip(" \t"))][:MAX_INDENTATION]
 

@@ -10,7 +10,7 @@ from itertools import groupby, repeat
 from pathlib import Path
 
 from word_rnn.sources import layout
-from word_rnn.sources.cleaning import MARKER, clean, has_marker, indentation, without_markup
+from word_rnn.sources.cleaning import MARKER, clean, indentation, without_markup
 from word_rnn.sources.decoding import Notify, OnRead, Source, ending_of, name_of, peek, read_text, split_lines
 from word_rnn.sources.formats import conversations
 from word_rnn.sources.formats.gutenberg import without_boilerplate
@@ -79,8 +79,8 @@ def open_document(
     if conversations.is_chat(sample):
         notify("is a chat: reading speakers and messages, without time stamps. --raw keeps them.")
         return Document("turns", conversations.chat_lines(lines, notify))
-    if marked := [line for line in sample if has_marker(line)]:
-        marker = MARKER.findall(marked[0])[0].strip()
+    if marked := list(filter(None, map(MARKER.search, sample))):
+        marker = marked[0].group().strip()
         notify(f"has markers such as {marker}: they end a text, and are not learnt. --raw keeps them.")
         # Whole books between markers are too few to shuffle, and too large to hold out.
         if len(marked) >= sum(map(len, sample)) / 10_000:
@@ -211,14 +211,6 @@ def _as_item(text: str) -> str:
 
 def _gathered(passages: Iterable[str]) -> Iterator[str]:
     """Many passages at a time, each with its line end: the stages that follow are faster on long pieces."""
-    piece: list[str] = []
-    size = 0
-    for passage in passages:
-        piece.append(passage)
-        size += len(passage) + 1
-        if size > _PIECE_CHARACTERS:
-            yield "\n".join(piece) + "\n"
-            piece = []
-            size = 0
-    if piece:
+    remaining = iter(passages)
+    while piece := peek(remaining, _PIECE_CHARACTERS)[0]:
         yield "\n".join(piece) + "\n"

@@ -13,10 +13,12 @@ from word_rnn.training.sampling_defaults import opening_state
 def finish_model(folder: SaveFolder, corpus: Corpus) -> None:
     """Fits and measures the checkpoint that `load` gives, unless an earlier sitting has."""
     found = folder.model_in_use()
-    if found is None or found[0].record.is_fitted:
+    if found is None:
         return
     checkpoint, path = found
     model = checkpoint.model
+    if checkpoint.record.is_fitted or not (model.mixture or corpus.train.known_words):
+        return
     record = replace(checkpoint.record, is_fitted=True)
     if model.mixture:
         model, figures = fit_mixture(model, corpus.valid, corpus.test)

@@ -170,4 +170,4 @@ def _corpus(splits: Splits, settings: TrainSettings, earlier: Earlier | None, is
         vocabulary = choose_vocabulary(splits.train, min(cap, MAX_VOCAB_SIZE), settings.min_count, known, closed)
     valid = TokenStream(splits.valid, vocabulary) if splits.valid else None
     test = TokenStream(splits.test, vocabulary) if splits.test else None
-    return Corpus(vocabulary, TokenStream(splits.train, vocabulary, known_words), valid, test, splits.fingerprint)
+    return Corpus(vocabulary, TokenStream(splits.train, vocabulary, known_words), valid, test)

@@ -144,7 +144,7 @@ def snapshot(plan: Plan, run_name: str, device: str, fallback: KeepFallback, run
         figures=figures,
         given=plan.given,
         known_words=plan.corpus.train.known_words,
-        corpus=plan.corpus.fingerprint,
+        corpus=plan.splits.fingerprint,
         device=device,
         words_per_second=run.updater.words_per_second,
         extensions=states,

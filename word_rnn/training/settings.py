@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from word_rnn.architecture import CELLS
 from word_rnn.bases import BASES
 from word_rnn.data.settings import TextSettings
-from word_rnn.options import Check, at_least, between, one_of, option, positive
+from word_rnn.options import Check, Heading, at_least, between, one_of, option, positive
 
 _FOLDER_NAME = Check(
     lambda name: bool(re.fullmatch(r'[^./\\:*?"<>|\x00-\x1f][^/\\:*?"<>|\x00-\x1f]{0,79}', name)),
@@ -15,9 +15,8 @@ _FOLDER_NAME = Check(
 
 
 @dataclass(frozen=True)
-class _ModelOptions:
-    """Model"""
-
+class TrainSettings(TextSettings):
+    _model = Heading("Model")
     base: str | None = option(None, "start from the model that ships with word_rnn, and fine-tune it", one_of(*BASES))
     preset: str = option(
         "default", "a set of defaults, which other flags beat", one_of("default", "classic", "medium", "large")
@@ -36,11 +35,7 @@ class _ModelOptions:
         one_of("all", "counts", "recent", "network"),
     )
 
-
-@dataclass(frozen=True)
-class _OptimizerOptions:
-    """Optimiser"""
-
+    _optimizer = Heading("Optimiser")
     batch_size: int | None = option(
         None, "rows in a batch; without it 50, or fewer for a small corpus", between(1, 65_536)
     )
@@ -65,11 +60,7 @@ class _OptimizerOptions:
     sampled_words: int = option(1536, "words in each step's sampled softmax", at_least(16))
     seed: int = option(0, "for first weights, batches, dropout and sampled words", between(0, 2**31 - 1))
 
-
-@dataclass(frozen=True)
-class _ScheduleOptions:
-    """Learning rate schedule"""
-
+    _schedule = Heading("Learning rate schedule")
     schedule: str = option(
         "linear",
         "linear holds the rate, then lowers it to zero by the end",
@@ -90,11 +81,7 @@ class _ScheduleOptions:
     halving: bool = option(False, "once validation stalls, halve the rate at each; stop when it stalls again")
     on_divergence: str = option("rollback", "what to do when the cost explodes", one_of("rollback", "warn", "stop"))
 
-
-@dataclass(frozen=True)
-class _StoppingOptions:
-    """Stopping"""
-
+    _stopping = Heading("Stopping")
     num_epochs: int | None = option(
         None, "passes over the text; without any limit, what suits the corpus's size", at_least(1)
     )
@@ -108,11 +95,7 @@ class _StoppingOptions:
         None, "stop after this many validations in a row without a new best", at_least(1)
     )
 
-
-@dataclass(frozen=True)
-class _SavingOptions:
-    """Saving and continuing"""
-
+    _saving = Heading("Saving and continuing")
     save_dir: str = option("save", "the folder for checkpoints")
     save_every: int = option(1000, "steps between saves; 0 for none", at_least(0))
     save_minutes: float = option(10.0, "minutes between saves; 0 for none", at_least(0))
@@ -120,11 +103,7 @@ class _SavingOptions:
     init_from: str | None = option(None, "a save folder, checkpoint or .zip to continue, or to fine-tune on other text")
     resume: bool = option(False, "continue the run in save_dir if there is one")
 
-
-@dataclass(frozen=True)
-class _ReportsOptions:
-    """Validation and reports"""
-
+    _reports = Heading("Validation and reports")
     log_dir: str = option("logs", "the folder that gets a folder for each run")
     run_name: str | None = option(None, "the run's name there and in TensorBoard; without it, the time", _FOLDER_NAME)
     valid_every: int | None = option(
@@ -139,11 +118,7 @@ class _ReportsOptions:
     profile: bool = option(False, "print where the time went")
     quiet: bool = option(False, "print no progress, only notes and warnings")
 
-
-@dataclass(frozen=True)
-class _HardwareOptions:
-    """Hardware"""
-
+    _hardware = Heading("Hardware")
     device: str = option("auto", "auto uses the GPUs if there are any", one_of("auto", "cpu", "gpu"))
     precision: str = option(
         "auto", "of matrix products; auto is bfloat16 where the device has it", one_of("auto", "float32", "bfloat16")
@@ -153,17 +128,3 @@ class _HardwareOptions:
     )
     threads: int | None = option(None, "CPU cores to use; without it, all", between(1, 1024))
     gpu_mem: float | None = option(None, "the share of each GPU's memory to use at most", positive(1))
-
-
-@dataclass(frozen=True)
-class TrainSettings(
-    _HardwareOptions,
-    _ReportsOptions,
-    _SavingOptions,
-    _StoppingOptions,
-    _ScheduleOptions,
-    _OptimizerOptions,
-    _ModelOptions,
-    TextSettings,
-):
-    """Dataclasses list the fields of their last base first."""

@@ -2,14 +2,12 @@
 
 import math
 import time
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Iterable, Mapping
 from contextlib import nullcontext
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
-
-import numpy as np
 
 from word_rnn.architecture import Arrays, highest_sane_cost
 from word_rnn.data.batches import expected_counts
@@ -35,6 +33,7 @@ from word_rnn.training.finishing import finish_model
 from word_rnn.training.initial_weights import first_weights
 from word_rnn.training.plan import Plan, make_plan
 from word_rnn.training.reports import report_extensions
+from word_rnn.training.reports.inspection import Statistic
 from word_rnn.training.settings import TrainSettings
 
 if TYPE_CHECKING:  # these import TensorFlow, which takes seconds, so it waits until the plan is known to be sound
@@ -47,15 +46,13 @@ MAX_STEPS_WITHOUT_VALIDATION = 5000
 FITTING_EFFORT = 2.5
 TOKENS_BEFORE_TRAINING = 500  # of each text, for the figures at step 0
 
-Statistics = Mapping[str, Callable[[np.ndarray], float]]
-
 
 def train(
     data_dir: Source | None = None,
     *,
     texts: Iterable[str] | None = None,
     extensions: Iterable[Extension] = (),
-    statistics: Statistics | None = None,
+    statistics: Mapping[str, Statistic] | None = None,
     **options: Any,
 ) -> dict[str, Any]:
     """Trains a model and returns the run's summary. The options are the flags of `word-rnn train`.
@@ -157,7 +154,7 @@ def _set_up_devices(plan: Plan, cluster: Cluster) -> tuple["Hardware", "Replicas
         settings.device, precision, settings.threads, settings.gpu_mem, settings.batch_size, cluster
     )
     # Small whole numbers add up exactly, so equal starts give exactly a multiple.
-    start = [plan.progress.step, int(plan.corpus.fingerprint[:8], 16), settings.seed, plan.architecture.parameters]
+    start = [plan.progress.step, int(plan.splits.fingerprint[:8], 16), settings.seed, plan.architecture.parameters]
     if replicas.total([float(value) for value in start]) != [cluster.size * value for value in start]:
         raise WordRnnError(
             "The workers differ in text, model or checkpoint. Give all the same flags, text and --save_dir."

@@ -13,7 +13,6 @@ from word_rnn.errors import WordRnnError
 from word_rnn.messages import note, warn
 from word_rnn.nn.hardware import machine
 from word_rnn.nn.hardware.cluster import Cluster
-from word_rnn.nn.hardware.machine import keep_freed_memory
 from word_rnn.nn.hardware.replicas import Replicas, join_cluster
 
 GPU_CURE = 'Run: pip install "tensorflow[and-cuda]", and check the driver with nvidia-smi. On Windows, use WSL2.'
@@ -92,7 +91,7 @@ def share_cores(cores: int, rows: int) -> int:
     # The shards stay as asked even so: the dropout masks, and so the result, depend on them.
     if 0 < (threads := threading.get_inter_op_parallelism_threads()) < shards:
         note(f"An earlier run fixed TensorFlow's threads at {threads}. To use {shards}, start Python again.")
-    keep_freed_memory()
+    machine.keep_freed_memory()
     return shards
 
 

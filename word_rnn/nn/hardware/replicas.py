@@ -6,7 +6,7 @@ from typing import Any
 
 import tensorflow as tf
 
-from word_rnn.errors import WorkerLostError
+from word_rnn.errors import WordRnnError
 from word_rnn.nn.hardware.cluster import Cluster
 
 WORKER_TIMEOUT_SECONDS = 120
@@ -71,7 +71,7 @@ class Replicas:
         except tf.errors.OpError as error:
             if self._cluster.size == 1 or isinstance(error, tf.errors.ResourceExhaustedError):
                 raise
-            raise WorkerLostError(
+            raise WordRnnError(
                 f"Another worker died, or was silent for {WORKER_TIMEOUT_SECONDS} seconds. "
                 "Start all workers again with --resume."
             ) from error

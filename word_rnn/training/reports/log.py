@@ -24,18 +24,11 @@ class Recorder(Extension):
     def record(self, run: Run, report: dict[str, float]) -> None:
         raise NotImplementedError
 
-    def before_training(self, run: Run) -> None:
-        self._record_if_due(run)
-
     def after_batch(self, run: Run) -> None:
-        self._record_if_due(run)
-
-    def after_training(self, run: Run) -> None:
-        self._record_if_due(run)
-
-    def _record_if_due(self, run: Run) -> None:
         if run.report:
             self.record(run, run.report)
+
+    before_training = after_training = after_batch
 
 
 def append_whole(path: Path, content: bytes) -> None:

@@ -1,7 +1,6 @@
 """Warnings about a run that is going on, but not well."""
 
 from statistics import median
-from typing import Any
 
 from word_rnn.loop.run import Extension, Run
 from word_rnn.messages import warn
@@ -13,6 +12,8 @@ STEPS_TO_JUDGE_SPEED = 20
 
 
 class WarnOfOverfitting(Extension):
+    _kept_attributes = ("signs", "warned")
+
     def __init__(self) -> None:
         self.signs = 0  # validations in a row that looked overfitted
         self.warned = False
@@ -30,9 +31,6 @@ class WarnOfOverfitting(Extension):
                 f"held-out text since step {run.progress.best_step}. That checkpoint is kept, and sampling uses it. "
                 "More text helps most; else try fewer --num_epochs, more --dropout or a smaller --rnn_size."
             )
-
-    def state(self) -> dict[str, Any]:
-        return {"signs": self.signs, "warned": self.warned}
 
 
 class WarnOfSlowdown(Extension):
