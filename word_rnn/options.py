@@ -23,6 +23,10 @@ class Check:
     wording: str
     choices: tuple[Any, ...] = ()
 
+    def require(self, flag: str, value: Any) -> None:
+        if not self.allows(value):
+            raise WordRnnError(f"{flag} must be {self.wording}, not {value!r}.")
+
 
 @dataclass(frozen=True)
 class Option:
@@ -44,9 +48,9 @@ class Option:
             value = os.fspath(value)
         if self.kind is tuple and isinstance(value, str):
             value = [value]  # one word, not its letters
-        for check in (_KINDS[self.kind], self.check):
-            if check and not check.allows(value):
-                raise WordRnnError(f"{self.flags[0]} must be {check.wording}, not {value!r}.")
+        _KINDS[self.kind].require(self.flags[0], value)
+        if self.check:
+            self.check.require(self.flags[0], value)
         return self.kind(value)
 
 

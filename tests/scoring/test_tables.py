@@ -93,7 +93,7 @@ def test_rows_are_read_only_as_they_are_needed(monkeypatch, columns):
     monkeypatch.setattr(running_text, "LINES_AT_ONCE", 4)
     numbers = iter(range(100))
     source = Table("a", ["word", "story"], ((number, {"word": "be", "story": "a"}) for number in numbers))
-    scorer = Scorer(TextPredictor(random_checkpoint().model))
+    scorer = Scorer(TextPredictor(random_checkpoint().model), "pooled")
     next(iter(table_rows.score_table(scorer, source, "word", columns.get("context"), None, columns.get("against"))))
     assert next(numbers) <= 8
 

@@ -7,6 +7,7 @@ import os
 import sys
 from collections.abc import Sequence
 from contextlib import suppress
+from typing import Any, NoReturn
 
 from word_rnn import __version__
 from word_rnn.cli.parsing import Parser
@@ -26,7 +27,6 @@ COMMANDS = {
     "export": "write a model or its vectors for other tools",
     "convert": "write a word-rnn-tensorflow save folder in our format",
 }
-WITHOUT_OUTPUT = ("train", "export", "convert")
 EXAMPLES = {
     "word-rnn train book.txt": "learn from a file, or a folder of files",
     "word-rnn sample": "write like it",
@@ -40,8 +40,6 @@ def main(arguments: Sequence[str] | None = None) -> int:
     try:
         command = _top_parser().parse_args(arguments[:1]).command
         options = vars(command_parser(command).parse_args(arguments[1:]))
-        if sys.__stdout__ is None and command not in WITHOUT_OUTPUT:
-            raise WordRnnError("Standard output is closed. Run the command with a terminal, a pipe or a file there.")
         options.pop("run")(**options)
         sys.stdout.flush()
     except KeyboardInterrupt:
@@ -80,11 +78,35 @@ def _top_parser() -> Parser:
     return parser
 
 
+class _ClosedStream(io.RawIOBase):
+    """Stands in for a stream that was closed when the program began. Only a command that needs it fails."""
+
+    def __init__(self, name: str) -> None:
+        self._message = f"Standard {name} is closed. Run the command with a terminal, a pipe or a file there."
+
+    def readable(self) -> bool:
+        return True
+
+    def writable(self) -> bool:
+        return True
+
+    def readinto(self, buffer: Any) -> NoReturn:
+        raise WordRnnError(self._message)
+
+    def write(self, content: Any) -> NoReturn:
+        raise WordRnnError(self._message)
+
+
 def _prepare_streams() -> None:
-    for name in ("stdin", "stdout", "stderr"):
-        # If it stayed closed, the next file opened would take its descriptor, and get TensorFlow's log lines.
-        if getattr(sys, name) is None:
-            setattr(sys, name, open(os.devnull, "r+"))  # noqa: SIM115
+    for stream in (sys.stdin, sys.stdout, sys.stderr):
+        if stream is None:  # or the next file opened would take its descriptor, and get TensorFlow's log lines
+            os.open(os.devnull, os.O_RDWR)
+    if sys.stdin is None:
+        sys.stdin = io.TextIOWrapper(io.BufferedReader(_ClosedStream("input")))
+    if sys.stdout is None:
+        sys.stdout = io.TextIOWrapper(_ClosedStream("output"), write_through=True)
+    if sys.stderr is None:
+        sys.stderr = open(os.devnull, "w")  # noqa: SIM115
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(encoding="utf-8", errors="backslashreplace")

@@ -33,7 +33,7 @@ def updated(
     weight, *moments = values
     gradient = gradient * update.gradient_scale
     direction = gradient
-    if len(moments) > MEAN:
+    if len(moments) == 2:
         kept = update.beta1**waited
         moments[MEAN] = kept * moments[MEAN] + (1 - kept) * gradient
         direction = moments[MEAN]

@@ -20,7 +20,7 @@ class Drawer:
 
     def __call__(self, logprobs: np.ndarray, drafts: list[Draft]) -> list[int]:
         settings = self.settings
-        logprobs = self.filtered(logprobs, drafts)
+        logprobs = self.filtered(logprobs.copy(), drafts)
         if not settings.is_random:
             return logprobs.argmax(1).tolist()
         words = draw(logprobs, settings.temperature, settings.top_k, settings.top_p, self.random)
@@ -30,7 +30,7 @@ class Drawer:
         return words.tolist()
 
     def filtered(self, logprobs: np.ndarray, drafts: list[Draft]) -> np.ndarray:
-        logprobs = logprobs.copy()
+        """Changes `logprobs` in place."""
         for row, draft in zip(logprobs, drafts, strict=True):
             for apply in self.filters:
                 apply(row, draft)

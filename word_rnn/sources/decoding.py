@@ -34,8 +34,8 @@ def read_text(
     source: Source, encoding: str | None = None, on_read: OnRead | None = None, notify: Notify | None = None
 ) -> Iterator[str]:
     """Pieces of a file, or of stdin for `-`. Every line ends in LF, the last one too."""
-    if encoding is not None and not ENCODING.allows(encoding):
-        raise WordRnnError(f"--input_encoding must be {ENCODING.wording}, not {encoding!r}.")
+    if encoding is not None:
+        ENCODING.require("--input_encoding", encoding)
     name = name_of(source)
     # On Windows a pipe claims to be seekable, so the stream itself cannot be asked.
     is_file = source != STANDARD_INPUT and os.path.isfile(os.path.expanduser(source))
@@ -133,8 +133,6 @@ def _line_batches(pieces: Iterator[str], name: str) -> Iterator[list[str]]:
 def _opened(source: Source) -> Iterator[io.BufferedReader]:
     try:
         if source == STANDARD_INPUT:
-            if sys.__stdin__ is None:
-                raise WordRnnError("Standard input is closed. Name a file, or pipe the text in.")
             yield cast(io.BufferedReader, sys.stdin.buffer)
         else:
             with open(os.path.expanduser(source), "rb") as stream:

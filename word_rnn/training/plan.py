@@ -37,10 +37,13 @@ class Plan:
     earlier: Earlier | None
     splits: Splits
     corpus: Corpus
-    architecture: Architecture
     batches: Batches
     progress: Progress
     blank: Model  # all of the model but its weights
+
+    @property
+    def architecture(self) -> Architecture:
+        return self.blank.architecture
 
     @property
     def continued(self) -> Earlier | None:
@@ -93,7 +96,7 @@ def make_plan(given: Mapping[str, Any], workers: int, texts: Iterable[str] | Non
     blank = Model(architecture, splits.tokenizer, corpus.vocabulary, {}, splits.rules)
     if settings.mix != "network" or not is_bare:  # a bare network is all that the original had
         blank = with_facts(blank, corpus, settings.mix)
-    return Plan(dict(given), settings, earlier, splits, corpus, architecture, batches, progress, blank)
+    return Plan(dict(given), settings, earlier, splits, corpus, batches, progress, blank)
 
 
 def _starting_point(

@@ -117,10 +117,11 @@ def train(
             try:
                 loop.train()
                 # 5. Weigh the best network against its helpers.
-                with profile.section("fit_mixture"):
-                    fallback.kept = None  # fitting needs the room
-                    return_freed_memory()
-                    finish_model(folder, plan.corpus)
+                if plan.blank.facts:  # a bare network has none
+                    with profile.section("fit_mixture"):
+                        fallback.kept = None  # fitting needs the room
+                        return_freed_memory()
+                        finish_model(folder, plan.corpus)
             finally:
                 # 6. Report on the model that the folder really holds.
                 result = summary.of_chief(plan, run, hardware, origin, folder, log_folder)
