@@ -1,17 +1,17 @@
 """`from utils import TextLoader`, as in hunkim/word-rnn-tensorflow."""
 
+import os
 from collections.abc import Iterable
-from pathlib import Path
 
 import numpy as np
 
 from word_rnn.data.batches import Batches
 from word_rnn.data.corpus import TokenStream, choose_vocabulary
-from word_rnn.data.preparing import read_splits
+from word_rnn.data.preparing import read_corpus
+from word_rnn.data.settings import TextSettings
 from word_rnn.errors import WordRnnError
 from word_rnn.messages import note
-from word_rnn.sources.finding import find_sources
-from word_rnn.tokens.tokenizers import TOKENIZERS
+from word_rnn.sources.rules import AS_IT_STANDS
 from word_rnn.tokens.vocabulary import Vocabulary
 
 
@@ -22,7 +22,8 @@ class TextLoader:
         self.data_dir = data_dir
         self.batch_size = batch_size
         self.seq_length = seq_length
-        splits = read_splits(find_sources(Path(data_dir), encoding), TOKENIZERS["classic"], encoding, 0)
+        settings = TextSettings(os.fspath(data_dir), encoding, tokenizer="classic", valid_fraction=0)
+        splits = read_corpus(settings, rules=AS_IT_STANDS, same_text=True)
         for decision in splits.decisions:
             note(decision)
         text = splits.train

@@ -95,7 +95,7 @@ def measure_ours(judge: Judge, model: word_rnn.LanguageModel, rounds: int, **opt
 def main(save_dir: str, path: str, rounds: int) -> None:
     # All get the book as word_rnn reads it: without its licence, and with a paragraph a line.
     reader = load_checkpoint(Path(save_dir))[0].model.reader
-    book = reader.join(token for tokens in reader.file_tokens(path) for token in tokens)
+    book = reader.join(reader.file_tokens(path))
     judge = Judge(book)
     random.seed(0)
     own = list(sentences_of([book]))

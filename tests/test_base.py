@@ -66,7 +66,7 @@ def test_every_command_takes_it(cli, command):
 
 def test_only_one_model_can_be_named(cli):
     assert "must be english" in cli("sample", "--base", "french").err
-    for arguments, cause in [({"base": "french"}, "must be 'english'"), ({"path": "a", "base": "english"}, "not both")]:
+    for arguments, cause in [({"base": "french"}, "must be english"), ({"path": "a", "base": "english"}, "not both")]:
         with pytest.raises(WordRnnError, match=cause):
             word_rnn.load(**arguments)
 

@@ -7,9 +7,21 @@ import pytest
 
 from tests.helpers import ROOT
 from word_rnn.cli.main import COMMANDS, command_parser
-from word_rnn.cli.parsing import how_to_type
 
 PAGES = [ROOT / "README.md", ROOT / "data/README.md", *sorted((ROOT / "docs").glob("*.md"))]
+
+
+def how_to_type(action):
+    """As in `--count, -c N`."""
+    flags = ", ".join(action.option_strings)
+    if action.nargs == 0:
+        return flags
+    value = action.metavar or action.dest.upper()
+    if action.choices and action.option_strings:
+        value = "{" + ",".join(map(str, action.choices)) + "}"
+    if action.nargs == "+":
+        value = f"{value}..."
+    return f"{flags} {value}".strip()
 
 
 def flag_reference():

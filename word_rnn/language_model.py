@@ -3,12 +3,12 @@
 import os
 from collections.abc import Iterable, Iterator
 from functools import cached_property
-from itertools import chain
+from itertools import chain, islice
 from pathlib import Path
 from typing import Any, overload
 
-from word_rnn.bases import BASES
-from word_rnn.data.corpus import MAX_DEFAULT_HELD_OUT, TokenStream
+from word_rnn.bases import base_file
+from word_rnn.data.corpus import MAX_DEFAULT_HELD_OUT
 from word_rnn.data.preparing import reread
 from word_rnn.errors import WordRnnError
 from word_rnn.messages import note
@@ -27,6 +27,7 @@ from word_rnn.sources.decoding import Source, read_line_batches
 from word_rnn.sources.formats.records import read_table
 from word_rnn.store.checkpoint import Checkpoint
 from word_rnn.store.loading import load_checkpoint
+from word_rnn.tokens.lookalikes import known_spelling
 from word_rnn.use_settings import check
 
 _FEWEST_LINES_TO_WARN_OF = 10  # a loop that scores a few lines at a time should not warn on every turn
@@ -37,14 +38,10 @@ def load(path: str | os.PathLike[str] | None = None, mix: str = "all", *, base: 
 
     Without either it loads the folder `save`. `mix` chooses the network's helpers.
     """
-    if base is None:
-        path = "save" if path is None else path
-    elif path is not None:
+    if base is not None and path is not None:
         raise WordRnnError("Give either a path or base, not both.")
-    elif base not in BASES:
-        raise WordRnnError(f"base must be {' or '.join(map(repr, BASES))}, not {base!r}. Name other models by path.")
-    else:
-        path = BASES[base]
+    if path is None:
+        path = "save" if base is None else base_file(base)
     return LanguageModel(load_checkpoint(Path(path))[0], mix)
 
 
@@ -215,15 +212,15 @@ class LanguageModel:
 
     def _fit_cache(self, valid: Source | None, encoding: str | None) -> CacheSettings:
         if valid is not None:
-            ids = map(self._model.vocabulary.encode, self._model.reader.file_tokens(valid, encoding))
-            return fit_cache(self._model.score_stream(ids))
+            return fit_cache(self._model.score_stream(self._model.reader.file_tokens(valid, encoding)))
         record = self._stored.record
         splits = reread(record.settings, self._stored.model.rules, self._model.tokenizer, record.corpus)
         if splits is None or splits.valid is None:
             note("The run's validation text is not at hand, so the cache has default settings. --valid FILE fits them.")
             return CacheSettings()
-        stream = TokenStream(splits.valid, self._model.vocabulary)
-        return fit_cache(self._model.score_stream([stream.first(MAX_DEFAULT_HELD_OUT)]))
+        words = [known_spelling(word, self._model.vocabulary) for word in splits.valid.text.words]
+        tokens = (words[index] for block in splits.valid.blocks() for index in block)
+        return fit_cache(self._model.score_stream(islice(tokens, MAX_DEFAULT_HELD_OUT)))
 
 
 def _checked_text(text: object, what: str) -> str:

@@ -11,16 +11,18 @@ from tests.helpers import needs_posix, play, write
 from word_rnn.data import cache
 from word_rnn.data.batches import Batches, evaluation_batches
 from word_rnn.data.corpus import TokenStream, choose_vocabulary
-from word_rnn.data.preparing import read_splits
+from word_rnn.data.preparing import read_corpus
+from word_rnn.data.settings import TextSettings
 from word_rnn.errors import WordRnnError
-from word_rnn.sources.finding import find_sources
+from word_rnn.sources.rules import AS_IT_STANDS
 from word_rnn.tokens.tokenizers import TOKENIZERS
 
 WHITESPACE = TOKENIZERS["whitespace"]
 
 
 def splits_of(path, fraction=0):
-    return read_splits(find_sources(path), WHITESPACE, None, fraction)
+    settings = TextSettings(str(path), tokenizer="whitespace", valid_fraction=fraction)
+    return read_corpus(settings, rules=AS_IT_STANDS, same_text=True)
 
 
 def stream_of(tmp_path, text):

@@ -10,7 +10,7 @@ import tensorflow as tf
 import word_rnn
 from tests.helpers import WORDS, contents, random_checkpoint, save
 from word_rnn.predictors.network import NetworkPredictor
-from word_rnn.predictors.predictor import Rows
+from word_rnn.predictors.predictor import Rows, select
 
 SHAPES = {
     "default": {},
@@ -30,8 +30,8 @@ def export(cli, format, output, **model):
 
 def assert_same_probabilities(model, run):
     """In two calls, so that the state is tested too."""
-    predictor = NetworkPredictor(model.architecture, model.weights, 1)
-    start = predictor.select(predictor.start(), np.zeros(3, int))
+    predictor = NetworkPredictor(model)
+    start = select(predictor.start(), [0] * 3)
     expected = [predictor.logprobs(predictor.advance(start, Rows(IDS[:, :end]))) for end in range(1, 7)]
     _, state = run(np.ones((3, 1), np.int64), np.zeros(model.architecture.state_shape(3), np.float32))
     np.testing.assert_allclose(run(IDS, state)[0], np.stack(expected, 1), atol=1e-4)

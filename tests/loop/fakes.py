@@ -1,6 +1,7 @@
 """A loop around a fake updater and a fake clock: each step takes a second and adds 1 to the only weight."""
 
 from dataclasses import asdict
+from functools import partial
 from types import SimpleNamespace
 
 import numpy as np
@@ -8,10 +9,12 @@ import numpy as np
 from word_rnn.loop.main_loop import MainLoop
 from word_rnn.loop.measuring import Validate
 from word_rnn.loop.profile import Profile
-from word_rnn.loop.progress import Budget, Progress, Schedule
+from word_rnn.loop.progress import Budget, Progress
 from word_rnn.loop.run import Extension, Phase, Run
 from word_rnn.loop.triggers import every
+from word_rnn.training.recipe import learning_rate
 from word_rnn.training.saving import Save
+from word_rnn.training.settings import TrainSettings
 
 
 class FakeUpdater:
@@ -33,14 +36,6 @@ class FakeUpdater:
 
     def restore(self, weights, training_state):
         self.weight = int(weights["weight"])
-
-
-class Alone:
-    is_chief = True
-    count = 1
-
-    def total(self, values):
-        return values
 
 
 class At(Extension):
@@ -71,8 +66,12 @@ def saver(saves, trigger=None):
     return Save(trigger or every(None), snapshot, lambda checkpoint: saves.append(checkpoint.progress))
 
 
+def scheduled(schedule, rate, **settings):
+    return partial(learning_rate, TrainSettings(schedule=schedule, learning_rate=rate, **settings))
+
+
 def run_loop(*extensions, schedule=None, costs=None, progress=None, **budget):
     updater = FakeUpdater(costs or {})
     run = Run(progress or Progress(4), updater, Budget(**budget), Profile(lambda: updater.time), list(extensions))
-    MainLoop(run, lambda *place: place, schedule or Schedule("constant", 1.0), Alone()).train()
+    MainLoop(run, lambda *place: place, schedule or scheduled("constant", 1.0), total=list, is_chief=True).train()
     return run

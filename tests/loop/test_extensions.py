@@ -3,7 +3,7 @@ import math
 
 import pytest
 
-from tests.loop.fakes import At, run_loop, saver, validate
+from tests.loop.fakes import At, run_loop, saver, scheduled, validate
 from word_rnn.loop.deciding import (
     DivideOnPlateau,
     GuardAgainstDivergence,
@@ -15,7 +15,6 @@ from word_rnn.loop.deciding import (
     StopEarly,
 )
 from word_rnn.loop.measuring import MakeReport
-from word_rnn.loop.progress import Schedule
 from word_rnn.loop.run import Phase
 from word_rnn.loop.triggers import every, on_new_best
 from word_rnn.training.reports.log import Recorder
@@ -55,7 +54,7 @@ def test_reports_hold_the_means_of_their_window_and_epoch():
 def test_stops():
     assert ending(run_loop(validate([5, 4, 3, 2]), StopAtTargetCost(3, "valid_cost"), steps=9)) == (3, "target_cost")
     assert ending(run_loop(validate([5, 6, 4, 6, 6]), StopEarly(2), steps=9)) == (5, "early_stopping")
-    schedule = Schedule("exponential", 1, warmup_steps=4, decay_rate=0.5)
+    schedule = scheduled("exponential", 1, warmup_steps=4, decay_rate=0.5)
     assert ending(run_loop(StopAtMinimumRate(0.3, 4), schedule=schedule, steps=99)) == (9, "min_learning_rate")
 
 
@@ -69,13 +68,13 @@ def test_patience_divides_the_rate_and_brings_back_the_best_weights():
 
 
 def test_a_division_outlasts_the_schedule():
-    schedule = Schedule("exponential", 1, decay_rate=0.5)
+    schedule = scheduled("exponential", 1, decay_rate=0.5)
     run = run_loop(validate([5, 6, 4, 3, 2]), DivideOnPlateau(1, 1, 4, None), schedule=schedule, steps=5)
     assert run.updater.rates == [1, 1, 0.25, 0.25, 0.125] and run.updater.weight == 5
 
 
 def test_inverse_time_decay_starts_at_the_first_failure():
-    schedule = Schedule("constant", 1, inverse_time_steps=2)
+    schedule = scheduled("constant", 1, inverse_time_steps=2)
     run = run_loop(validate([5, 6, 7, 4, 3]), MarkFirstFailure(1), schedule=schedule, steps=5)
     assert run.updater.rates == [1, 1, 1, 1 / 1.5, 1 / 2]
 

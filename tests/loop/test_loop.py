@@ -3,10 +3,10 @@ import signal
 import pytest
 
 from tests.helpers import needs_posix
-from tests.loop.fakes import At, run_loop, saver, validate
+from tests.loop.fakes import At, run_loop, saver, scheduled, validate
 from word_rnn.errors import WordRnnError
 from word_rnn.loop.deciding import LeaveTimeToFinish
-from word_rnn.loop.progress import Progress, Schedule
+from word_rnn.loop.progress import Progress
 from word_rnn.loop.run import Extension, Periodic, Phase
 from word_rnn.loop.triggers import any_of, at, every, on_new_best
 from word_rnn.training.saving import Save
@@ -48,7 +48,7 @@ def test_the_events_of_a_resumed_run():
     ],
 )
 def test_the_nearest_limit_ends_the_run_annealed(budget, steps, reason):
-    run = run_loop(schedule=Schedule("linear", 1.0), **budget)
+    run = run_loop(schedule=scheduled("linear", 1.0), **budget)
     assert (run.progress.step, run.progress.stop_reason, run.progress.words) == (steps, reason, 10 * steps)
     assert run.updater.rates[0] == 1 and 0 < run.updater.rates[-1] <= 1 / steps / 0.7 + 1e-9
 
@@ -61,9 +61,9 @@ def test_a_time_limit_leaves_time_for_the_last_validation():
 @pytest.mark.parametrize(
     ("schedule", "rates"),
     [
-        (Schedule("constant", 4, warmup_steps=4), [1, 2, 3, 4, 4, 4]),
-        (Schedule("exponential", 4, decay_rate=0.5), [4, 4, 2, 2, 1, 1]),
-        (Schedule("exponential", 4, decay_rate=0.5, decay_after=1), [4, 4, 4, 4, 2, 2]),
+        (scheduled("constant", 4, warmup_steps=4), [1, 2, 3, 4, 4, 4]),
+        (scheduled("exponential", 4, decay_rate=0.5), [4, 4, 2, 2, 1, 1]),
+        (scheduled("exponential", 4, decay_rate=0.5, decay_after=1), [4, 4, 4, 4, 2, 2]),
     ],
 )
 def test_schedules(schedule, rates):

@@ -58,8 +58,8 @@ def plain_cost(weights, batch, state, words, log_inclusion, masks):
 @pytest.mark.parametrize("shards", [2, 6])
 def test_default_steps_follow_the_plain_equations(shards):
     model = random_model(words=[f"w{number}" for number in range(WORDS)])
-    recipe = {"beta2": BETA2, "weight_decay": DECAY, "grad_clip": CLIP, "dropout": lambda epochs: DROPOUT}
-    updater = make_updater(model, shards, COUNTS, seed=SEED, sampled_words=SAMPLED, **recipe)
+    recipe = {"beta2": BETA2, "weight_decay": DECAY, "grad_clip": CLIP, "dropout": DROPOUT}
+    updater = make_updater(model, shards, COUNTS, seed=SEED, softmax="sampled", sampled_words=SAMPLED, **recipe)
     sampler = WordSampler(COUNTS, SAMPLED, SEED)
     weights = {name: value.astype(np.float64) for name, value in model.weights.items()}
     squares = {name: np.zeros_like(value) for name, value in weights.items()}

@@ -12,7 +12,7 @@ from word_rnn.nn.kernels.layers import cudnn_layer, fast_layer
 from word_rnn.nn.kernels.softmax import fast_softmax_cost
 from word_rnn.nn.model import Dropout, logits, plain_layer, plain_softmax_cost
 from word_rnn.nn.sampled_words import WordSampler
-from word_rnn.predictors.network import NetworkPredictor, NetworkState
+from word_rnn.predictors.network import NetworkPredictor
 from word_rnn.predictors.predictor import Rows
 
 PRECISIONS = pytest.mark.parametrize(("dtype", "tolerance"), [(tf.float32, 1e-5), (tf.bfloat16, 0.04)])
@@ -128,9 +128,12 @@ def test_numpy_and_tensorflow_give_the_same_probabilities(model, shape):
     fast = kernels.choose_network(architecture, "fast", "cpu", tf.float32)
     features, last = fast.features(fast.prepare(weights), ids, state)
     scores = logits(features[-3:], weights[architecture.output_table], weights["output_bias"])
-    predictor = NetworkPredictor(architecture, made.weights, 1)
-    after = predictor.advance(NetworkState(state.numpy(), features[:3].numpy()), Rows(ids.T))
-    assert_close([np.exp(predictor.logprobs(after)), after.layers], [tf.nn.softmax(scores), last], 2e-5)
+    predictor = NetworkPredictor(made)
+    before = {"layers": state.numpy().transpose(2, 0, 1, 3), "features": features[:3].numpy()}
+    after = predictor.advance(before, Rows(ids.T))
+    assert_close(
+        [np.exp(predictor.logprobs(after)), after["layers"].transpose(1, 2, 0, 3)], [tf.nn.softmax(scores), last], 2e-5
+    )
 
 
 def gpu_layer(model):

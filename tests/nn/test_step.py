@@ -12,6 +12,7 @@ from word_rnn.loop.progress import Progress
 from word_rnn.nn import kernels
 from word_rnn.nn.model import Dropout, Network, plain_layer, plain_softmax_cost
 from word_rnn.nn.optimizer import Optimizer
+from word_rnn.nn.settings import StepSettings
 
 IDS = np.random.default_rng(0).integers(15, size=(5, 6), dtype=np.int32)
 BATCH = Batch(IDS[:-1], IDS[1:], np.ones(6, bool))
@@ -56,7 +57,7 @@ def step(optimizer, gradient, words=None):
 def test_adamw_follows_its_equations():
     random = np.random.default_rng(0)
     weight, mean, square = random.normal(size=(4, 3)).astype(np.float32), 0, 0
-    optimizer = Optimizer({"embedding": weight}, "adam", beta1=0.9, beta2=0.99, weight_decay=0.5)
+    optimizer = Optimizer({"embedding": weight}, StepSettings(beta1=0.9, beta2=0.99, weight_decay=0.5))
     for count in (1, 2, 3):
         gradient = random.normal(size=(4, 3)).astype(np.float32)
         mean, square = 0.9 * mean + 0.1 * gradient, 0.99 * square + 0.01 * gradient**2
@@ -67,7 +68,7 @@ def test_adamw_follows_its_equations():
 def test_sparse_updates_catch_up_with_dense_ones():
     random = np.random.default_rng(0)
     table = random.normal(size=(5, 3)).astype(np.float32)
-    sparse, dense = (Optimizer({"embedding": table}, "adam", beta1=0.0, beta2=0.9, weight_decay=0.5) for _ in range(2))
+    sparse, dense = (Optimizer({"embedding": table}, StepSettings(beta2=0.9, weight_decay=0.5)) for _ in range(2))
     for words in ([0, 1], [0, 2], [0, 3], [1, 2]):
         gradient = np.zeros_like(table)
         gradient[words] = random.normal(size=(2, 3))
@@ -77,7 +78,7 @@ def test_sparse_updates_catch_up_with_dense_ones():
 
 
 def test_the_average_trails_the_weights_by_its_lag():
-    optimizer = Optimizer({"embedding": np.zeros((1, 1), np.float32)}, "sgd", 0.0, 0.0, 0.0)
+    optimizer = Optimizer({"embedding": np.zeros((1, 1), np.float32)}, StepSettings(optimizer="sgd"))
     for _ in range(100):
         step(optimizer, [[-10.0]])
         optimizer.update_average(0.2)
@@ -86,25 +87,25 @@ def test_the_average_trails_the_weights_by_its_lag():
 
 
 def adam(beta1=0.0):
-    return Optimizer({"embedding": np.ones((3, 1), np.float32)}, "adam", beta1, 0.999, weight_decay=0.5)
+    return Optimizer({"embedding": np.ones((3, 1), np.float32)}, StepSettings(beta1=beta1, weight_decay=0.5))
 
 
 def test_sampling_after_the_exact_softmax_does_not_decay_again():
     exact, resumed = adam(), adam()
     for _ in range(20):
         weights = step(exact, [[0.0]] * 3)
-    resumed.restore({"embedding": weights}, exact.export_memory(), averaging=False)
+    resumed.restore({"embedding": weights}, exact.export_memory())
     np.testing.assert_allclose(step(resumed, [[0.0]], tf.constant([1]))[1], weights[1] * np.exp(-0.05), rtol=1e-6)
 
 
 @pytest.mark.parametrize(("rule", "beta1"), [("adam", 0.9), ("sgd", 0.0)])
 def test_another_rule_goes_on_from_the_average_at_its_usual_pace(rule, beta1):
-    before = Optimizer({"embedding": np.ones((3, 1), np.float32)}, rule, 0.0, 0.999, 0.0)
+    before = Optimizer({"embedding": np.ones((3, 1), np.float32)}, StepSettings(optimizer=rule))
     for _ in range(30):
         average = step(before, [[1.0]] * 3)
         before.update_average(0.2)
-    resumed = Optimizer({"embedding": average}, "adam", beta1, 0.999, 0.0)
-    resumed.restore({"embedding": average}, before.export_memory(), averaging=True)
+    resumed = Optimizer({"embedding": average}, StepSettings(beta1=beta1))
+    resumed.restore({"embedding": average}, before.export_memory())
     step(resumed, [[1.0]] * 3)
     resumed.update_average(0.2)
     moved = (before.read()["embedding"] - resumed.read()["embedding"]).numpy()
@@ -125,7 +126,7 @@ def runs_on_a_gpu(node):
 def test_every_operation_of_a_gpu_step_has_a_gpu_kernel(monkeypatch, cell):
     monkeypatch.setattr(kernels, "difference_from_plain", lambda layer, cell: 0.0)
     model = random_model(model=cell, num_layers=1, embedding_size=8)
-    updater = make_updater(model, kind="gpu", precision="bfloat16", sampled_words=8)
+    updater = make_updater(model, kind="gpu", precision="bfloat16", softmax="sampled", sampled_words=8)
     state = tf.zeros(model.architecture.state_shape(6))
     dropout = Dropout(np.float32(0.1), np.zeros(2, np.int64))
     sampled = (np.arange(15, dtype=np.int32), np.zeros(15, np.float32))

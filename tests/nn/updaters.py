@@ -7,9 +7,10 @@ import numpy as np
 from word_rnn.nn.hardware.cluster import Cluster
 from word_rnn.nn.hardware.devices import Hardware
 from word_rnn.nn.hardware.replicas import Replicas
-from word_rnn.nn.step import StepSettings, TensorFlowUpdater
+from word_rnn.nn.settings import StepSettings
+from word_rnn.nn.step import TensorFlowUpdater
 
-PLAIN = StepSettings(6, 4, 0, "adam", 0.0, 0.999, 0.0, 1.0, True, None, None, lambda epochs: 0.0)
+PLAIN = StepSettings(batch_size=6, seq_length=4, dropout=0.0, average_weights=False)
 
 
 def make_updater(model, shards=1, counts=None, kind="cpu", precision="float32", **settings):

@@ -12,7 +12,8 @@ from word_rnn.errors import WordRnnError
 from word_rnn.predictors import recent, text_predictor
 from word_rnn.predictors.gate import UNFITTED, Opinions, fit_gate
 from word_rnn.predictors.mixture import MIXES
-from word_rnn.predictors.predictor import Rows
+from word_rnn.predictors.predictor import Rows, join
+from word_rnn.predictors.spacing import read_context
 from word_rnn.predictors.text_predictor import TextPredictor
 from word_rnn.training import facts
 
@@ -49,9 +50,9 @@ def test_it_sums_to_one_and_gives_the_same_figures_in_any_batch(monkeypatch, mix
 
 def test_joined_states_predict_as_they_did_apart():
     model = TextPredictor(fitted()[0])
-    states = [model.state_after(model.context_tokens(text)) for text in ("", "The king spoke to the", "ANNA")]
+    states = [read_context(model, text)[1] for text in ("", "The king spoke to the", "ANNA")]
     apart = [model.predictor.logprobs(state)[0] for state in states]
-    np.testing.assert_allclose(model.predictor.logprobs(model.predictor.join(states)), apart, atol=1e-4)
+    np.testing.assert_allclose(model.predictor.logprobs(join(states)), apart, atol=1e-4)
 
 
 def test_a_vote_never_sees_the_word_that_it_predicts():

@@ -5,7 +5,7 @@ import textwrap
 
 from tests.helpers import write
 from word_rnn.data.corpus import choose_vocabulary
-from word_rnn.data.preparing import read_corpus
+from word_rnn.data.preparing import preview, read_corpus
 from word_rnn.data.settings import TextSettings
 from word_rnn.tokens.reader import Reader
 
@@ -42,7 +42,7 @@ def lines_of(splits, excerpt=None):
 
 
 def said(splits):
-    return "\n".join(splits.decisions)
+    return "\n".join(splits.decisions + preview(splits))
 
 
 def vocabulary_of(splits):

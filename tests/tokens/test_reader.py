@@ -1,5 +1,3 @@
-from itertools import chain
-
 import pytest
 
 from tests.helpers import write
@@ -38,7 +36,7 @@ def test_another_spelling_of_a_space_or_sign_is_the_known_one(tmp_path, learnt, 
     reader = reader_of(read_file(tmp_path / "a.txt", learnt, raw=raw))
     assert reader.join(reader.tokens(typed)) == learnt
     assert reader.tokens(typed) == reader.tokens(learnt)
-    assert list(chain.from_iterable(reader.file_tokens(write(tmp_path / "b.txt", typed)))) == reader.tokens(learnt)
+    assert list(reader.file_tokens(write(tmp_path / "b.txt", typed))) == reader.tokens(learnt)
 
 
 def test_case_and_punctuation_are_treated_alike_in_training_and_later(tmp_path):
@@ -52,10 +50,10 @@ def test_case_and_punctuation_are_treated_alike_in_training_and_later(tmp_path):
 def test_a_file_to_evaluate_is_read_by_the_models_rules(tmp_path):
     prose = paragraphs()
     reader = reader_of(read_file(tmp_path / "a.txt", "\n".join(prose)))
-    tokens = chain.from_iterable(reader.file_tokens(write(tmp_path / "b.txt", wrapped(prose[3:6]))))
+    tokens = reader.file_tokens(write(tmp_path / "b.txt", wrapped(prose[3:6])))
     assert reader.join(tokens).splitlines() == prose[3:6]
     reader = reader_of(read_file(tmp_path / "a.csv", "q,a\nwho is it,it is me\n", column="a"))
-    tokens = chain.from_iterable(reader.file_tokens(write(tmp_path / "b.csv", "a,q\nit is,who\n")))
+    tokens = reader.file_tokens(write(tmp_path / "b.csv", "a,q\nit is,who\n"))
     assert reader.join(tokens) == "it is\n"
 
 

@@ -9,9 +9,10 @@ import numpy as np
 import pytest
 
 import word_rnn
-from tests.loop.fakes import Alone, At
+from tests.loop.fakes import At
 from word_rnn.store.loading import load_checkpoint
 from word_rnn.training import train as wiring
+from word_rnn.training.initial_weights import starting_weights
 from word_rnn.training.reports.log import WriteLog
 
 SMALL = {"rnn_size": 4, "num_layers": 1, "batch_size": 4, "seq_length": 5, "mix": "network", "initializer": "glorot"}
@@ -26,7 +27,7 @@ class ScriptedUpdater:
         self.plan = plan
         self.refused_steps = refused_steps
         self.times = {}
-        self.restore(wiring._starting_weights(plan), {})
+        self.restore(starting_weights(plan), {})
 
     def update(self, batch, progress, learning_rate):
         if progress.step + 1 in self.refused_steps:
@@ -55,7 +56,7 @@ class ScriptedUpdater:
 def scripted(refused_steps=()):
     hardware = SimpleNamespace(kind="cpu", precision="float32", kernels="fast", describe=lambda: "cpu")
     with pytest.MonkeyPatch.context() as patch:
-        patch.setattr(wiring, "_set_up_devices", lambda *_: (hardware, Alone()))
+        patch.setattr(wiring, "_set_up_devices", lambda *_: (hardware, SimpleNamespace(count=1, total=list)))
         patch.setattr(wiring, "_build_updater", lambda plan, *_: ScriptedUpdater(plan, refused_steps))
         patch.setattr(wiring, "report_extensions", lambda plan, folder, *_: [WriteLog(folder)])
         yield

@@ -1,7 +1,6 @@
 """Resuming with another value of any option either goes on learning with no jump, or is refused by name."""
 
 import shutil
-from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -12,6 +11,7 @@ from tests.helpers import play, write
 from tests.training.scripted import latest, stop_at
 from word_rnn import WordRnnError
 from word_rnn.nn import step
+from word_rnn.nn.settings import StepSettings
 from word_rnn.options import options_of
 from word_rnn.training import train as wiring
 from word_rnn.training.settings import TrainSettings
@@ -74,8 +74,7 @@ def _quickly():
     built = {}
 
     def updater(architecture, weights, settings, counts, hardware, replicas):
-        dropouts = settings.dropout and settings.dropout(1)
-        key = repr([replace(settings, dropout=dropouts, averaging_lag=settings.averaging_lag(3)), hardware])
+        key = repr([*(getattr(settings, name) for name in options_of(StepSettings)), hardware])
         if key not in built:
             built[key] = real(architecture, weights, settings, counts, hardware, replicas)
         return built[key]

@@ -5,9 +5,9 @@ import pytest
 
 from tests.helpers import SHARED, needs_shared, play, write
 from word_rnn.errors import WordRnnError
-from word_rnn.training.initial_weights import first_weights
+from word_rnn.training.initial_weights import starting_weights
 from word_rnn.training.plan import make_plan
-from word_rnn.training.recipe import dropout_rate, evaluation_effort, sampled_words
+from word_rnn.training.recipe import evaluation_effort
 
 
 def plan(data_dir=None, **given):
@@ -16,7 +16,7 @@ def plan(data_dir=None, **given):
 
 def test_the_classic_preset_is_the_original(tmp_path):
     made = plan(write(tmp_path / "input.txt", play()), preset="classic")
-    settings, weights = made.settings, first_weights(made.architecture, made.settings.initializer, made.corpus.train, 0)
+    settings, weights = made.settings, starting_weights(made)
     assert made.corpus.vocabulary.words == sorted(set(play().split())) and made.corpus.valid is None
     assert (settings.num_epochs, settings.learning_rate, settings.decay_rate, settings.grad_clip) == (
         50,
@@ -47,7 +47,7 @@ def test_defaults_follow_the_size_of_the_corpus(tmp_path):
     small, large = (plan(write(tmp_path / f"{copies}.txt", play() * copies)) for copies in (5, 500))
     assert small.settings.num_epochs > large.settings.num_epochs
     assert small.settings.weight_decay > large.settings.weight_decay
-    rates = [dropout_rate(small.settings, room, epochs) for room, epochs in [(9, 3), (9, 1), (2, 1), (9, 0)]]
+    rates = [small.settings.dropout_rate(room, epochs) for room, epochs in [(9, 3), (9, 1), (2, 1), (9, 0)]]
     assert rates[0] > rates[1] > rates[2] > rates[3] == 0
 
 
@@ -55,7 +55,7 @@ def test_a_huge_vocabulary_is_capped_and_sampled(tmp_path, corpus):
     made = plan(write(tmp_path / "a.txt", " ".join(f"w{n}" for n in range(200_000))))
     assert made.architecture.vocab_size == 50_000 and made.corpus.train.unknown_rate > 0.7
     small = plan(corpus)
-    assert sampled_words(made.settings, made.architecture) and not sampled_words(small.settings, small.architecture)
+    assert made.settings.sample_size(made.architecture) and not small.settings.sample_size(small.architecture)
     efforts = [evaluation_effort(each.settings, each.architecture) for each in (made, small)]
     assert efforts[0] > 5 and efforts[1] == 1
 

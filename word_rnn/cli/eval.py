@@ -12,6 +12,7 @@ EXAMPLES = {
     "word-rnn eval test.txt": "perplexity, and bits per character",
     "word-rnn eval test.txt --mix network": "of the network alone",
 }
+MAIN_FLAGS = ("--save_dir", "--base", "--cache", "--valid", "--unknown", "--mix", "--json")
 
 
 def add_arguments(parser: Parser) -> None:

@@ -64,7 +64,7 @@ def main(arguments: Sequence[str] | None = None) -> int:
 def command_parser(command: str) -> Parser:
     module = importlib.import_module(f"word_rnn.cli.{command}")
     summary = f"{COMMANDS[command].capitalize()}."
-    parser = Parser(f"word-rnn {command}", summary, getattr(module, "EXAMPLES", {}), getattr(module, "MAIN_FLAGS", ()))
+    parser = Parser(f"word-rnn {command}", summary, module.EXAMPLES, getattr(module, "MAIN_FLAGS", ()))
     module.add_arguments(parser)
     parser.set_defaults(run=module.run)
     return parser

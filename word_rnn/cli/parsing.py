@@ -2,12 +2,11 @@
 
 import argparse
 import os
-import textwrap
 from collections.abc import Collection, Mapping
 from functools import partial
 from typing import Any, NoReturn
 
-from word_rnn.bases import BASES
+from word_rnn.bases import base_file
 from word_rnn.messages import printable
 from word_rnn.options import Option, options_of
 from word_rnn.use_settings import UseSettings
@@ -38,18 +37,14 @@ class Parser(argparse.ArgumentParser):
         )
 
     def format_help(self) -> str:
-        width = max(map(len, self._examples), default=0)
-        lines = ["Examples:"]
-        lines += [f"  {command:<{width}}  # {meaning}" for command, meaning in self._examples.items()]
-        lines += ["", f"{self.description}", f"Usage: {self.usage}", ""]
-        actions = [action for action in self._actions if action.dest not in ("help", "help_all")]
-        shown = [action for action in actions if self._is_main(action)]
-        shown.sort(key=lambda action: bool(action.option_strings))  # positional arguments first
-        for action in shown:
-            lines += _help_lines(action)
-        if len(shown) < len(actions):
-            lines += _help_lines(self._option_string_actions["--help_all"])
-        return "\n".join(lines) + "\n"
+        width = max(map(len, self._examples))
+        examples = "".join(f"  {command:<{width}}  # {meaning}\n" for command, meaning in self._examples.items())
+        shown = [action for action in self._actions if self._is_main(action)]
+        table = argparse.HelpFormatter(self.prog, max_help_position=_HELP_COLUMN, width=HELP_WIDTH)
+        table.start_section(None)
+        table.add_arguments(sorted(shown, key=lambda action: (bool(action.option_strings), action.dest == "help_all")))
+        table.end_section()
+        return f"Examples:\n{examples}\n{self.description}\nUsage: {self.usage}\n\n{table.format_help()}"
 
     def error(self, message: str) -> NoReturn:
         self.exit(2, printable(f"error: {message}. See {self.prog} --help.\n"))
@@ -69,7 +64,7 @@ class Parser(argparse.ArgumentParser):
         help = "a save folder, one checkpoint in it, or a model's .zip (default: save)"
         either.add_argument("--save_dir", default="save", metavar="PATH", help=help)
         help = "the model that ships with word_rnn, instead"
-        either.add_argument("--base", dest="save_dir", type=_base_file, metavar="{english}", help=help)
+        either.add_argument("--base", dest="save_dir", type=base_file, metavar="{english}", help=help)
 
     def add_options(self, *names: str) -> None:
         """These of the options in `use_settings.py`."""
@@ -89,9 +84,9 @@ class Parser(argparse.ArgumentParser):
                 add_flag(f"--no_{option.name}", action="store_false", help="turn that off")
 
     def _is_main(self, action: argparse.Action) -> bool:
-        if not self._main_flags or not action.option_strings:
-            return True
-        return any(flag in self._main_flags for flag in action.option_strings)
+        if not self._main_flags:
+            return action.dest not in ("help", "help_all")
+        return not action.option_strings or action.option_strings[0] in (*self._main_flags, "--help_all")
 
     def _spelled_out(self, argument: str) -> str:
         """`--save-dir` becomes `--save_dir`, and an abbreviation becomes the older flag that it stands for."""
@@ -123,25 +118,6 @@ def typed_text(argument: str) -> str:
         return argument
 
 
-def how_to_type(action: argparse.Action) -> str:
-    """As in `--count, -c N`."""
-    flags = ", ".join(action.option_strings)
-    if action.nargs == 0:
-        return flags
-    value = action.metavar or action.dest.upper()
-    if action.choices and action.option_strings:
-        value = "{" + ",".join(map(str, action.choices)) + "}"
-    if action.nargs == "+":
-        value = f"{value}..."
-    return f"{flags} {value}".strip()
-
-
-def _help_lines(action: argparse.Action) -> list[str]:
-    start = f"  {how_to_type(action)}  ".ljust(_HELP_COLUMN)
-    help = str(action.help).replace("%%", "%")
-    return textwrap.wrap(help, HELP_WIDTH, initial_indent=start, subsequent_indent=" " * _HELP_COLUMN)
-
-
 def _help(option: Option) -> str:
     help = option.help.replace("%", "%%")
     if option.default is True:
@@ -162,9 +138,3 @@ def _value_settings(option: Option) -> dict[str, Any]:
     if option.check and option.check.choices:
         settings["metavar"] = "{" + ",".join(map(str, option.check.choices)) + "}"
     return settings
-
-
-def _base_file(name: str) -> str:
-    if name not in BASES:
-        raise argparse.ArgumentTypeError(f"it must be {' or '.join(BASES)}. Name any other model with --save_dir")
-    return str(BASES[name])

@@ -91,23 +91,21 @@ def _line_hashes(excerpt: Excerpt, min_length: int) -> Iterator[np.ndarray]:
     if LINE_END not in words:
         return
     word_hashes = _word_hashes(words)
-    for span in excerpt.spans:
-        for block in excerpt.text.blocks(*span):  # a line across two blocks counts as two, which hardly matters
-            for ids, lengths in whole_items([block], words.index(LINE_END)):
-                starts = np.cumsum(lengths) - lengths
-                yield sequence_hashes(word_hashes[ids], starts)[lengths > min_length]
+    for block in excerpt.blocks():  # a line across two blocks counts as two, which hardly matters
+        for ids, lengths in whole_items([block], words.index(LINE_END)):
+            starts = np.cumsum(lengths) - lengths
+            yield sequence_hashes(word_hashes[ids], starts)[lengths > min_length]
 
 
 def _run_hashes(excerpt: Excerpt, run_length: int) -> Iterator[np.ndarray]:
     word_hashes = _word_hashes(excerpt.text.words)
-    for span in excerpt.spans:
-        for ids in excerpt.text.blocks(*span):
-            hashes = word_hashes[ids]
-            length = 1
-            while length < run_length:  # two runs side by side make one of twice the length
-                hashes = stirred(hashes[:-length]) + hashes[length:]
-                length *= 2
-            yield hashes
+    for ids in excerpt.blocks():
+        hashes = word_hashes[ids]
+        length = 1
+        while length < run_length:  # two runs side by side make one of twice the length
+            hashes = stirred(hashes[:-length]) + hashes[length:]
+            length *= 2
+        yield hashes
 
 
 def _word_hashes(words: list[str]) -> np.ndarray:
@@ -117,8 +115,9 @@ def _word_hashes(words: list[str]) -> np.ndarray:
 
 def _unknown_share(excerpt: Excerpt, vocabulary: Vocabulary) -> float:
     """Of the tokens other than line ends. A literal <unk> was put there on purpose, so it is not counted."""
-    unknown = TokenStream(excerpt, vocabulary).unknown_rate * len(excerpt) - _count(UNKNOWN, excerpt)
-    return unknown / max(1, len(excerpt) - _count(LINE_END, excerpt))
+    counts = dict(zip(excerpt.text.words, excerpt.count_words().tolist(), strict=True))
+    unknown = TokenStream(excerpt, vocabulary).unknown_rate * len(excerpt) - counts.get(UNKNOWN, 0)
+    return float(unknown / max(1, len(excerpt) - counts.get(LINE_END, 0)))
 
 
 def _cure_for_unknown_words(splits: Splits, vocabulary: Vocabulary) -> str:
@@ -129,9 +128,3 @@ def _cure_for_unknown_words(splits: Splits, vocabulary: Vocabulary) -> str:
     if splits.tokenizer.name == "words":
         return "Train on more text, or try --tokenizer chars."
     return "Train on more text, or try --tokenizer words or chars."
-
-
-def _count(word: str, excerpt: Excerpt) -> int:
-    if word not in excerpt.text.words:
-        return 0
-    return int(excerpt.count_words()[excerpt.text.words.index(word)])

@@ -1,5 +1,6 @@
 """Training, validation and test text as streams of vocabulary ids."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass
 from itertools import pairwise
 
@@ -33,11 +34,14 @@ class Excerpt:
     def __len__(self) -> int:
         return sum(stop - start for start, stop in self.spans)
 
+    def blocks(self) -> Iterator[np.ndarray]:
+        for start, stop in self.spans:
+            yield from self.text.blocks(start, stop)
+
     def count_words(self) -> np.ndarray:
         counts = np.zeros(len(self.text.words), np.int64)
-        for span in self.spans:
-            for block in self.text.blocks(*span):
-                counts += np.bincount(block, minlength=len(counts))
+        for block in self.blocks():
+            counts += np.bincount(block, minlength=len(counts))
         return counts
 
 

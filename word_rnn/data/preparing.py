@@ -12,7 +12,7 @@ from word_rnn.data.settings import TextSettings, rules_from_flags
 from word_rnn.errors import WordRnnError
 from word_rnn.messages import note, one_line
 from word_rnn.sources.finding import Sources, find_sources, list_files
-from word_rnn.sources.rules import AS_IT_STANDS, LINE_BREAK, ReadingRules
+from word_rnn.sources.rules import LINE_BREAK, ReadingRules
 from word_rnn.sources.supplied import write_python_reference, write_texts
 from word_rnn.sources.survey import survey
 from word_rnn.tokens.tokenizers import TOKENIZERS, Tokenizer
@@ -31,7 +31,7 @@ class Splits:
     tokenizer: Tokenizer
     sources: Sources
     decisions: list[str]  # lines for the user
-    path: Path = Path()  # the file or folder that was read
+    path: Path  # the file or folder that was read
 
     @property
     def fingerprint(self) -> str:
@@ -63,8 +63,29 @@ def read_corpus(
         rules, tokenizer, decisions = survey(
             sources.train, settings.input_encoding, rules, settings.layout, settings.tokenizer
         )
-    splits = read_splits(sources, TOKENIZERS[tokenizer], settings.input_encoding, settings.valid_fraction, rules, cache)
-    return replace(splits, path=path.resolve(), decisions=[*splits.decisions, *decisions, *_preview(splits)])
+    files_by_notice: dict[str, list[Path]] = {}
+
+    def read(paths: list[Path], shuffle: bool = False) -> Excerpt:
+        text = tokenize_files(paths, TOKENIZERS[tokenizer], settings.input_encoding, cache, rules, shuffle)
+        for number, notice in text.notices:
+            files_by_notice.setdefault(notice, []).append(paths[number])
+        if all(word.isspace() for word in text.words):
+            raise WordRnnError(f"{list_files(paths)} is empty: it has no words. Put text in it, or leave it out.")
+        return Excerpt.whole(text)
+
+    has_items = rules.layout == "items"
+    train = read(sources.train, shuffle=has_items)
+    valid = read(sources.valid) if sources.valid else None
+    test = read(sources.test) if sources.test else None
+    if len(train) < MIN_TRAINING_TOKENS:
+        raise WordRnnError(
+            f"{list_files(sources.train)} is too short. Training needs at least {MIN_TRAINING_TOKENS} words, "
+            "and thousands to learn anything."
+        )
+    if valid is None:
+        train, valid = (hold_out_items if has_items else hold_out)(train.text, settings.valid_fraction)
+    decisions = _about_files(sources, files_by_notice) + decisions
+    return Splits(train, valid, test, rules, TOKENIZERS[tokenizer], sources, decisions, path.resolve())
 
 
 def reread(
@@ -81,39 +102,6 @@ def reread(
     except WordRnnError:
         return None
     return splits if splits.fingerprint == fingerprint else None
-
-
-def read_splits(
-    sources: Sources,
-    tokenizer: Tokenizer,
-    encoding: str | None,
-    valid_fraction: float | None,
-    rules: ReadingRules = AS_IT_STANDS,
-    cache: Path | None = None,
-) -> Splits:
-    folder = cache or cache_folder()
-    has_items = rules.layout == "items"
-    files_by_notice: dict[str, list[Path]] = {}
-
-    def read(paths: list[Path], shuffle: bool = False) -> Excerpt:
-        text = tokenize_files(paths, tokenizer, encoding, folder, rules, shuffle)
-        for number, notice in text.notices:
-            files_by_notice.setdefault(notice, []).append(paths[number])
-        if all(word.isspace() for word in text.words):
-            raise WordRnnError(f"{list_files(paths)} is empty: it has no words. Put text in it, or leave it out.")
-        return Excerpt.whole(text)
-
-    train = read(sources.train, shuffle=has_items)
-    valid = read(sources.valid) if sources.valid else None
-    test = read(sources.test) if sources.test else None
-    if len(train) < MIN_TRAINING_TOKENS:
-        raise WordRnnError(
-            f"{list_files(sources.train)} is too short. Training needs at least {MIN_TRAINING_TOKENS} words, "
-            "and thousands to learn anything."
-        )
-    if valid is None:
-        train, valid = (hold_out_items if has_items else hold_out)(train.text, valid_fraction)
-    return Splits(train, valid, test, rules, tokenizer, sources, _about_files(sources, files_by_notice))
 
 
 def _locate(settings: TextSettings, texts: Iterable[str] | None, rules: ReadingRules, cache: Path) -> Path:
@@ -137,7 +125,7 @@ def _about_files(sources: Sources, files_by_notice: dict[str, list[Path]]) -> li
     return lines
 
 
-def _preview(splits: Splits) -> list[str]:
+def preview(splits: Splits) -> list[str]:
     """Two lines from well inside the training text, past any title page."""
     text = splits.train.text
     start = len(text) // 3

@@ -3,30 +3,25 @@
 from collections.abc import Callable
 from copy import copy
 from dataclasses import astuple
-from typing import Any, Protocol
+from typing import Any
 
-from word_rnn.loop.progress import Schedule
+from word_rnn.loop.progress import Progress
 from word_rnn.loop.run import FAILED, INTERRUPTED, Extension, Run
 from word_rnn.loop.signals import Requests, listening
 from word_rnn.messages import warn
 
-
-class Team(Protocol):
-    """The workers of a run. All of them must call `total` at the same points, or they wait for each other."""
-
-    @property
-    def is_chief(self) -> bool: ...
-
-    def total(self, values: list[float]) -> list[float]:
-        """Each value summed over the workers."""
+ReadBatch = Callable[[int, int], Any]  # given the epoch, and the place in it
+Rate = Callable[[Progress, float], float]  # the learning rate, given the share of the budget that is used
+Total = Callable[[list[float]], list[float]]  # each value summed over the workers, who all wait for each other here
 
 
 class MainLoop:
-    def __init__(self, run: Run, read_batch: Callable[[int, int], Any], schedule: Schedule, team: Team) -> None:
+    def __init__(self, run: Run, read_batch: ReadBatch, rate: Rate, total: Total, is_chief: bool) -> None:
         self._run = run
         self._read_batch = read_batch
-        self._schedule = schedule
-        self._team = team
+        self._rate = rate
+        self._total = total
+        self._is_chief = is_chief
         self._extensions = sorted(run.extensions, key=lambda extension: extension.phase)
         self._signals = Requests()  # those that this worker has received
         self._warned: set[tuple[str, type]] = set()
@@ -63,7 +58,7 @@ class MainLoop:
             with run.profile.section("read_data"):
                 batch = self._read_batch(progress.epoch, progress.position)
             self._announce("before_batch")
-            rate = self._schedule.rate(progress, run.budget.share_used(progress))
+            rate = self._rate(progress, run.budget.share_used(progress))
             start = run.profile.clock()
             with run.profile.section("train"):
                 run.values.update(run.updater.update(batch, progress, rate))
@@ -81,11 +76,11 @@ class MainLoop:
     def _agree(self) -> None:
         """All workers take the chief's clock, and obey a signal that any of them received."""
         run = self._run
-        elapsed = run.profile.clock() - self._time_origin if self._team.is_chief else 0.0
+        elapsed = run.profile.clock() - self._time_origin if self._is_chief else 0.0
         received = copy(self._signals)
         if received.save:  # it asks for one save, while the other requests stand
             self._signals.save = False
-        run.progress.elapsed_time, *votes = self._team.total([elapsed, *map(float, astuple(received))])
+        run.progress.elapsed_time, *votes = self._total([elapsed, *map(float, astuple(received))])
         requests = Requests(*map(bool, votes))
         requests.acknowledge(earlier=run.requests)
         run.requests = requests

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Callable, Mapping
+from dataclasses import dataclass
 
 import psutil
 
@@ -10,44 +11,34 @@ from word_rnn.loop.run import Periodic, Phase, Run
 from word_rnn.loop.triggers import Trigger
 
 Figures = tuple[float, float]  # cost in nats a token, and accuracy
-Evaluate = Callable[[], Figures]
 
 AVERAGED = ("cost", "accuracy", "gradient_norm", "time_batch")
 
 
+@dataclass
 class Validate(Periodic):
     """Adds `valid_*` values; `test_*` on a new best; `train_*` if the training text is given too."""
 
     phase = Phase.MEASURE
-
-    def __init__(
-        self,
-        trigger: Trigger,
-        texts: Mapping[str, Evaluate],
-        glance: Callable[[str], Figures],
-        highest_sane_cost: float,
-        starts_trained: bool = False,
-    ) -> None:
-        """`glance` evaluates a small part of the named text, which is enough for a model that has not begun."""
-        super().__init__(trigger)
-        self._texts = texts
-        self._glance = glance
-        self._highest_sane_cost = highest_sane_cost
-        self._starts_trained = starts_trained
+    trigger: Trigger
+    texts: Mapping[str, Callable[[], Figures]]
+    glance: Callable[[str], Figures]  # evaluates a small part of the named text: enough for a model that has not begun
+    highest_sane_cost: float
+    starts_trained: bool = False
 
     def before_training(self, run: Run) -> None:
-        if run.progress.step > 0 or "valid" not in self._texts:
+        if run.progress.step > 0 or "valid" not in self.texts:
             return
-        run.values["cost"], run.values["accuracy"] = self._glance("train")
-        if self._starts_trained:  # it is the one to beat, so the run cannot end worse than it began
+        run.values["cost"], run.values["accuracy"] = self.glance("train")
+        if self.starts_trained:  # it is the one to beat, so the run cannot end worse than it began
             self.act(run)
         else:  # a baseline, never the best: sampling would prefer it to a half-trained model
-            run.values.update(_named("valid", *self._glance("valid")))
+            run.values.update(_named("valid", *self.glance("valid")))
 
     def act(self, run: Run) -> None:
         self._measure(run, "train")
         self._measure(run, "valid")
-        to_beat = self._highest_sane_cost if run.progress.best_cost is None else run.progress.best_cost
+        to_beat = self.highest_sane_cost if run.progress.best_cost is None else run.progress.best_cost
         if run.values.get("valid_cost", math.inf) < to_beat:
             run.progress.best_cost = run.values["valid_cost"]
             run.progress.best_step = run.progress.step
@@ -55,12 +46,12 @@ class Validate(Periodic):
 
     def after_training(self, run: Run) -> None:
         super().after_training(run)
-        if "valid" not in self._texts and run.step_words and not run.is_cut_short:
+        if "valid" not in self.texts and run.step_words and not run.is_cut_short:
             self._measure(run, "test")  # with no best, the last model is the one that is used
 
     def _measure(self, run: Run, text: str) -> None:
-        if text in self._texts:
-            run.values.update(_named(text, *self._texts[text]()))
+        if text in self.texts:
+            run.values.update(_named(text, *self.texts[text]()))
 
 
 def _named(text: str, cost: float, accuracy: float) -> dict[str, float]:

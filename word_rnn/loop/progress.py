@@ -1,8 +1,6 @@
-"""How far a run has come, and what follows from that alone: whether it is over, and its learning rate."""
+"""How far a run has come, and how far it may go."""
 
 from dataclasses import dataclass
-
-DECAY_SHARE = 0.7  # of a linear schedule: the rate holds, then falls to zero over this last part
 
 
 @dataclass
@@ -56,26 +54,3 @@ class Budget:
             "max_minutes": (progress.elapsed_time, self.seconds),
         }
         return {name: used / limit for name, (used, limit) in limits.items() if limit is not None}
-
-
-@dataclass(frozen=True)
-class Schedule:
-    shape: str  # "linear", "exponential" or "constant"
-    peak_rate: float
-    warmup_steps: int = 0
-    decay_rate: float = 1.0
-    decay_after: int = 0
-    inverse_time_steps: float | None = None
-
-    def rate(self, progress: Progress, share_used: float) -> float:
-        """The rate of the next step. This is the one place that sets it."""
-        rate = self.peak_rate * progress.rate_factor
-        if progress.step < self.warmup_steps:
-            rate *= (progress.step + 1) / self.warmup_steps
-        if self.shape == "linear":
-            rate *= min(1.0, (1 - share_used) / DECAY_SHARE)
-        elif self.shape == "exponential":
-            rate *= self.decay_rate ** max(0, progress.epoch - self.decay_after)
-        if self.inverse_time_steps and progress.first_failure_step is not None:
-            rate /= 1 + (progress.step - progress.first_failure_step) / self.inverse_time_steps
-        return rate

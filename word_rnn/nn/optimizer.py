@@ -8,6 +8,7 @@ import tensorflow as tf
 from word_rnn.architecture import WORD_TABLES, Arrays
 from word_rnn.nn.kernels.fusion import fused
 from word_rnn.nn.model import Weights, to_float32
+from word_rnn.nn.settings import StepSettings
 
 EPSILON = 1e-8
 SQUARE, MEAN = 0, 1  # the places of Adam's two moments
@@ -46,13 +47,12 @@ def updated(
 class Optimizer:
     """One device's copy of the weights, of their moments and of their running average."""
 
-    def __init__(self, weights: Arrays, rule: str, beta1: float, beta2: float, weight_decay: float) -> None:
-        self._betas = (beta1, beta2)
-        self._weight_decay = weight_decay
+    def __init__(self, weights: Arrays, settings: StepSettings) -> None:
+        self._settings = settings
         # Sorted, because the order of a sum changes its last bits, and a resumed run must repeat them.
         self._weights = {name: tf.Variable(weights[name], name=name) for name in sorted(weights)}
-        adam_moments = ["square", "mean"] if beta1 else ["square"]
-        self._moments = adam_moments if rule == "adam" else []
+        adam_moments = ["square", "mean"] if settings.beta1 else ["square"]
+        self._moments = adam_moments if settings.optimizer == "adam" else []
         self._memory = {
             f"{moment}/{name}": tf.Variable(tf.zeros(value.shape))
             for moment in self._moments
@@ -75,14 +75,15 @@ class Optimizer:
         """One update by `scale` times the gradients, which have the shapes that `read(words)` gave."""
         updates = self._memory["updates"].assign_add(1)
         count = to_float32(updates - self._memory["moments_began_at"])
-        beta1, beta2 = map(tf.constant, self._betas)
+        beta1, beta2 = tf.constant(self._settings.beta1), tf.constant(self._settings.beta2)
         size = rate * tf.sqrt(1 - beta2**count) / (1 - beta1**count) if self._moments else rate
         if words is not None:
             waited = to_float32(updates - tf.gather(self._memory["row_updated_at"], words))
             self._memory["row_updated_at"].scatter_update(tf.IndexedSlices(tf.fill(tf.shape(words), updates), words))
         for name, gradient in gradients.items():
             is_matrix = gradient.shape.rank == 2  # only these decay, and only these repay compiling a kernel
-            update = Update(scale, size, rate * (self._weight_decay if is_matrix else 0.0), beta1, beta2)
+            decay = self._settings.weight_decay if is_matrix else None
+            update = Update(scale, size, rate * (decay or 0.0), beta1, beta2)
             variables = [self._weights[name], *(self._memory[f"{moment}/{name}"] for moment in self._moments)]
             if words is not None and name in WORD_TABLES:
                 _update_rows(variables, gradient, update, words, waited)
@@ -117,8 +118,8 @@ class Optimizer:
             memory["averaged_at"] = np.array(self._averaged_at, np.int64)
         return memory
 
-    def restore(self, weights: Arrays, memory: Arrays, averaging: bool) -> None:
-        self._averaged_at = int(memory.get("averaged_at", 0)) if averaging else 0
+    def restore(self, weights: Arrays, memory: Arrays) -> None:
+        self._averaged_at = int(memory.get("averaged_at", 0)) if self._settings.average_weights else 0
         self._average = {name: tf.constant(value) for name, value in weights.items()} if self._averaged_at else {}
         for name, variable in self._weights.items():
             variable.assign(memory.get(f"latest/{name}", weights[name]))

@@ -5,9 +5,8 @@ runs the network on each shard, and the summed gradients go to the optimiser.
 """
 
 import math
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass
 from functools import partial
 from typing import Any
 
@@ -28,23 +27,8 @@ from word_rnn.nn.kernels.softmax import token_costs
 from word_rnn.nn.model import Dropout, Tensors, Weights, to_float32
 from word_rnn.nn.optimizer import Optimizer
 from word_rnn.nn.sampled_words import WordSampler
+from word_rnn.nn.settings import StepSettings
 from word_rnn.startup import collection_paused
-
-
-@dataclass(frozen=True)
-class StepSettings:
-    rows: int
-    time_steps: int
-    seed: int
-    optimizer: str
-    beta1: float
-    beta2: float
-    weight_decay: float
-    grad_clip: float
-    average_weights: bool
-    sampled_words: int | None  # None for the exact softmax
-    dropout: Callable[[float], float] | None  # the rate, given the epochs done
-    averaging_lag: Callable[[float], float]  # likewise; 0 while there is no average
 
 
 class TensorFlowUpdater:
@@ -61,19 +45,21 @@ class TensorFlowUpdater:
         self._settings = settings
         self._replicas = replicas
         self._kernels = hardware.kernels
-        self._tokens = settings.rows * settings.time_steps
+        assert settings.batch_size and settings.seq_length
+        self._rows = settings.batch_size
+        self._time_steps = settings.seq_length
+        self._tokens = self._rows * self._time_steps
+        self._parameters_per_token = architecture.parameters / counts.sum()
         self._network = choose_network(architecture, hardware.kernels, hardware.kind, tf.as_dtype(hardware.precision))
-        self._sampler = WordSampler(counts, settings.sampled_words, settings.seed) if settings.sampled_words else None
+        sample_size = settings.sample_size(architecture)
+        self._sampler = WordSampler(counts, sample_size, settings.seed) if sample_size else None
         self._optimizers = []  # one for each of this worker's replicas
         self._shards = []  # likewise
         for replica, device in enumerate(replicas.devices):
             with tf.device(device):
-                optimizer = Optimizer(
-                    weights, settings.optimizer, settings.beta1, settings.beta2, settings.weight_decay
-                )
-            self._optimizers.append(optimizer)
-            self._shards.append(replicas.shards(replica, settings.rows, hardware.shards))
-        self._state = tf.zeros(architecture.state_shape(settings.rows))  # carried from batch to batch
+                self._optimizers.append(Optimizer(weights, settings))
+            self._shards.append(replicas.shards(replica, self._rows, hardware.shards))
+        self._state = tf.zeros(architecture.state_shape(self._rows))  # carried from batch to batch
         self._gradients: Weights = {}
         compiled = partial(tf.function, autograph=False)
         self._compiled_train = compiled(partial(replicas.run, self._train_step))
@@ -92,9 +78,9 @@ class TensorFlowUpdater:
                 # The step sees only these words' rows of the tables, so ids become places among them.
                 inputs, targets = np.searchsorted(words, [batch.inputs, batch.targets]).astype(np.int32)
                 batch = Batch(inputs, targets, batch.keeps_state)
-            if settings.dropout:
+            if settings.dropout != 0:
                 seed = np.array([settings.seed, progress.step], np.int64)
-                dropout = Dropout(np.float32(settings.dropout(progress.epochs)), seed)
+                dropout = Dropout(np.float32(settings.dropout_rate(self._parameters_per_token, progress.epochs)), seed)
             self._gradients = {}  # frees them before the next are made
             figures, self._state, self._gradients = self._compiled_train(
                 batch, self._state, words, log_inclusion, dropout, np.float32(learning_rate)
@@ -176,7 +162,7 @@ class TensorFlowUpdater:
     def _join(self, shard_states: Tensors, replica: int) -> tf.Tensor:
         """Zero in other replicas' rows, so that the sum over replicas is the whole state, for any worker to save."""
         shards = self._shards[replica]
-        other_rows = [shards[0].start, self._settings.rows - shards[-1].stop]
+        other_rows = [shards[0].start, self._rows - shards[-1].stop]
         return tf.pad(tf.concat(shard_states, 2), [[0, 0], [0, 0], other_rows, [0, 0]])
 
     def evaluate_stream(self, stream: TokenStream) -> tuple[float, float]:
@@ -188,7 +174,7 @@ class TensorFlowUpdater:
         state = tf.zeros_like(self._state)
         totals = np.zeros(3)
         # In the training batch's shape, since its kernels are compiled already.
-        for batch in evaluation_batches(stream, self._settings.rows, self._settings.time_steps):
+        for batch in evaluation_batches(stream, self._rows, self._time_steps):
             with self._running("evaluate"):
                 sums, state = self._compiled_evaluate(weights, batch, state)
                 totals += sums.numpy()
@@ -243,7 +229,7 @@ class TensorFlowUpdater:
 
     def restore(self, weights: Arrays, training_state: Arrays) -> None:
         for optimizer in self._optimizers:
-            optimizer.restore(weights, training_state, self._settings.average_weights)
+            optimizer.restore(weights, training_state)
         state = training_state.get("carried_state")
         fits = state is not None and state.shape == tuple(self._state.shape)  # not if the batch size has changed
         self._state = tf.constant(state) if fits else tf.zeros_like(self._state)

@@ -3,8 +3,6 @@
 A state is an array [rows, order - 1]: for each row, the nodes of its last word, its last two words, and so on.
 """
 
-from collections.abc import Sequence
-
 import numpy as np
 
 from word_rnn.predictors.kneser_ney import Phrases
@@ -25,12 +23,6 @@ class Counts:
 
     def start(self) -> np.ndarray:
         return self._start
-
-    def select(self, state: np.ndarray, rows: np.ndarray) -> np.ndarray:
-        return state[rows]
-
-    def join(self, states: Sequence[np.ndarray]) -> np.ndarray:
-        return np.concatenate(states)
 
     def advance(self, state: np.ndarray, rows: Rows, features: np.ndarray | None = None) -> np.ndarray:
         return self._after_each(state, rows)[rows.lasts]

@@ -15,7 +15,7 @@ from word_rnn.model import Model
 from word_rnn.predictors.gate import END_TO_END, SIDE_BY_SIDE, UNFITTED, Gate, Opinions, fit_gate, join_opinions
 from word_rnn.predictors.mixture import MIXES, Mixture, available_mix
 from word_rnn.predictors.network import NetworkPredictor
-from word_rnn.predictors.predictor import Rows
+from word_rnn.predictors.predictor import Rows, join, select
 
 MAX_FITTED_TOKENS = 100_000
 MAX_TOKENS_BY_LINE = 8192
@@ -58,8 +58,8 @@ def _some_lines(stream: TokenStream, places: np.ndarray) -> list[np.ndarray]:
 
 def _on_lines(mixture: Mixture, stream: TokenStream, lines: list[np.ndarray]) -> BySource:
     rows = Rows([stream[places] for places in lines])
-    state = mixture.select(mixture.start(), np.zeros(len(lines), int))
-    features, _ = mixture.network.read(state.network, rows)
+    state = select(mixture.start(), [0] * len(lines))
+    features, _ = mixture.network.read(state, rows)
     return mixture.opinions(state, rows, features)
 
 
@@ -77,11 +77,11 @@ def _stretches(network: NetworkPredictor, stream: TokenStream) -> Iterator[tuple
     for starts in batched(range(0, len(stream), STRETCH), STRETCHES_SIDE_BY_SIDE):
         stretches = [stream[np.arange(start, min(start + STRETCH, len(stream)))] for start in starts]
         if lead_ins := [stretch[-LEAD_IN:] for stretch in stretches[:-1]]:
-            cold = network.select(network.start(), np.zeros(len(lead_ins), int))
-            state = network.join([state, network.advance(cold, Rows(lead_ins))])
+            cold = select(network.start(), [0] * len(lead_ins))
+            state = join([state, network.advance(cold, Rows(lead_ins))])
         rows = Rows(stretches)
         features, state = network.read(state, rows)
-        state = network.select(state, np.array([-1]))
+        state = select(state, [-1])
         yield from zip(stretches, np.split(features, rows.firsts[1:]), strict=True)
 
 

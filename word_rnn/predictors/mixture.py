@@ -6,7 +6,7 @@ recent text the second.
 
 import math
 from collections.abc import Sequence
-from typing import NamedTuple, Protocol
+from typing import Protocol
 
 import numpy as np
 
@@ -16,8 +16,8 @@ from word_rnn.model import Model
 from word_rnn.predictors.counts import Counts
 from word_rnn.predictors.gate import SIDE_BY_SIDE, Gate, Opinions, join_opinions
 from word_rnn.predictors.kneser_ney import Phrases
-from word_rnn.predictors.network import NetworkPredictor, NetworkState
-from word_rnn.predictors.predictor import Predictor, PredictorState, Rows, Scores
+from word_rnn.predictors.network import NetworkPredictor
+from word_rnn.predictors.predictor import PredictorState, Rows, Scores
 from word_rnn.predictors.recent import Recent
 from word_rnn.use_settings import check
 
@@ -39,58 +39,34 @@ class Guesses(Protocol):
         """Adds the guesses, times weights [places, guesses], to probabilities [places, vocabulary]."""
 
 
-class Helper(Protocol):
-    """Like a `Predictor`, but it is also told the network's features before each word."""
-
-    def start(self) -> PredictorState: ...
-
-    def select(self, state: PredictorState, rows: np.ndarray) -> PredictorState: ...
-
-    def join(self, states: Sequence[PredictorState]) -> PredictorState: ...
-
-    def advance(self, state: PredictorState, rows: Rows, features: np.ndarray) -> PredictorState: ...
-
-    def guess_next(self, state: PredictorState, features: np.ndarray) -> Guesses:
-        """A place for each row."""
-
-    def guess_each(self, state: PredictorState, rows: Rows, features: np.ndarray) -> Guesses:
-        """A place before each token, which it has not seen."""
-
-
-class MixtureState(NamedTuple):
-    network: NetworkState
-    helpers: list[PredictorState]
-
-
 class Mixture:
+    """Its state is the network's, with one more array for each helper, under that helper's name."""
+
     def __init__(self, model: Model, mix: str) -> None:
-        self.network = NetworkPredictor(model.architecture, model.weights, model.vocabulary.line_end_id)
-        self._names = MIXES[mix]
-        self._helpers = [_make_helper(model, name) for name in self._names]
+        self.network = NetworkPredictor(model)
         self._gate = Gate.from_json(model.mixture[mix])
+        self._helpers: dict[str, Counts | Recent] = {}
+        if "counts" in MIXES[mix]:
+            self._helpers["counts"] = stored_counts(model)
+        if "recent" in MIXES[mix]:
+            self._helpers["recent"] = Recent(model.architecture.feature_size, model.facts[WORD_COUNTS])
 
-    def start(self, layers: np.ndarray | None = None) -> MixtureState:
-        return MixtureState(self.network.start(layers), [helper.start() for helper in self._helpers])
+    def start(self, layers: np.ndarray | None = None) -> PredictorState:
+        return self.network.start(layers) | {name: helper.start() for name, helper in self._helpers.items()}
 
-    def select(self, state: MixtureState, rows: np.ndarray) -> MixtureState:
-        helpers = [helper.select(own, rows) for helper, own in self._each_helper(state)]
-        return MixtureState(self.network.select(state.network, rows), helpers)
+    def advance(self, state: PredictorState, rows: Rows) -> PredictorState:
+        features, after = self.network.read(state, rows)
+        return after | self.advance_helpers(state, rows, features)
 
-    def join(self, states: Sequence[MixtureState]) -> MixtureState:
-        helpers = [helper.join([state.helpers[at] for state in states]) for at, helper in enumerate(self._helpers)]
-        return MixtureState(self.network.join([state.network for state in states]), helpers)
-
-    def advance(self, state: MixtureState, rows: Rows) -> MixtureState:
-        return self._read(state, rows)[1]
-
-    def logprobs(self, state: MixtureState) -> np.ndarray:
-        features = state.network.features
-        guesses = [helper.guess_next(own, features) for helper, own in self._each_helper(state)]
+    def logprobs(self, state: PredictorState) -> np.ndarray:
+        features = state["features"]
+        guesses = [helper.guess_next(state[name], features) for name, helper in self._helpers.items()]
         probabilities = self._probabilities(features, guesses)
         return np.log(probabilities, out=probabilities)
 
-    def score(self, state: MixtureState, rows: Rows, with_entropy: bool = False) -> tuple[Scores, MixtureState]:
-        features, after = self._read(state, rows)
+    def score(self, state: PredictorState, rows: Rows, with_entropy: bool = False) -> tuple[Scores, PredictorState]:
+        features, after = self.network.read(state, rows)
+        after |= self.advance_helpers(state, rows, features)
         if with_entropy:  # which needs every word's probability, not only the token's
             probabilities = self._probabilities(features, self._guess_each(state, rows, features))
             logprobs = np.log(probabilities)
@@ -100,26 +76,23 @@ class Mixture:
         opinions = join_opinions(list(self.opinions(state, rows, features).values()), SIDE_BY_SIDE)
         return Scores(self._gate.logprobs(opinions), np.zeros(len(features)), features), after
 
-    def opinions(self, state: MixtureState, rows: Rows, features: np.ndarray) -> dict[str, Opinions]:
+    def opinions(self, state: PredictorState, rows: Rows, features: np.ndarray) -> dict[str, Opinions]:
         """What the network and each helper gave these tokens, before they are weighed."""
         logprobs, top_logprobs, _ = self.network.judge(features, rows.ids)
         probabilities = np.maximum(np.exp(logprobs), SMALLEST_PROBABILITY)
         opinions = {"network": Opinions(probabilities[:, None], *_network_trust_and_clues(top_logprobs))}
-        for name, guesses in zip(self._names, self._guess_each(state, rows, features), strict=True):
+        for name, guesses in zip(self._helpers, self._guess_each(state, rows, features), strict=True):
             opinions[name] = Opinions(guesses.of(rows.ids), guesses.trust, guesses.clues)
         return opinions
 
-    def advance_helpers(self, state: MixtureState, rows: Rows, features: np.ndarray) -> MixtureState:
-        return state._replace(helpers=[helper.advance(own, rows, features) for helper, own in self._each_helper(state)])
+    def advance_helpers(self, state: PredictorState, rows: Rows, features: np.ndarray) -> PredictorState:
+        return {name: helper.advance(state[name], rows, features) for name, helper in self._helpers.items()}
 
-    def _read(self, state: MixtureState, rows: Rows) -> tuple[np.ndarray, MixtureState]:
-        features, network = self.network.read(state.network, rows)
-        return features, self.advance_helpers(state._replace(network=network), rows, features)
+    def _guess_each(self, state: PredictorState, rows: Rows, features: np.ndarray) -> list[Guesses]:
+        """For the place before each token, which the helpers have not seen."""
+        return [helper.guess_each(state[name], rows, features) for name, helper in self._helpers.items()]
 
-    def _guess_each(self, state: MixtureState, rows: Rows, features: np.ndarray) -> list[Guesses]:
-        return [helper.guess_each(own, rows, features) for helper, own in self._each_helper(state)]
-
-    def _probabilities(self, features: np.ndarray, guesses: list[Guesses]) -> np.ndarray:
+    def _probabilities(self, features: np.ndarray, guesses: Sequence[Guesses]) -> np.ndarray:
         """[places, vocabulary]"""
         probabilities, totals = self.network.unnormalized(features)
         trust, clues = _network_trust_and_clues(top_logprobs=-np.log(totals))  # the likeliest word had 1
@@ -133,9 +106,6 @@ class Mixture:
             guess.add_to(probabilities, weights[:, own])
             first = own.stop
         return np.maximum(probabilities, SMALLEST_PROBABILITY, out=probabilities)
-
-    def _each_helper(self, state: MixtureState) -> list[tuple[Helper, PredictorState]]:
-        return list(zip(self._helpers, state.helpers, strict=True))
 
 
 def _network_trust_and_clues(top_logprobs: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
@@ -152,18 +122,6 @@ def available_mix(model: Model, mix: str) -> str:
     if mix not in available:
         raise WordRnnError(f"This model was stored without what --mix {mix} needs. Leave --mix out, or train anew.")
     return mix
-
-
-def make_predictor(model: Model, mix: str) -> Predictor:
-    if MIXES[mix]:
-        return Mixture(model, mix)
-    return NetworkPredictor(model.architecture, model.weights, model.vocabulary.line_end_id)
-
-
-def _make_helper(model: Model, name: str) -> Helper:
-    if name == "counts":
-        return stored_counts(model)
-    return Recent(model.architecture.feature_size, model.facts[WORD_COUNTS])
 
 
 def stored_counts(model: Model) -> Counts:

@@ -1,13 +1,12 @@
 """The trained network as a predictor: the forward pass of `nn/model.py`, in NumPy."""
 
 import math
-from collections.abc import Sequence
-from typing import NamedTuple
 
 import numpy as np
 
-from word_rnn.architecture import NORMALIZE_EPSILON, NORMALIZED_RMS, Architecture, Arrays, layer_names
-from word_rnn.predictors.predictor import Rows, Scores
+from word_rnn.architecture import NORMALIZE_EPSILON, NORMALIZED_RMS, layer_names
+from word_rnn.model import Model
+from word_rnn.predictors.predictor import PredictorState, Rows, Scores
 from word_rnn.tokens.vocabulary import NO_ID
 
 LOGITS_IN_A_BLOCK = 4_000_000
@@ -15,45 +14,36 @@ FEW_ROWS = 6
 UNTHREADED_WEIGHTS = 400_000  # OpenBLAS takes one thread for a vector times a matrix of up to this size
 
 
-class NetworkState(NamedTuple):
-    layers: np.ndarray  # [layer, part, row, unit]
-    features: np.ndarray  # [row, width]: what the softmax reads
-
-
 class NetworkPredictor:
-    def __init__(self, architecture: Architecture, weights: Arrays, line_end_id: int) -> None:
-        self._architecture = architecture
-        self._weights = weights
-        self._line_end_id = line_end_id
+    """Its state has the `layers` [row, layer, part, unit], and the `features` [row, width] that the softmax reads."""
+
+    def __init__(self, model: Model) -> None:
+        self._architecture = architecture = model.architecture
+        self._weights = model.weights
+        self._line_end_id = model.vocabulary.line_end_id
         # With a column for each word, products with few rows are nearly twice as fast.
-        self._output_kernel = np.ascontiguousarray(weights[architecture.output_table].T)
+        self._output_kernel = np.ascontiguousarray(model.weights[architecture.output_table].T)
         self._ones = np.ones(architecture.vocab_size, np.float32)  # a product sums rows fastest
         self._step = {"lstm": _lstm_step, "gru": _gru_step, "rnn": _rnn_step}[architecture.model]
 
-    def start(self, layers: np.ndarray | None = None) -> NetworkState:
+    def start(self, layers: np.ndarray | None = None) -> PredictorState:
         if layers is None:
             layers = np.zeros(self._architecture.state_shape(1), np.float32)
-        before = NetworkState(layers, np.zeros((1, self._architecture.feature_size), np.float32))
+        features = np.zeros((1, self._architecture.feature_size), np.float32)
+        before = {"layers": layers.transpose(2, 0, 1, 3), "features": features}
         if self._line_end_id == NO_ID:  # the original's models know no line start
             return before
         return self.advance(before, Rows([np.array([self._line_end_id])]))
 
-    def advance(self, state: NetworkState, rows: Rows) -> NetworkState:
+    def advance(self, state: PredictorState, rows: Rows) -> PredictorState:
         return self.read(state, rows)[1]
 
-    def select(self, state: NetworkState, rows: np.ndarray) -> NetworkState:
-        return NetworkState(state.layers[:, :, rows], state.features[rows])
-
-    def join(self, states: Sequence[NetworkState]) -> NetworkState:
-        layers, features = zip(*states, strict=True)
-        return NetworkState(np.concatenate(layers, 2), np.concatenate(features))
-
-    def logprobs(self, state: NetworkState) -> np.ndarray:
-        logits = self._logits(state.features)
+    def logprobs(self, state: PredictorState) -> np.ndarray:
+        logits = self._logits(state["features"])
         logits -= np.log(np.exp(logits).sum(1, keepdims=True))
         return logits
 
-    def score(self, state: NetworkState, rows: Rows, with_entropy: bool = False) -> tuple[Scores, NetworkState]:
+    def score(self, state: PredictorState, rows: Rows, with_entropy: bool = False) -> tuple[Scores, PredictorState]:
         features, state = self.read(state, rows)
         logprobs, _, entropies = self.judge(features, rows.ids, with_entropy)
         return Scores(logprobs, entropies, features), state
@@ -82,17 +72,18 @@ class NetworkPredictor:
                 figures[2, part] = (np.log(total) - np.einsum("ij,ij->i", weights, logits) / total) / math.log(2)
         return figures
 
-    def read(self, state: NetworkState, rows: Rows) -> tuple[np.ndarray, NetworkState]:
+    def read(self, state: PredictorState, rows: Rows) -> tuple[np.ndarray, PredictorState]:
         """The features [tokens, width] before each token, and the state after them all."""
         # The layers take the tokens step by step. Rows drop out as they end, so no work goes into padding.
         steps = np.arange(rows.lengths[0])[:, None]
         going_on = steps < rows.lengths  # [time, rows]
         by_step = (rows.firsts + steps)[going_on]
-        layers = state.layers.copy()
+        layers = state["layers"].transpose(1, 2, 0, 3).copy()  # [layer, part, row, unit]
         outputs = self._features(rows.ids[by_step], layers, going_on.sum(1).tolist())
         after = np.empty_like(outputs)
         after[by_step] = outputs
-        return rows.before_each(after, state.features), NetworkState(layers, after[rows.lasts])
+        next_state = {"layers": layers.transpose(2, 0, 1, 3), "features": after[rows.lasts]}
+        return rows.before_each(after, state["features"]), next_state
 
     def _features(self, ids: np.ndarray, layers: np.ndarray, rows_at_step: list[int]) -> np.ndarray:
         """ids [tokens] -> [tokens, width]. It advances `layers` in place."""

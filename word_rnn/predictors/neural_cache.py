@@ -43,10 +43,10 @@ class NeuralCache:
         return _mix(scores.logprobs, self.probabilities(ids, scores, [settings.sharpness])[0], settings.weight)
 
 
-def fit_cache(validation: Iterable[tuple[np.ndarray, Scores]]) -> CacheSettings:
+def fit_cache(validation: Iterable[tuple[list[str], np.ndarray, Scores]]) -> CacheSettings:
     cache = NeuralCache()
     totals = np.zeros((len(_WEIGHTS), len(_SHARPNESSES)))
-    for ids, scores in validation:
+    for _, ids, scores in validation:
         totals += _mix(scores.logprobs, cache.probabilities(ids, scores, _SHARPNESSES), _WEIGHTS[:, None, None]).sum(-1)
     weight, sharpness = np.unravel_index(totals.argmax(), totals.shape)
     return CacheSettings(_SHARPNESSES[sharpness], round(float(_WEIGHTS[weight]), 2))

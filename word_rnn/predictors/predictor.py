@@ -1,13 +1,22 @@
 """The one interface through which generation and scoring get probabilities."""
 
 from collections.abc import Sequence
-from typing import Any, NamedTuple, Protocol
+from typing import NamedTuple, Protocol
 
 import numpy as np
 
-# All that a predictor remembers of one or more texts, a row for each. Only its maker looks inside, and nothing
-# changes it, so a state can be continued many times and from many threads.
-PredictorState = Any
+# All that a predictor remembers of one or more texts: named arrays, with a row for each text. Only its maker looks
+# inside, and nothing changes it, so a state can be continued many times and from many threads.
+PredictorState = dict[str, np.ndarray]
+
+
+def select(state: PredictorState, rows: list[int] | slice) -> PredictorState:
+    """These rows, in this order. With `[0] * 8`, one text can go on in eight ways."""
+    return {name: values[rows] for name, values in state.items()}
+
+
+def join(states: Sequence[PredictorState]) -> PredictorState:
+    return {name: np.concatenate([state[name] for state in states]) for name in states[0]}
 
 
 class Rows:
@@ -42,12 +51,6 @@ class Predictor(Protocol):
 
     def advance(self, state: PredictorState, rows: Rows) -> PredictorState:
         """The state after each row has read its ids."""
-
-    def select(self, state: PredictorState, rows: np.ndarray) -> PredictorState:
-        """These rows, in this order. One may be taken several times."""
-
-    def join(self, states: Sequence[PredictorState]) -> PredictorState:
-        """The rows of several states as one."""
 
     def logprobs(self, state: PredictorState) -> np.ndarray:
         """[rows, vocabulary]: the log probability of each next word."""

@@ -1,11 +1,10 @@
 """The text read so far: each recent place votes for the word that came there (Grave et al. 2017).
 
 A vote is stronger the newer it is, and the more alike the network's features were there and are now.
-A state is a list with a `Memory` for each row.
+A state is an array with a `Memory` for each row.
 """
 
-from collections.abc import Sequence
-from typing import NamedTuple
+from dataclasses import dataclass
 
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
@@ -25,7 +24,8 @@ _AGES = np.arange(REMEMBERED, 0, -1, dtype=np.float32)
 _FADED = np.array([_AGES**-fading for fading in FADINGS])[:, None]
 
 
-class Memory(NamedTuple):
+@dataclass(frozen=True)
+class Memory:
     """Oldest first."""
 
     keys: np.ndarray  # [places, width]: the features before each word, at length 1
@@ -37,26 +37,21 @@ class Recent:
         self._rarities = np.sqrt((word_counts.max() + 1) / (word_counts + 1)).astype(np.float32)
         self._empty = Memory(np.zeros((0, width), np.float32), np.zeros(0, np.int32))
 
-    def start(self) -> list[Memory]:
-        return [self._empty]
+    def start(self) -> np.ndarray:
+        return np.array([self._empty])
 
-    def select(self, state: list[Memory], rows: np.ndarray) -> list[Memory]:
-        return [state[row] for row in rows.tolist()]
-
-    def join(self, states: Sequence[list[Memory]]) -> list[Memory]:
-        return [memory for state in states for memory in state]
-
-    def advance(self, state: list[Memory], rows: Rows, features: np.ndarray) -> list[Memory]:
+    def advance(self, state: np.ndarray, rows: Rows, features: np.ndarray) -> np.ndarray:
         keys = _unit_length(features)
-        return [
+        memories = [
             Memory(
                 np.concatenate([memory.keys, keys[part]])[-REMEMBERED:],
                 np.concatenate([memory.words, rows.ids[part]])[-REMEMBERED:],
             )
             for memory, part in zip(state, rows.slices(), strict=True)
         ]
+        return np.array(memories)
 
-    def guess_next(self, state: list[Memory], features: np.ndarray) -> "Votes":
+    def guess_next(self, state: np.ndarray, features: np.ndarray) -> "Votes":
         window = max(1, *(len(memory.words) for memory in state))
         cosines, words = _nobody(len(state), window)
         for row, (memory, query) in enumerate(zip(state, _unit_length(features), strict=True)):
@@ -65,7 +60,7 @@ class Recent:
             words[row, filled] = memory.words
         return Votes(cosines, words, self._rarities)
 
-    def guess_each(self, state: list[Memory], rows: Rows, features: np.ndarray) -> "Votes":
+    def guess_each(self, state: np.ndarray, rows: Rows, features: np.ndarray) -> "Votes":
         queries = _unit_length(features)
         window = min(REMEMBERED, max(len(memory.words) for memory in state) + rows.lengths[0])
         cosines, words = _nobody(len(queries), window)

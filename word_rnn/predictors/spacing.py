@@ -23,9 +23,9 @@ def read_context(model: TextPredictor, text: str, opening: list[Any] | None = No
     choices = [reading[-1] for reading in _read_between(model, ("",), text, afters, len(tokens)) if reading]
     choices = [token for token in choices if token in model.vocabulary.ids]
     if set(choices) <= set(tokens[-1:]):
-        return tokens, model.state_after(tokens, opening)
+        return tokens, model.state_after(model.vocabulary.encode(tokens), opening)
 
-    state = model.state_after(tokens[:-1], opening)
+    state = model.state_after(model.vocabulary.encode(tokens[:-1]), opening)
     logprobs = model.predictor.logprobs(state)[0]
     last = max(choices, key=lambda token: logprobs[model.vocabulary.ids[token]])
     return [*tokens[:-1], last], model.predictor.advance(state, Rows([model.vocabulary.encode([last])]))

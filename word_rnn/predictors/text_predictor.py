@@ -6,9 +6,11 @@ from typing import Any
 
 import numpy as np
 
+from word_rnn.batching import batched
 from word_rnn.model import Model
-from word_rnn.predictors.mixture import MIXES, WORD_COUNTS, available_mix, make_predictor, stored_counts
-from word_rnn.predictors.predictor import PredictorState, Rows, Scores
+from word_rnn.predictors.mixture import MIXES, WORD_COUNTS, Mixture, available_mix, stored_counts
+from word_rnn.predictors.network import NetworkPredictor
+from word_rnn.predictors.predictor import Predictor, PredictorState, Rows, Scores, select
 from word_rnn.predictors.recent import REMEMBERED
 from word_rnn.predictors.spelling import Spelling
 from word_rnn.sources.decoding import tidy
@@ -17,7 +19,6 @@ from word_rnn.tokens.tokenizers import surface
 # These bound the memory of one call to the predictor.
 LOGITS_AT_ONCE = 8_000_000
 REMEMBERED_AT_ONCE = 64_000
-ROWS_AT_ONCE = 512
 TOKENS_AT_ONCE = 4096
 VOTES_AT_ONCE = 1_000_000
 STREAM_TOKENS_AT_ONCE = 512
@@ -32,7 +33,7 @@ class TextPredictor:
         self.layout = model.rules.layout
         self.sampling = model.sampling
         self.mix = available_mix(model, mix)
-        self.predictor = make_predictor(model, self.mix)
+        self.predictor: Predictor = Mixture(model, self.mix) if MIXES[self.mix] else NetworkPredictor(model)
         self.counts = stored_counts(model) if "counts" in MIXES[self.mix] else None
 
     @property
@@ -65,19 +66,20 @@ class TextPredictor:
         """Those that are not in the vocabulary, each once."""
         return list(dict.fromkeys(surface(token) for token in tokens if token not in self.vocabulary.ids))
 
-    def state_after(self, tokens: list[str], opening: list[Any] | None = None) -> PredictorState:
-        """One row that has read a line start and these tokens. `opening` is the network's layers before that."""
+    def state_after(self, ids: np.ndarray, opening: list[Any] | None = None) -> PredictorState:
+        """One row that has read a line start and these ids. `opening` is the network's layers before that."""
         state = self.predictor.start(None if opening is None else np.array(opening, np.float32))
-        for stretch in in_stretches([self.vocabulary.encode(tokens)]):
+        for stretch in in_stretches(ids):
             state = self.predictor.advance(state, stretch)
         return state
 
-    def score_stream(self, id_blocks: Iterable[np.ndarray]) -> Iterator[tuple[np.ndarray, Scores]]:
-        """The ids of one running text and their scores, stretch by stretch."""
+    def score_stream(self, tokens: Iterable[str]) -> Iterator[tuple[list[str], np.ndarray, Scores]]:
+        """The tokens of one running text, their ids and their scores, stretch by stretch."""
         state = self.predictor.start()
-        for stretch in in_stretches(id_blocks):
-            scores, state = self.predictor.score(state, stretch)
-            yield stretch.ids, scores
+        for stretch in batched(tokens, STREAM_TOKENS_AT_ONCE):
+            ids = self.vocabulary.encode(stretch)
+            scores, state = self.predictor.score(state, Rows([ids]))
+            yield stretch, ids, scores
 
     def score_each(
         self, context: PredictorState, sequences: list[np.ndarray], with_entropy: bool = False
@@ -87,17 +89,17 @@ class TextPredictor:
         longest_first = sorted(range(len(sequences)), key=lambda index: -len(sequences[index]))
         while longest_first:
             longest = len(sequences[longest_first[0]])
-            group = longest_first[: min(ROWS_AT_ONCE, self.rows_at_once(longest))]
+            group = longest_first[: self.rows_at_once(longest)]
             del longest_first[: len(group)]
             tokens_at_once = min(TOKENS_AT_ONCE, VOTES_AT_ONCE // max(1, self.remembered(longest)))
             if with_entropy:
                 tokens_at_once = min(tokens_at_once, LOGITS_AT_ONCE // len(self.vocabulary))
-            state = self.predictor.select(context, np.zeros(len(group), int))
+            state = select(context, [0] * len(group))
             done = 0
             while group := [index for index in group if len(sequences[index]) > done]:
                 window = slice(done, done + max(1, tokens_at_once // len(group)))
                 rows = Rows([sequences[index][window] for index in group])
-                state = self.predictor.select(state, np.arange(len(group)))
+                state = select(state, slice(len(group)))
                 scores, state = self.predictor.score(state, rows, with_entropy)
                 by_row = np.split(np.stack([scores.logprobs, scores.entropies], 1), rows.firsts[1:])
                 for index, found in zip(group, by_row, strict=True):
@@ -106,7 +108,5 @@ class TextPredictor:
         return figures
 
 
-def in_stretches(id_blocks: Iterable[np.ndarray]) -> Iterator[Rows]:
-    for block in id_blocks:
-        for start in range(0, len(block), STREAM_TOKENS_AT_ONCE):
-            yield Rows([block[start : start + STREAM_TOKENS_AT_ONCE]])
+def in_stretches(ids: np.ndarray) -> Iterator[Rows]:
+    return (Rows([np.array(stretch, ids.dtype)]) for stretch in batched(ids, STREAM_TOKENS_AT_ONCE))

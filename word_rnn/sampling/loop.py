@@ -4,7 +4,7 @@ from collections.abc import Callable
 
 import numpy as np
 
-from word_rnn.predictors.predictor import Predictor, Rows
+from word_rnn.predictors.predictor import Predictor, Rows, join, select
 from word_rnn.sampling.draft import Draft
 
 Draw = Callable[[np.ndarray, list[Draft]], list[int]]  # from log probabilities [drafts, vocabulary], a word for each
@@ -22,9 +22,9 @@ def write(predictor: Predictor, drafts: list[Draft], draw: Draw, is_done: IsDone
 
 def predict(predictor: Predictor, drafts: list[Draft]) -> np.ndarray:
     """The log probability of each next word: [drafts, vocabulary]."""
-    state = predictor.join([draft.state for draft in drafts])
+    state = join([draft.state for draft in drafts])
     if drafts[0].unread is not None:  # the predictor has yet to read the words that were appended last
         state = predictor.advance(state, Rows(np.array([[draft.unread] for draft in drafts])))
         for row, draft in enumerate(drafts):
-            draft.state = predictor.select(state, np.array([row]))
+            draft.state = select(state, [row])
     return predictor.logprobs(state)

@@ -149,7 +149,7 @@ class Request:
             return
         for drafts in batched((self._start.fork() for _ in range(count)), self._drafts_at_once):
             for draft in self._write_on(drafts, self._ending.settle):
-                draft.state = None  # which can take megabytes
+                draft.state = {}  # it can take megabytes
                 yield draft
 
     def _write_on(self, drafts: list[Draft], is_done: loop.IsDone) -> list[Draft]:

@@ -1,10 +1,8 @@
 """The perplexity of a text read as one stream."""
 
 import math
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 from dataclasses import dataclass
-
-import numpy as np
 
 from word_rnn.architecture import perplexity
 from word_rnn.errors import WordRnnError
@@ -25,51 +23,35 @@ class Evaluation:
     cache: CacheSettings | None = None
 
 
-def evaluate_stream(
-    model: TextPredictor, token_blocks: Iterable[list[str]], cache: CacheSettings | None, unknown_rule: str
-) -> Evaluation:
-    text = _Text(model)
+def evaluate_stream(model: TextPredictor, text: Iterable[str], cache: CacheSettings | None, rule: str) -> Evaluation:
     memory = NeuralCache()
-    tokens = known_tokens = 0
-    cost = known_cost = 0.0
-    for ids, scores in model.score_stream(text.read(token_blocks)):
+    unknown_words = UnknownTally(model.vocabulary)
+    tokens = known_tokens = characters = 0
+    cost = known_cost = spelling_cost = 0.0
+    previous = LINE_END
+    for stretch, ids, scores in model.score_stream(text):
         logprobs = memory.mixed_logprobs(ids, scores, cache) if cache else scores.logprobs
         known = logprobs[ids != model.vocabulary.unknown_id]
         tokens += len(ids)
         known_tokens += len(known)
         cost -= float(logprobs.sum())
         known_cost -= float(known.sum())
+        spelling_cost -= float(unknown_logprobs(model, stretch, SPELLED).sum())
+        characters += len(model.reader.join(stretch, previous))
+        unknown_words.add(stretch)
+        previous = stretch[-1]
     if not tokens:
         raise WordRnnError("The text is empty, so it has no perplexity.")
-    text.unknown_words.warn_if_many()
+    unknown_words.warn_if_many()
 
-    spelled_cost = cost + text.spelling_cost
-    cost_per_token = (spelled_cost if unknown_rule == SPELLED else cost) / tokens
+    spelled_cost = cost + spelling_cost
+    cost_per_token = (spelled_cost if rule == SPELLED else cost) / tokens
     return Evaluation(
         tokens=tokens,
         unknown=tokens - known_tokens,
         perplexity=perplexity(cost_per_token),
         perplexity_known=perplexity(known_cost / known_tokens) if known_tokens else None,
         bits_per_token=cost_per_token / math.log(2),
-        bits_per_character=spelled_cost / text.characters / math.log(2),
+        bits_per_character=spelled_cost / characters / math.log(2),
         cache=cache,
     )
-
-
-class _Text:
-    """Turns tokens into ids, and keeps count of what the ids no longer show."""
-
-    def __init__(self, model: TextPredictor) -> None:
-        self._model = model
-        self.characters = 0
-        self.spelling_cost = 0.0
-        self.unknown_words = UnknownTally(model.vocabulary)
-
-    def read(self, token_blocks: Iterable[list[str]]) -> Iterator[np.ndarray]:
-        previous = LINE_END
-        for tokens in filter(None, token_blocks):
-            self.characters += len(self._model.reader.join(tokens, previous))
-            self.spelling_cost -= float(unknown_logprobs(self._model, tokens, SPELLED).sum())
-            self.unknown_words.add(tokens)
-            previous = tokens[-1]
-            yield self._model.vocabulary.encode(tokens)

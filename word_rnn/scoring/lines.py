@@ -72,7 +72,7 @@ class Scorer:
         """For each sequence of ids [tokens, 2]: log probability and entropy."""
         # A repeat is scored once. That also makes it tie exactly, whatever the rounding in a batch.
         distinct = {ids.tobytes(): ids for ids in sequences}
-        found = self.model.score_each(self.model.state_after([]), list(distinct.values()), self.lists_words)
+        found = self.model.score_each(self.model.predictor.start(), list(distinct.values()), self.lists_words)
         figures = dict(zip(distinct, found, strict=True))
         return [figures[ids.tobytes()] for ids in sequences]
 

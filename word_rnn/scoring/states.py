@@ -8,7 +8,7 @@ import numpy as np
 
 from word_rnn.batching import batched
 from word_rnn.errors import WordRnnError
-from word_rnn.predictors.predictor import PredictorState, Rows
+from word_rnn.predictors.predictor import PredictorState, Rows, join, select
 from word_rnn.predictors.spacing import read_context
 from word_rnn.predictors.text_predictor import TextPredictor
 from word_rnn.scoring.unknown import POOLED, unknown_logprobs, unknown_rule
@@ -48,7 +48,7 @@ class State:
         return self._stepper.advance([self], [word])[0]
 
     def _alone(self) -> PredictorState:
-        return self._stepper.model.predictor.select(self._batch, np.array([self._row]))
+        return select(self._batch, [self._row])
 
 
 class Stepper:
@@ -75,7 +75,7 @@ class Stepper:
         moving = [index for index in range(len(ids)) if len(ids[index])]
         moving.sort(key=lambda index: -len(ids[index]))
         for group in batched(moving, STATES_TOGETHER):
-            before = self.model.predictor.join([states[index]._alone() for index in group])
+            before = join([states[index]._alone() for index in group])
             after = self.model.predictor.advance(before, Rows([ids[index] for index in group]))
             for index, state in zip(group, self._states_in(after, len(group)), strict=True):
                 states[index] = state

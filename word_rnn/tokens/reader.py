@@ -36,13 +36,13 @@ class Reader:
             text = text.replace(item, item.replace("\n", LINE_BREAK), 1)
         return self._known(self._tokenizer.split(text), LINE_END)
 
-    def file_tokens(self, source: Source, encoding: str | None = None) -> Iterator[list[str]]:
+    def file_tokens(self, source: Source, encoding: str | None = None) -> Iterator[str]:
         pieces = read_as_learnt(source, encoding, self.rules, notes_about(source))
         previous = LINE_END
         for tokens in self._tokenizer.stream(map(self._with_known_spaces, pieces), name_of(source)):
             if known := self._known(tokens, previous):
                 previous = known[-1]
-                yield known
+                yield from known
 
     def join(self, tokens: Iterable[str], previous: str = LINE_END) -> str:
         text = self._tokenizer.join(tokens, previous)

@@ -11,11 +11,11 @@ from word_rnn.data.corpus import TokenStream
 from word_rnn.data.preparing import Splits
 from word_rnn.model import Model
 from word_rnn.predictors.network import NetworkPredictor
-from word_rnn.predictors.predictor import Rows
+from word_rnn.predictors.predictor import Rows, select
 from word_rnn.sources.rules import LINE_BREAK
 from word_rnn.tokens.lookalikes import known_spelling
 from word_rnn.tokens.respelling import respelled
-from word_rnn.tokens.vocabulary import LINE_END, NO_ID, Vocabulary
+from word_rnn.tokens.vocabulary import LINE_END, Vocabulary
 
 ENDINGS = (4, 3, 2)  # letters
 STRETCHES = 16  # of the text, on which the new words' biases are set
@@ -50,7 +50,10 @@ def with_new_words(model: Model, train: TokenStream) -> Arrays:
         table = weights[name]
         averages = {look: table[ids_by_look[look]].mean(0, keepdims=True) for look in set(looks)}
         weights[name] = np.concatenate([table, *(averages[look] for look in looks)])
-    weights["output_bias"][len(known) :] += _bias_corrections(model, weights, train)
+    architecture = replace(model.architecture, vocab_size=len(train.vocabulary))
+    network = NetworkPredictor(Model(architecture, model.tokenizer, train.vocabulary, weights))
+    new = slice(len(known), None)
+    weights["output_bias"][new] += _bias_corrections(network, train, new)
     return weights
 
 
@@ -60,14 +63,12 @@ def _looks(word: str) -> list[object]:
     return [word.casefold(), *((kind, word[-letters:]) for letters in ENDINGS), kind, None]
 
 
-def _bias_corrections(model: Model, weights: Arrays, train: TokenStream) -> np.ndarray:
+def _bias_corrections(network: NetworkPredictor, train: TokenStream, new: slice) -> np.ndarray:
     """[new words]: with these, the network expects each new word about as often as the text has it."""
     counts = expected_counts(train)
-    new = slice(len(model.vocabulary), None)
     shares = np.maximum(counts[new], 0.5) / counts.sum()
-    network = NetworkPredictor(replace(model.architecture, vocab_size=len(counts)), weights, NO_ID)
     places = np.linspace(0, len(train), STRETCHES, endpoint=False, dtype=int)[:, None] + np.arange(STRETCH)
-    start = network.select(network.start(), np.zeros(STRETCHES, int))
+    start = select(network.start(), [0] * STRETCHES)
     features, _ = network.read(start, Rows(train[places % len(train)]))
     odds, _ = network.unnormalized(features)  # [places, words]
     factors = np.ones(len(counts), np.float32)

@@ -1,19 +1,24 @@
-"""The first weights of a new model."""
+"""The weights that a run starts from."""
 
 import numpy as np
 
 from word_rnn.architecture import WORD_TABLES, Architecture, Arrays, layer_names
 from word_rnn.data.batches import expected_counts
-from word_rnn.data.corpus import TokenStream
+from word_rnn.training.fine_tuning import with_new_words
+from word_rnn.training.plan import Plan
 
 EMBEDDING_SCALE = 0.05
 OUTPUT_GAIN = 2.0
 
 
-def first_weights(architecture: Architecture, initializer: str, train: TokenStream, seed: int) -> Arrays:
-    if initializer == "glorot":
-        return glorot_weights(architecture, seed)
-    return scaled_weights(architecture, expected_counts(train), seed)
+def starting_weights(plan: Plan) -> Arrays:
+    if plan.continued:
+        return plan.continued.checkpoint.model.weights
+    if plan.earlier:
+        return with_new_words(plan.earlier.checkpoint.model, plan.corpus.train)
+    if plan.settings.initializer == "glorot":
+        return glorot_weights(plan.architecture, plan.settings.seed)
+    return scaled_weights(plan.architecture, expected_counts(plan.corpus.train), plan.settings.seed)
 
 
 def scaled_weights(architecture: Architecture, counts: np.ndarray, seed: int) -> Arrays:

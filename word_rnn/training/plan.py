@@ -55,7 +55,7 @@ class Plan:
     def glance(self, weights: Arrays, stream: TokenStream, tokens: int) -> tuple[float, float]:
         """The cost and accuracy on the first tokens of a text. NumPy does this before TensorFlow could compile it."""
         ids = stream.first(tokens)
-        network = NetworkPredictor(self.architecture, weights, self.corpus.vocabulary.line_end_id)
+        network = NetworkPredictor(self.model(weights))
         with np.errstate(all="ignore"):
             features, _ = network.read(network.start(), Rows([ids]))
             logprobs, highest, _ = network.judge(features, ids)
@@ -83,7 +83,7 @@ def make_plan(given: Mapping[str, Any], workers: int, texts: Iterable[str] | Non
     shape = {field.name: getattr(settings, field.name) for field in fields(Architecture)}
     architecture = replace(Architecture(**shape), vocab_size=len(corpus.vocabulary))
     batch_tokens = settings.batch_size * settings.seq_length
-    require_memory(architecture, batch_tokens, recipe.sampled_words(settings, architecture))
+    require_memory(architecture, batch_tokens, settings.sample_size(architecture))
     classic = settings.tokenizer == "classic"
     batches = Batches(corpus.train, settings.batch_size, settings.seq_length, settings.seed, classic)
     if continued:

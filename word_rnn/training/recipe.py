@@ -1,4 +1,4 @@
-"""The presets, and the defaults that depend on the corpus."""
+"""The presets, the defaults that depend on the corpus, and the learning rate of each step."""
 
 import math
 from collections.abc import Mapping
@@ -7,7 +7,7 @@ from typing import Any
 
 from word_rnn.architecture import CELLS, WORD_TABLES, Architecture
 from word_rnn.data.settings import MAX_VOCAB_SIZE
-from word_rnn.loop.progress import Budget, Schedule
+from word_rnn.loop.progress import Budget, Progress
 from word_rnn.messages import note
 from word_rnn.training.settings import TrainSettings
 
@@ -50,7 +50,7 @@ DERIVED_FROM = {
     "warmup_steps": (*BUDGET, "batch_size", "seq_length"),
 }
 MAX_EPOCHS_IN_A_TIME_BUDGET = 60
-MAX_WORDS_FOR_FULL_SOFTMAX = 4000
+DECAY_SHARE = 0.7  # of a linear schedule: the rate holds, then falls to zero over this last part
 FAMILIAR_EPOCHS = 2
 FAMILIAR_RATE_SHARE = 0.2  # of a new model's rate
 ALL_STRANGE_AT = 0.6  # of a text's tokens are new to the model, as in another language
@@ -101,42 +101,28 @@ def budget(settings: TrainSettings) -> Budget:
     return Budget(settings.num_epochs, settings.max_steps, 60 * settings.max_minutes if settings.max_minutes else None)
 
 
-def schedule(settings: TrainSettings) -> Schedule:
-    assert settings.learning_rate and settings.warmup_steps is not None
-    decay = (settings.decay_rate, settings.decay_after, settings.inverse_time_steps)
-    return Schedule(settings.schedule, settings.learning_rate, settings.warmup_steps, *decay)
-
-
-def sampled_words(settings: TrainSettings, architecture: Architecture) -> int | None:
-    """The size of each step's softmax, or None for all words."""
-    is_large = architecture.vocab_size > max(MAX_WORDS_FOR_FULL_SOFTMAX, 2 * settings.sampled_words)
-    is_sampled = settings.softmax == "sampled" or (settings.softmax == "auto" and is_large)
-    return settings.sampled_words if is_sampled else None
+def learning_rate(settings: TrainSettings, progress: Progress, share_used: float) -> float:
+    """The rate of the next step. This is the one place that sets it."""
+    assert settings.learning_rate
+    rate = settings.learning_rate * progress.rate_factor
+    if settings.warmup_steps and progress.step < settings.warmup_steps:
+        rate *= (progress.step + 1) / settings.warmup_steps
+    if settings.schedule == "linear":
+        rate *= min(1.0, (1 - share_used) / DECAY_SHARE)
+    elif settings.schedule == "exponential":
+        rate *= settings.decay_rate ** max(0, progress.epoch - settings.decay_after)
+    if settings.inverse_time_steps and progress.first_failure_step is not None:
+        rate /= 1 + (progress.step - progress.first_failure_step) / settings.inverse_time_steps
+    return rate
 
 
 def evaluation_effort(settings: TrainSettings, architecture: Architecture) -> float:
     """About how long a token takes to evaluate, against training on it. Evaluation's softmax has every word."""
     layers = sum(math.prod(shape) for name, shape in architecture.shapes().items() if name not in WORD_TABLES)
     evaluated = layers + architecture.feature_size * architecture.vocab_size
-    trained = layers + architecture.feature_size * (sampled_words(settings, architecture) or architecture.vocab_size)
+    trained = layers + architecture.feature_size * (settings.sample_size(architecture) or architecture.vocab_size)
     # Training does three products for each one of evaluation, which however runs at about half the rate.
     return max(1.0, 2 * evaluated / (3 * trained))
-
-
-def dropout_rate(settings: TrainSettings, parameters_per_token: float, epochs_done: float) -> float:
-    """Text that is read for the first time cannot be overfitted, so dropout grows with each rereading.
-
-    It grows further the more room the model has to learn the text by heart.
-    """
-    if settings.dropout is not None:
-        return settings.dropout
-    ceiling = min(0.8, max(0.05, 0.2 + 0.14 * math.log(parameters_per_token)))
-    return ceiling * epochs_done / (epochs_done + 4)
-
-
-def averaging_lag(settings: TrainSettings, epochs_done: float) -> float:
-    """0 for no averaging. While the model still learns fast, an average would only trail behind it."""
-    return min(0.2, 0.02 * epochs_done) if settings.average_weights and epochs_done >= 2 else 0.0
 
 
 def _suitable_epochs(tokens: int) -> int:

@@ -7,7 +7,7 @@ import numpy as np
 from word_rnn.data.corpus import TokenStream
 from word_rnn.model import Model, SamplingDefaults
 from word_rnn.predictors.network import NetworkPredictor
-from word_rnn.predictors.predictor import Rows
+from word_rnn.predictors.predictor import Rows, select
 from word_rnn.sampling.punctuation import is_full_stop
 from word_rnn.tokens.words import GLUE
 
@@ -66,9 +66,9 @@ def opening_state(train: TokenStream, model: Model) -> list[Any]:
     ends = blank_lines if len(blank_lines) else np.append(0, line_ends)
     chosen = ends[np.linspace(0, len(ends) - 1, OPENINGS, dtype=int)]
     lead_ins = Rows([train[np.arange(end - LEAD_IN, end) % len(train)] for end in chosen])
-    network = NetworkPredictor(model.architecture, model.weights, line_end)
-    state = network.advance(network.select(network.start(), np.zeros(OPENINGS, int)), lead_ins)
-    return state.layers.mean(2, np.float64, keepdims=True).round(4).tolist()  # [layer, part, 1, unit]
+    network = NetworkPredictor(model)
+    state = network.advance(select(network.start(), [0] * OPENINGS), lead_ins)
+    return state["layers"].mean(0, np.float64)[:, :, None].round(4).tolist()  # [layer, part, 1, unit]
 
 
 def _pairs(words: list[str], ids: np.ndarray, lines: np.ndarray, has_spacing: bool) -> list[dict[str, Any]]:

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from word_rnn.architecture import CELLS
 from word_rnn.bases import BASES
 from word_rnn.data.settings import TextSettings
+from word_rnn.nn.settings import StepSettings
 from word_rnn.options import Check, Heading, at_least, between, one_of, option, positive
 
 _FOLDER_NAME = Check(
@@ -15,7 +16,7 @@ _FOLDER_NAME = Check(
 
 
 @dataclass(frozen=True)
-class TrainSettings(TextSettings):
+class TrainSettings(StepSettings, TextSettings):
     _model = Heading("Model")
     base: str | None = option(None, "start from the model that ships with word_rnn, and fine-tune it", one_of(*BASES))
     preset: str = option(
@@ -34,31 +35,6 @@ class TrainSettings(TextSettings):
         "the helpers stored with the network: counts of the training text, votes of the recent text, both or none",
         one_of("all", "counts", "recent", "network"),
     )
-
-    _optimizer = Heading("Optimiser")
-    batch_size: int | None = option(
-        None, "rows in a batch; without it 50, or fewer for a small corpus", between(1, 65_536)
-    )
-    seq_length: int | None = option(
-        None, "time steps in a batch; without it 25, or fewer for a small corpus", between(1, 4096)
-    )
-    optimizer: str = option("adam", "Adam with decoupled weight decay, or plain SGD", one_of("adam", "sgd"))
-    learning_rate: float | None = option(
-        None, "the highest rate; without it, one that suits the model", positive(1_000_000)
-    )
-    beta1: float = option(0.0, "Adam's momentum: its decay of the mean gradient", between(0, 0.999))
-    beta2: float = option(0.999, "Adam's decay of the mean squared gradient", between(0, 0.99999))
-    weight_decay: float | None = option(
-        None, "decoupled weight decay; without it, more for a smaller corpus", at_least(0)
-    )
-    dropout: float | None = option(
-        None, "a fixed share of units to drop; without it, more as the text is reread", between(0, 0.9)
-    )
-    average_weights: bool = option(True, "from the third epoch on, validate and save a running average of the weights")
-    grad_clip: float = option(1.0, "the largest global gradient norm; 0 for no limit", at_least(0))
-    softmax: str = option("auto", "for training; auto samples above 4,000 words", one_of("auto", "full", "sampled"))
-    sampled_words: int = option(1536, "words in each step's sampled softmax", at_least(16))
-    seed: int = option(0, "for first weights, batches, dropout and sampled words", between(0, 2**31 - 1))
 
     _schedule = Heading("Learning rate schedule")
     schedule: str = option(

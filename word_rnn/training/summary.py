@@ -11,13 +11,13 @@ from typing import TYPE_CHECKING, Any
 from word_rnn.architecture import perplexity
 from word_rnn.data.checks import warnings_about
 from word_rnn.data.english import is_english
+from word_rnn.data.preparing import preview
 from word_rnn.files import replacing
 from word_rnn.loop.run import INTERRUPTED, Run
 from word_rnn.messages import note, warn
 from word_rnn.store.checkpoint import PERPLEXITIES
 from word_rnn.store.save_folder import SaveFolder
 from word_rnn.training.plan import Plan
-from word_rnn.training.recipe import sampled_words
 from word_rnn.training.reports.console import duration
 from word_rnn.training.resume import describe_source
 
@@ -28,7 +28,7 @@ SHORT_TEXT = 1_000_000  # tokens
 
 
 def print_decisions(plan: Plan) -> None:
-    for line in plan.splits.decisions:
+    for line in plan.splits.decisions + preview(plan.splits):
         note(line)
     for problem in warnings_about(plan.splits, plan.corpus.vocabulary):
         warn(problem)
@@ -49,7 +49,7 @@ def print_opening(plan: Plan, hardware: "Hardware", replicas: int) -> None:
     held_out = f"{len(corpus.valid):,} for validation" if corpus.valid else "none for validation"
     unknown = f"unknown rate {corpus.train.unknown_rate:.2%} in training"
     unknown += f", {corpus.valid.unknown_rate:.2%} in validation" if corpus.valid else ""
-    sampled = sampled_words(settings, shape)
+    sampled = settings.sample_size(shape)
     softmax = f"sampled softmax ({sampled:,} words)" if sampled else "full softmax"
     cap = max(settings.vocab_size, len(corpus.vocabulary))
     limits = {"epochs": settings.num_epochs, "steps": settings.max_steps, "minutes": settings.max_minutes}
@@ -77,11 +77,9 @@ def device_label(hardware: "Hardware") -> str:
     return f"{hardware.describe()} in {hardware.precision}"
 
 
-def of_chief(
-    plan: Plan, run: Run, hardware: "Hardware", origin: float, folder: SaveFolder, log_folder: Path
-) -> dict[str, Any]:
-    """Also writes it into the log folder. The figures of quality are read from the checkpoint that `load` gives."""
-    summary = _of_any_worker(plan, run, hardware, origin) | {"log_dir": str(log_folder)}
+def write(summary: dict[str, Any], folder: SaveFolder, log_folder: Path) -> dict[str, Any]:
+    """With the figures of the checkpoint that `load` gives, in place of those that the loop measured."""
+    summary = summary | dict.fromkeys([*PERPLEXITIES, "best_step"]) | {"log_dir": str(log_folder)}
     if found := folder.model_in_use():
         checkpoint, path = found
         summary["checkpoint"] = str(path)
@@ -95,19 +93,10 @@ def of_chief(
     return summary
 
 
-def of_other_worker(plan: Plan, run: Run, hardware: "Hardware", origin: float) -> dict[str, Any]:
-    """It has no folder, and knows only what it has measured."""
-    summary = _of_any_worker(plan, run, hardware, origin)
-    if run.progress.best_cost is not None:
-        summary["best_step"] = run.progress.best_step
-        summary["network_valid_perplexity"] = perplexity(run.progress.best_cost)
-        if plan.settings.mix == "network":
-            summary["valid_perplexity"] = perplexity(run.progress.best_cost)
-    return summary
-
-
-def _of_any_worker(plan: Plan, run: Run, hardware: "Hardware", origin: float) -> dict[str, Any]:
+def summarize(plan: Plan, run: Run, hardware: "Hardware", origin: float) -> dict[str, Any]:
+    """What every worker knows, even one that has no folder."""
     progress = run.progress
+    best = None if progress.best_cost is None else perplexity(progress.best_cost)
     return {
         "steps": progress.step,
         "epochs": progress.epochs,
@@ -117,7 +106,10 @@ def _of_any_worker(plan: Plan, run: Run, hardware: "Hardware", origin: float) ->
         "parameters": plan.architecture.parameters,
         "seconds": time.perf_counter() - origin,
         "words_per_second": run.updater.words_per_second,
-        **dict.fromkeys([*PERPLEXITIES, "best_step", "checkpoint", "log_dir"]),
+        **dict.fromkeys([*PERPLEXITIES, "checkpoint", "log_dir"]),
+        "valid_perplexity": best if plan.settings.mix == "network" else None,
+        "network_valid_perplexity": best,
+        "best_step": progress.best_step,
         "stop_reason": progress.stop_reason,
         "resumed_from": progress.resumed_from,
         "base": plan.settings.base,

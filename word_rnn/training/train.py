@@ -9,7 +9,7 @@ from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from word_rnn.architecture import Arrays, highest_sane_cost
+from word_rnn.architecture import highest_sane_cost
 from word_rnn.data.batches import expected_counts
 from word_rnn.errors import WordRnnError
 from word_rnn.loop import deciding
@@ -28,9 +28,8 @@ from word_rnn.startup import import_tensorflow
 from word_rnn.store.checkpoint import Record
 from word_rnn.store.save_folder import SaveFolder, require_writable
 from word_rnn.training import recipe, resume, saving, summary
-from word_rnn.training.fine_tuning import with_new_words
 from word_rnn.training.finishing import finish_model
-from word_rnn.training.initial_weights import first_weights
+from word_rnn.training.initial_weights import starting_weights
 from word_rnn.training.plan import Plan, make_plan
 from word_rnn.training.reports import report_extensions
 from word_rnn.training.reports.inspection import Statistic
@@ -73,7 +72,8 @@ def train(
     save_dir = Path(TrainSettings(**given).save_dir)
 
     # Of several workers, only the chief has a folder, and only it prints and writes.
-    lock = SaveFolder(save_dir).locked() if cluster.index == 0 else nullcontext()
+    is_chief = cluster.index == 0
+    lock = SaveFolder(save_dir).locked() if is_chief else nullcontext()
     with lock as folder:
         with profile.section("initialization"):
             # 1. Read and count the text, and settle all that can be refused.
@@ -109,10 +109,10 @@ def train(
         # 4. Train.
         origin = started - run.progress.elapsed_time
         run.progress.elapsed_time = time.perf_counter() - origin
-        loop = MainLoop(run, plan.batches.read, recipe.schedule(plan.settings), replicas)
+        loop = MainLoop(run, plan.batches.read, partial(recipe.learning_rate, plan.settings), replicas.total, is_chief)
         if folder is None:
             loop.train()
-            result = summary.of_other_worker(plan, run, hardware, origin)
+            result = summary.summarize(plan, run, hardware, origin)
         else:
             try:
                 loop.train()
@@ -124,7 +124,7 @@ def train(
                         finish_model(folder, plan.corpus)
             finally:
                 # 6. Report on the model that the folder really holds.
-                result = summary.of_chief(plan, run, hardware, origin, folder, log_folder)
+                result = summary.write(summary.summarize(plan, run, hardware, origin), folder, log_folder)
             summary.print_closing(plan, run, result)
     if run.progress.stop_reason == DIVERGED:
         clip = "" if plan.settings.grad_clip else ", and with --grad_clip 1"
@@ -133,14 +133,6 @@ def train(
             "Any checkpoint saved before is whole."
         )
     return result
-
-
-def _starting_weights(plan: Plan) -> Arrays:
-    if plan.continued:
-        return plan.continued.checkpoint.model.weights
-    if plan.earlier:
-        return with_new_words(plan.earlier.checkpoint.model, plan.corpus.train)
-    return first_weights(plan.architecture, plan.settings.initializer, plan.corpus.train, plan.settings.seed)
 
 
 def _set_up_devices(plan: Plan, cluster: Cluster) -> tuple["Hardware", "Replicas"]:
@@ -164,27 +156,10 @@ def _set_up_devices(plan: Plan, cluster: Cluster) -> tuple["Hardware", "Replicas
 
 
 def _build_updater(plan: Plan, hardware: "Hardware", replicas: "Replicas") -> "TensorFlowUpdater":
-    from word_rnn.nn.step import StepSettings, TensorFlowUpdater
+    from word_rnn.nn.step import TensorFlowUpdater
 
-    settings = plan.settings
-    assert settings.batch_size and settings.seq_length
     counts = expected_counts(plan.corpus.train)
-    dropout = partial(recipe.dropout_rate, settings, plan.architecture.parameters / counts.sum())
-    step_settings = StepSettings(
-        rows=settings.batch_size,
-        time_steps=settings.seq_length,
-        seed=settings.seed,
-        optimizer=settings.optimizer,
-        beta1=settings.beta1,
-        beta2=settings.beta2,
-        weight_decay=settings.weight_decay or 0.0,
-        grad_clip=settings.grad_clip,
-        average_weights=settings.average_weights,
-        sampled_words=recipe.sampled_words(settings, plan.architecture),
-        dropout=None if settings.dropout == 0 else dropout,
-        averaging_lag=partial(recipe.averaging_lag, settings),
-    )
-    return TensorFlowUpdater(plan.architecture, _starting_weights(plan), step_settings, counts, hardware, replicas)
+    return TensorFlowUpdater(plan.architecture, starting_weights(plan), plan.settings, counts, hardware, replicas)
 
 
 def _add_steering(run: Run, plan: Plan, updater: "TensorFlowUpdater") -> deciding.KeepFallback:

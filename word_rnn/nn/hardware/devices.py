@@ -13,7 +13,7 @@ from word_rnn.errors import WordRnnError
 from word_rnn.messages import note, warn
 from word_rnn.nn.hardware import machine
 from word_rnn.nn.hardware.cluster import Cluster
-from word_rnn.nn.hardware.replicas import Replicas, join_cluster
+from word_rnn.nn.hardware.replicas import COMMUNICATION, Replicas
 
 GPU_CURE = 'Run: pip install "tensorflow[and-cuda]", and check the driver with nvidia-smi. On Windows, use WSL2.'
 MIN_SHARD_ROWS = 8  # below this, a product spends its time reading the kernel
@@ -42,7 +42,7 @@ def set_up(
     strategy = None
     if cluster.size > 1:
         note(f"Worker {cluster.index + 1} of {cluster.size}: waiting for the others.")
-        strategy = join_cluster()
+        strategy = tf.distribute.MultiWorkerMirroredStrategy(communication_options=COMMUNICATION)
     hardware = describe_hardware(kind, precision, cores, shards)
     replicas = Replicas(hardware.devices[:rows], cluster, strategy)
     if replicas.count > rows:

@@ -10,12 +10,7 @@ from word_rnn.errors import WordRnnError
 from word_rnn.nn.hardware.cluster import Cluster
 
 WORKER_TIMEOUT_SECONDS = 120
-_COMMUNICATION = tf.distribute.experimental.CommunicationOptions(timeout_seconds=WORKER_TIMEOUT_SECONDS)
-
-
-def join_cluster() -> tf.distribute.Strategy:
-    """Waits for the other workers. Must run before TensorFlow's first operation."""
-    return tf.distribute.MultiWorkerMirroredStrategy(communication_options=_COMMUNICATION)
+COMMUNICATION = tf.distribute.experimental.CommunicationOptions(timeout_seconds=WORKER_TIMEOUT_SECONDS)
 
 
 class Replicas:
@@ -26,7 +21,6 @@ class Replicas:
         self._strategy = strategy or (tf.distribute.MirroredStrategy(devices) if len(devices) > 1 else None)
         self.devices = list(self._strategy.extended.worker_devices) if self._strategy else devices
         self.count = self._strategy.num_replicas_in_sync if self._strategy else 1
-        self.is_chief = cluster.index == 0
         self._total = tf.function(self._sum_over_workers, autograph=False)
 
     def shards(self, local_index: int, batch_size: int, count: int) -> list[slice]:
@@ -52,7 +46,7 @@ class Replicas:
         # As one tensor, because each exchange has a fixed cost.
         parts = tf.nest.flatten(tensors)
         flat = tf.concat([tf.reshape(part, [-1]) for part in parts], 0)
-        flat = tf.distribute.get_replica_context().all_reduce("SUM", flat, _COMMUNICATION)
+        flat = tf.distribute.get_replica_context().all_reduce("SUM", flat, COMMUNICATION)
         pieces = tf.split(flat, tf.stack([tf.size(part) for part in parts]), num=len(parts))
         shaped = [tf.ensure_shape(tf.reshape(a, tf.shape(b)), b.shape) for a, b in zip(pieces, parts, strict=True)]
         return tf.nest.pack_sequence_as(tensors, shaped)

@@ -52,19 +52,16 @@ def score_table(
     rows = (_Row(line, cells, table.text(line, cells, column)) for line, cells in table.rows)
     if against is not None:
         scores = _in_pairs(scorer, table, rows, table.require(against))
-    elif context is None:
-        scores = _alone(scorer, rows)
-    elif order is None:
-        scores = _in_context(scorer, table, rows, table.require(context))
     else:
-        scores = _in_order(scorer, table, rows, table.require(context), table.require(order))
+        to_score, to_label = tee(rows)
+        if context is None:
+            found = scorer.score_lines(row.text.strip() for row in to_score)
+        elif order is None:
+            found = RunningTexts(scorer).score(_pieces(table, to_score, table.require(context)))
+        else:
+            found = _in_order(scorer, table, to_score, table.require(context), table.require(order))
+        scores = (RowScore(**vars(score), row=row.cells) for score, row in zip(found, to_label, strict=True))
     return TableScores(table.columns, scorer.unknown_words.warning_after(scores))
-
-
-def _alone(scorer: Scorer, rows: Iterable[_Row]) -> Iterator[RowScore]:
-    to_score, to_label = tee(rows)
-    for score, row in zip(scorer.score_lines(row.text.strip() for row in to_score), to_label, strict=True):
-        yield RowScore(**vars(score), row=row.cells)
 
 
 def _in_pairs(scorer: Scorer, table: Table, rows: Iterable[_Row], against: str) -> Iterator[RowScore]:
@@ -82,13 +79,6 @@ def _outcome(score: LineScore, other: LineScore) -> str | None:
     return "win" if score.logprob > other.logprob else "loss"
 
 
-def _in_context(scorer: Scorer, table: Table, rows: Iterable[_Row], context: str) -> Iterator[RowScore]:
-    to_score, to_label = tee(rows)
-    scores = RunningTexts(scorer).score(_pieces(table, to_score, context))
-    for score, row in zip(scores, to_label, strict=True):
-        yield RowScore(**vars(score), row=row.cells)
-
-
 def _pieces(table: Table, rows: Iterable[_Row], context: str) -> Iterator[Piece]:
     has_warned = False
     for row in rows:
@@ -99,7 +89,7 @@ def _pieces(table: Table, rows: Iterable[_Row], context: str) -> Iterator[Piece]
         yield Piece(name, row.text)
 
 
-def _in_order(scorer: Scorer, table: Table, rows: Iterable[_Row], context: str, order: str) -> Iterator[RowScore]:
+def _in_order(scorer: Scorer, table: Table, rows: Iterable[_Row], context: str, order: str) -> Iterator[LineScore]:
     whole = _read_whole(table, rows)
     places = [(_cell(table, row, context), _place(table, row, order)) for row in whole]
     ranking = sorted(range(len(whole)), key=places.__getitem__)
@@ -110,7 +100,8 @@ def _in_order(scorer: Scorer, table: Table, rows: Iterable[_Row], context: str, 
                 f"and '{order}', so one is read after the other. Keep one row for each place in a text."
             )
             break
-    scores = dict(zip(ranking, _in_context(scorer, table, (whole[index] for index in ranking), context), strict=True))
+    pieces = _pieces(table, (whole[index] for index in ranking), context)
+    scores = dict(zip(ranking, RunningTexts(scorer).score(pieces), strict=True))
     yield from (scores[index] for index in range(len(whole)))
 
 

@@ -69,11 +69,9 @@ class RunningTexts:
     def _go_on(self, name: str, ids: np.ndarray) -> np.ndarray:
         state = self._states.pop(name, None)
         if state is None:
-            state = self._model.state_after([])
-            for stretch in in_stretches([np.frombuffer(bytes(self._ids_so_far[name]), ids.dtype)]):
-                state = self._model.predictor.advance(state, stretch)
+            state = self._model.state_after(np.frombuffer(bytes(self._ids_so_far[name]), ids.dtype))
         figures = [np.zeros((0, 2))]
-        for stretch in in_stretches([ids]):
+        for stretch in in_stretches(ids):
             scores, state = self._model.predictor.score(state, stretch, self._scorer.lists_words)
             figures.append(np.stack([scores.logprobs, scores.entropies], 1))
         self._states[name] = state

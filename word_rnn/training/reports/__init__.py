@@ -24,28 +24,21 @@ def report_extensions(
     """Checkpoints and the profile know an extension by its class name, so a renamed class would lose its state."""
     settings = plan.settings
     events = EventFile(folder, plan.progress.step)
-    plots = DrawPlots(folder)
     extensions: list[Extension] = [
         WriteLog(folder),
         # Before any event, which makes TensorBoard look for its files.
         ProjectEmbedding(folder, plan.corpus.vocabulary.words, plan.corpus.train.counts),
         WriteTensorBoard(events, asdict(settings), plan.architecture),
         ChartCosts(folder, plan.progress.step),
-        plots,
+        DrawPlots(folder, plan.progress.elapsed_time),
     ]
     if not settings.quiet:
-        extensions.append(_progress_display(plots))
+        is_terminal = sys.stderr is not None and sys.stderr.isatty()
+        on_console = PrintTable if is_terminal else PrintLines
+        extensions.append(ShowInNotebook(folder) if in_notebook() else on_console())
     extensions += [ShowSamples(settings.sample_every, plan.model, events), WarnOfOverfitting()]
     if settings.param_stats or statistics:
         extensions.append(ParameterStatistics(report_trigger, events, statistics))
     if plan.continued and (earlier_speed := plan.continued.checkpoint.record.words_per_second):
         extensions.append(WarnOfSlowdown(earlier_speed))
     return extensions
-
-
-def _progress_display(plots: DrawPlots) -> Extension:
-    if in_notebook():
-        return ShowInNotebook(plots)
-    if sys.stderr is not None and sys.stderr.isatty():
-        return PrintTable()
-    return PrintLines()

@@ -41,12 +41,22 @@ class Paced(Recorder):
 
     _first_seconds: float | None = None
     _first_share = 0.0
+    _drawn_at = -math.inf
+    _step_seconds: tuple[float, ...] = ()  # since the last drawing, as one step's time is jumpy
 
     def after_batch(self, run: Run) -> None:
         if self._first_seconds is None:
             self._first_seconds = run.progress.elapsed_time
             self._first_share = run.budget.share_used(run.progress)
         super().after_batch(run)
+        self._step_seconds += (run.values["time_batch"],)
+        if time.monotonic() - self._drawn_at > SECONDS_BETWEEN_DRAWINGS:
+            self._drawn_at = time.monotonic()
+            self.draw_bars(run, fmean(self._step_seconds))
+            self._step_seconds = ()
+
+    def draw_bars(self, run: Run, step_seconds: float) -> None:
+        """If it has any."""
 
     def pace(self, run: Run, words_per_second: float) -> str:
         share = run.budget.share_used(run.progress)
@@ -85,8 +95,6 @@ class PrintTable(Paced):
         self._bars = Progress(*columns, console=console, auto_refresh=False, transient=True, redirect_stdout=False)
         self._total_bar = self._bars.add_task("total", total=1, status="")
         self._epoch_bar = self._bars.add_task("epoch", total=1, status="")
-        self._drawn_at = -math.inf
-        self._step_seconds: list[float] = []  # since the last drawing, as one step's time is jumpy
 
     def before_training(self, run: Run) -> None:
         note(_row(title for title, _ in _COLUMNS.values()))
@@ -103,17 +111,11 @@ class PrintTable(Paced):
         if "train_perplexity" in report:
             note(f"{'':10}perplexity on the whole training text: {report['train_perplexity']:.2f}")
 
-    def after_batch(self, run: Run) -> None:
-        super().after_batch(run)
-        self._step_seconds.append(run.values["time_batch"])
-        if time.monotonic() - self._drawn_at > SECONDS_BETWEEN_DRAWINGS:
-            seconds = fmean(self._step_seconds)
-            self._step_seconds.clear()
-            self._drawn_at = time.monotonic()
-            pace = self.pace(run, run.step_words / seconds)
-            self._bars.update(self._total_bar, completed=run.budget.share_used(run.progress), status=pace)
-            status = f"{1 / seconds:.1f} steps/s, cost {run.values['cost']:.2f}"
-            self._bars.update(self._epoch_bar, completed=run.progress.epochs % 1, status=status, refresh=True)
+    def draw_bars(self, run: Run, step_seconds: float) -> None:
+        pace = self.pace(run, run.step_words / step_seconds)
+        self._bars.update(self._total_bar, completed=run.budget.share_used(run.progress), status=pace)
+        status = f"{1 / step_seconds:.1f} steps/s, cost {run.values['cost']:.2f}"
+        self._bars.update(self._epoch_bar, completed=run.progress.epochs % 1, status=status, refresh=True)
 
     def after_training(self, run: Run) -> None:
         super().after_training(run)

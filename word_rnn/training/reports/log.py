@@ -4,9 +4,9 @@ import io
 import json
 import math
 import os
-from collections import defaultdict
 from collections.abc import Iterator
 from contextlib import suppress
+from dataclasses import dataclass
 from pathlib import Path
 
 from word_rnn.files import replacing
@@ -52,64 +52,54 @@ def read_log(folder: Path, last_step: int) -> Iterator[dict[str, float]]:
                     yield entry
 
 
+@dataclass
 class WriteLog(Recorder):
-    def __init__(self, folder: Path) -> None:
-        self._folder = folder
+    folder: Path
 
     def before_training(self, run: Run) -> None:
         # A killed run may have logged steps after its checkpoint. They will be taken again, so they are dropped.
-        with replacing(self._folder / LOG_NAME) as draft, draft.open("w") as file:
-            file.writelines(json.dumps(entry) + "\n" for entry in read_log(self._folder, run.progress.step))
+        with replacing(self.folder / LOG_NAME) as draft, draft.open("w") as file:
+            file.writelines(json.dumps(entry) + "\n" for entry in read_log(self.folder, run.progress.step))
         super().before_training(run)
 
     def record(self, run: Run, report: dict[str, float]) -> None:
         entry = {key: value if math.isfinite(value) else None for key, value in report.items()}  # JSON has no NaN
-        append_whole(self._folder / LOG_NAME, f"{json.dumps(entry)}\n".encode())
+        append_whole(self.folder / LOG_NAME, f"{json.dumps(entry)}\n".encode())
 
 
+@dataclass
 class DrawPlots(Recorder):
-    def __init__(self, folder: Path) -> None:
-        self._folder = folder
-        self._curves: dict[str, dict[float, float]] = defaultdict(dict)  # each figure's value by epoch
-
-    def before_training(self, run: Run) -> None:
-        self._drawn_at = run.progress.elapsed_time
-        for entry in read_log(self._folder, run.progress.step):
-            self._remember(entry)
+    folder: Path
+    drawn_at: float  # the run's elapsed time
 
     def record(self, run: Run, report: dict[str, float]) -> None:
-        self._remember(report)
-        if run.progress.stop_reason is None and run.progress.elapsed_time - self._drawn_at > SECONDS_BETWEEN_PLOTS:
-            self._drawn_at = run.progress.elapsed_time
-            self._save_plots()
+        if run.progress.stop_reason is None and run.progress.elapsed_time - self.drawn_at > SECONDS_BETWEEN_PLOTS:
+            self.draw(run)
 
     def after_training(self, run: Run) -> None:
-        super().after_training(run)
-        self._save_plots()
+        self.draw(run)
 
-    def plot(self, key: str) -> bytes:
-        """The curves of "cost" or "accuracy" so far, as a PNG."""
-        from matplotlib.figure import Figure  # not pyplot, which needs a screen or a global setting
-
-        figure = Figure(figsize=(7, 4))
-        figure.subplots_adjust(left=0.1, bottom=0.12, right=0.97, top=0.96)
-        axes = figure.add_subplot(xlabel="epoch", ylabel=_PLOTS[key][1])
-        for prefix, (name, style) in _CURVES.items():
-            if curve := self._curves[prefix + key]:
-                axes.plot(list(curve), list(curve.values()), style, label=name, markersize=4)
-        axes.grid(alpha=0.3)
-        if axes.lines:
-            axes.legend(loc="upper right" if key == "cost" else "lower right")
-        picture = io.BytesIO()
-        figure.savefig(picture, format="png")
-        return picture.getvalue()
-
-    def _remember(self, entry: dict[str, float]) -> None:
-        for key, value in entry.items():
-            if key.endswith(tuple(_PLOTS)) and value is not None:
-                self._curves[key][entry["epoch"]] = value
-
-    def _save_plots(self) -> None:
+    def draw(self, run: Run) -> None:
+        self.drawn_at = run.progress.elapsed_time
         for key, (file_name, _) in _PLOTS.items():
-            with replacing(self._folder / file_name) as draft:
-                draft.write_bytes(self.plot(key))
+            with replacing(self.folder / file_name) as draft:
+                draft.write_bytes(plot(self.folder, key, run.progress.step))
+
+
+def plot(folder: Path, key: str, last_step: int) -> bytes:
+    """The curves of "cost" or "accuracy" in a run's log, as a PNG."""
+    from matplotlib.figure import Figure  # not pyplot, which needs a screen or a global setting
+
+    figure = Figure(figsize=(7, 4))
+    figure.subplots_adjust(left=0.1, bottom=0.12, right=0.97, top=0.96)
+    axes = figure.add_subplot(xlabel="epoch", ylabel=_PLOTS[key][1])
+    entries = list(read_log(folder, last_step))
+    for prefix, (name, style) in _CURVES.items():
+        if curve := {entry["epoch"]: entry[prefix + key] for entry in entries if entry.get(prefix + key) is not None}:
+            axes.plot(list(curve), list(curve.values()), style, label=name, markersize=4)
+    axes.grid(alpha=0.3)
+    if axes.lines:
+        axes.legend(loc="upper right" if key == "cost" else "lower right")
+    picture = io.BytesIO()
+    figure.savefig(picture, format="png")
+    return picture.getvalue()
