@@ -28,7 +28,7 @@ from word_rnn.sources.formats.records import read_table
 from word_rnn.store.checkpoint import Checkpoint
 from word_rnn.store.loading import load_checkpoint
 from word_rnn.tokens.lookalikes import known_spelling
-from word_rnn.use_settings import check
+from word_rnn.use_settings import ScoreSettings, check
 
 _FEWEST_LINES_TO_WARN_OF = 10  # a loop that scores a few lines at a time should not warn on every turn
 
@@ -90,7 +90,7 @@ class LanguageModel:
         """One line, or each of many, on its own. The options are `per_written_word`, `no_line_end` and `unknown`."""
         if isinstance(lines, str | bytes) or not isinstance(lines, Iterable):
             return self.score([_checked_text(lines, "The line to score")], per_word, **options)[0]
-        scorer = self._scorer(per_word, **options)
+        scorer = Scorer(self._model, ScoreSettings(per_word, **options))
         texts = (_checked_text(line, f"Item {index} of the lines to score") for index, line in enumerate(lines))
         scores = list(scorer.score_lines(line.removesuffix("\n").removesuffix("\r") for line in texts))
         if len(scores) >= _FEWEST_LINES_TO_WARN_OF:
@@ -99,7 +99,7 @@ class LanguageModel:
 
     def score_file(self, file: Source, *, input_encoding: str | None = None, **options: Any) -> Iterator[LineScore]:
         """A score for each line of a file, as soon as the line has arrived. The options are those of `score`."""
-        scorer = self._scorer(**options)
+        scorer = Scorer(self._model, ScoreSettings(**options))
         batches = map(scorer.score_lines, read_line_batches(file, input_encoding))
         return scorer.unknown_words.warning_after(chain.from_iterable(batches))
 
@@ -116,7 +116,7 @@ class LanguageModel:
     ) -> TableScores:
         """A score for each row of a CSV, TSV, JSON or JSON Lines file. The options are those of `score`."""
         table = read_table(file, input_encoding, column)
-        return score_table(self._scorer(**options), table, column, context, order, against)
+        return score_table(Scorer(self._model, ScoreSettings(**options)), table, column, context, order, against)
 
     def evaluate(
         self,
@@ -145,7 +145,7 @@ class LanguageModel:
     ) -> choosing.Rescoring:
         """The best hypothesis of each n-best list. References tune the weights that are not given."""
         check(lm_weight=lm_weight, word_bonus=word_bonus)
-        scorer = Scorer(self._model, unknown_rule(self._model, unknown, EQUAL_SHARE))
+        scorer = Scorer(self._model, ScoreSettings(unknown=unknown), without_spelling=EQUAL_SHARE)
         nbest = read_nbest(file, input_encoding)
         truths = None if references is None else read_references(references, input_encoding)
         return choosing.rescore(scorer, nbest, truths, lm_weight, word_bonus)
@@ -200,15 +200,6 @@ class LanguageModel:
     @cached_property
     def _stepper(self) -> Stepper:
         return Stepper(self._model)
-
-    def _scorer(
-        self,
-        per_word: bool = False,
-        per_written_word: bool = False,
-        no_line_end: bool = False,
-        unknown: str | None = None,
-    ) -> Scorer:
-        return Scorer(self._model, unknown_rule(self._model, unknown, POOLED), per_word, per_written_word, no_line_end)
 
     def _fit_cache(self, valid: Source | None, encoding: str | None) -> CacheSettings:
         if valid is not None:

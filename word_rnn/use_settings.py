@@ -10,22 +10,26 @@ MAX_WEIGHT = 1_000_000_000
 
 
 @dataclass(frozen=True)
-class UseSettings:
-    mix: str = option(
-        "all",
-        "the network with word counts and recent words, with one of them, or alone",
-        one_of("all", "counts", "recent", "network"),
-    )
+class ScoreSettings:
+    per_word: bool = option(False, "a row for each token, with surprisal and entropy in bits")
+    per_written_word: bool = option(False, "a row for each word as written between spaces")
+    no_line_end: bool = option(False, "for fragments: do not score the line end")
     unknown: str | None = option(
         None,
         "an unknown word gets its own probability, or that of all unknown words; "
         "without it spelled, but pooled in eval and for a bare network",
         one_of("spelled", "pooled"),
     )
+
+
+@dataclass(frozen=True)
+class UseSettings(ScoreSettings):
+    mix: str = option(
+        "all",
+        "the network with word counts and recent words, with one of them, or alone",
+        one_of("all", "counts", "recent", "network"),
+    )
     input_encoding: str | None = option(None, "the text's encoding, where it is not detected", ENCODING, value="NAME")
-    per_word: bool = option(False, "a row for each token, with surprisal and entropy in bits")
-    per_written_word: bool = option(False, "a row for each word as written between spaces")
-    no_line_end: bool = option(False, "for fragments: do not score the line end")
     column: str | None = option(None, "score this column of a CSV, TSV or JSON table", value="COLUMN")
     context: str | None = option(None, "rows with one value here are one running text", value="COLUMN")
     order: str | None = option(None, "the numbers that order the rows of a running text", value="COLUMN")

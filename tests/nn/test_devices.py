@@ -61,7 +61,7 @@ def test_threads_that_an_earlier_run_fixed_are_explained(monkeypatch, capsys):
 @pytest.mark.parametrize(("cores", "rows", "shown"), [(4, 50, ", 4 cores)"), (8, 50, "6 of 8"), (8, 64, ", 8 cores)")])
 def test_the_banner_counts_only_the_cores_in_use(cores, rows, shown):
     tf.zeros([])  # so that other tests keep their threads
-    assert shown in devices.describe_hardware("cpu", "float32", cores, devices.share_cores(cores, rows)).describe()
+    assert shown in devices.describe_hardware("cpu", "float32", cores, devices.share_cores(cores, rows)).description
 
 
 @pytest.mark.parametrize(

@@ -14,7 +14,7 @@ PLAIN = StepSettings(batch_size=6, seq_length=4, dropout=0.0, average_weights=Fa
 
 
 def make_updater(model, shards=1, counts=None, kind="cpu", precision="float32", **settings):
-    hardware = Hardware(kind, "test", ["/cpu:0"], precision, shards)
+    hardware = Hardware(kind, "test", ["/cpu:0"], precision, shards, "fast")
     replicas = Replicas(hardware.devices, Cluster(), None)
     counts = np.ones(model.architecture.vocab_size) if counts is None else counts
     return TensorFlowUpdater(model.architecture, model.weights, replace(PLAIN, **settings), counts, hardware, replicas)

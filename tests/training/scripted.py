@@ -22,6 +22,8 @@ class ScriptedUpdater:
     """Each step pushes the output bias at random, by its number alone, so validation gets better and worse."""
 
     words_per_second = None
+    hardware = SimpleNamespace(kind="cpu", precision="float32", kernels="fast", description="cpu", label="cpu")
+    replicas = SimpleNamespace(count=1, total=list)
 
     def __init__(self, plan, refused_steps):
         self.plan = plan
@@ -54,9 +56,7 @@ class ScriptedUpdater:
 
 @contextmanager
 def scripted(refused_steps=()):
-    hardware = SimpleNamespace(kind="cpu", precision="float32", kernels="fast", describe=lambda: "cpu")
     with pytest.MonkeyPatch.context() as patch:
-        patch.setattr(wiring, "_set_up_devices", lambda *_: (hardware, SimpleNamespace(count=1, total=list)))
         patch.setattr(wiring, "_build_updater", lambda plan, *_: ScriptedUpdater(plan, refused_steps))
         patch.setattr(wiring, "report_extensions", lambda plan, folder, *_: [WriteLog(folder)])
         yield

@@ -11,7 +11,6 @@ from tests.helpers import play, write
 from tests.training.scripted import latest, stop_at
 from word_rnn import WordRnnError
 from word_rnn.nn import step
-from word_rnn.nn.settings import StepSettings
 from word_rnn.options import options_of
 from word_rnn.training import train as wiring
 from word_rnn.training.settings import TrainSettings
@@ -74,7 +73,8 @@ def _quickly():
     built = {}
 
     def updater(architecture, weights, settings, counts, hardware, replicas):
-        key = repr([*(getattr(settings, name) for name in options_of(StepSettings)), hardware])
+        reach_it = [name for name, option in OPTIONS.items() if option.group == "Optimiser"]
+        key = repr([*(getattr(settings, name) for name in reach_it), hardware])
         if key not in built:
             built[key] = real(architecture, weights, settings, counts, hardware, replicas)
         return built[key]

@@ -1,4 +1,4 @@
-"""The options of `train` that shape a step. A default of None is derived from the corpus, in `training/recipe.py`."""
+"""The options of `train` that shape a step, and say where it runs. `training/recipe.py` derives what is left None."""
 
 import math
 from dataclasses import dataclass
@@ -35,6 +35,17 @@ class StepSettings:
     softmax: str = option("auto", "for training; auto samples above 4,000 words", one_of("auto", "full", "sampled"))
     sampled_words: int = option(1536, "words in each step's sampled softmax", at_least(16))
     seed: int = option(0, "for first weights, batches, dropout and sampled words", between(0, 2**31 - 1))
+
+    _hardware = Heading("Hardware")
+    device: str = option("auto", "auto uses the GPUs if there are any", one_of("auto", "cpu", "gpu"))
+    precision: str = option(
+        "auto", "of matrix products; auto is bfloat16 where the device has it", one_of("auto", "float32", "bfloat16")
+    )
+    kernels: str = option(
+        "fast", "plain runs the equations of nn/model.py as they are written, in float32", one_of("fast", "plain")
+    )
+    threads: int | None = option(None, "CPU cores to use; without it, all", between(1, 1024))
+    gpu_mem: float | None = option(None, "the share of each GPU's memory to use at most", positive(1))
 
     def sample_size(self, architecture: Architecture) -> int | None:
         """The words in each step's softmax, or None for all."""

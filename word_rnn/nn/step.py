@@ -43,8 +43,8 @@ class TensorFlowUpdater:
     ) -> None:
         self._architecture = architecture
         self._settings = settings
-        self._replicas = replicas
-        self._kernels = hardware.kernels
+        self.replicas = replicas
+        self.hardware = hardware
         assert settings.batch_size and settings.seq_length
         self._rows = settings.batch_size
         self._time_steps = settings.seq_length
@@ -111,7 +111,7 @@ class TensorFlowUpdater:
         sums, states, shard_gradients = zip(*results, strict=True)
         gradients, lookup_squared_norm = self._add_up(shard_gradients, weights)
         local = (tf.add_n(sums), self._join(states, replica), gradients, lookup_squared_norm)
-        sums, next_state, gradients, lookup_squared_norm = self._replicas.sum(local)
+        sums, next_state, gradients, lookup_squared_norm = self.replicas.sum(local)
         cost, accuracy = tf.unstack(sums / self._tokens)
 
         squares = {name: 2 * tf.nn.l2_loss(gradient) for name, gradient in gradients.items()}
@@ -168,7 +168,7 @@ class TensorFlowUpdater:
     def evaluate_stream(self, stream: TokenStream) -> tuple[float, float]:
         """The mean cost under the exact softmax, and the accuracy."""
         weights = []
-        for device, optimizer in zip(self._replicas.devices, self._optimizers, strict=True):
+        for device, optimizer in zip(self.replicas.devices, self._optimizers, strict=True):
             with tf.device(device):
                 weights.append(self._network.prepare(optimizer.served()))
         state = tf.zeros_like(self._state)
@@ -186,7 +186,7 @@ class TensorFlowUpdater:
             self._compiled_score(weights[replica], *_shard(batch, state, rows)) for rows in self._shards[replica]
         ]
         sums, states = zip(*results, strict=True)
-        return self._replicas.sum((tf.add_n(sums), self._join(states, replica)))
+        return self.replicas.sum((tf.add_n(sums), self._join(states, replica)))
 
     def _score(self, weights: Weights, inputs: tf.Tensor, targets: tf.Tensor, state: tf.Tensor) -> Tensors:
         """A shard's sums of costs, of hits and of scored tokens, and its next state."""
@@ -195,7 +195,7 @@ class TensorFlowUpdater:
         scored = targets >= 0
 
         def sums() -> tf.Tensor:
-            if self._kernels == "plain":
+            if self.hardware.kernels == "plain":
                 cost, hits = self._network.cost(weights, features[scored], targets[scored], None)
                 return tf.stack([cost, hits, tf.reduce_sum(to_float32(scored))])
             costs, hits = token_costs(features, weights["output_embedding"], weights["output_bias"], targets)
@@ -207,7 +207,7 @@ class TensorFlowUpdater:
     @contextmanager
     def _running(self, function: str) -> Iterator[None]:
         try:
-            with self.times[function].timing(), self._replicas.watching(), collection_paused():
+            with self.times[function].timing(), self.replicas.watching(), collection_paused():
                 yield
         except (tf.errors.ResourceExhaustedError, MemoryError) as error:
             cure = "Lower --batch_size, --seq_length, --rnn_size or --vocab_size."

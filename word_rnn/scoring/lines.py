@@ -10,10 +10,11 @@ from word_rnn.architecture import perplexity
 from word_rnn.batching import batched
 from word_rnn.errors import WordRnnError
 from word_rnn.predictors.text_predictor import TextPredictor
-from word_rnn.scoring.unknown import UnknownTally, unknown_logprobs
+from word_rnn.scoring.unknown import POOLED, UnknownTally, unknown_logprobs, unknown_rule
 from word_rnn.scoring.written_words import tokens_by_word
 from word_rnn.tokens.tokenizers import surface
 from word_rnn.tokens.vocabulary import LINE_END
+from word_rnn.use_settings import ScoreSettings
 
 LINES_AT_ONCE = 4096  # an even number, so that the two sentences of a pair are rounded alike
 
@@ -44,22 +45,15 @@ class LineScore:
 class Scorer:
     """Scores texts in one way, and keeps count of their unknown words."""
 
-    def __init__(
-        self,
-        model: TextPredictor,
-        unknown_rule: str,
-        per_word: bool = False,
-        per_written_word: bool = False,
-        no_line_end: bool = False,
-    ) -> None:
-        if per_word and per_written_word:
+    def __init__(self, model: TextPredictor, settings: ScoreSettings, without_spelling: str = POOLED) -> None:
+        if settings.per_word and settings.per_written_word:
             raise WordRnnError("--per_word and --per_written_word are two kinds of row. Give one of them.")
         self.model = model
-        self.lists_words = per_word or per_written_word
+        self.lists_words = settings.per_word or settings.per_written_word
         self.unknown_words = UnknownTally(model.vocabulary)
-        self._unknown_rule = unknown_rule
-        self._per_written_word = per_written_word
-        self._line_end = "" if no_line_end else LINE_END
+        self._unknown_rule = unknown_rule(model, settings.unknown, without_spelling)
+        self._per_written_word = settings.per_written_word
+        self._line_end = "" if settings.no_line_end else LINE_END
 
     def score_lines(self, lines: Iterable[str]) -> Iterator[LineScore]:
         """Each on its own, from a line start."""

@@ -16,7 +16,7 @@ _FOLDER_NAME = Check(
 
 
 @dataclass(frozen=True)
-class TrainSettings(StepSettings, TextSettings):
+class ModelSettings(TextSettings):
     _model = Heading("Model")
     base: str | None = option(None, "start from the model that ships with word_rnn, and fine-tune it", one_of(*BASES))
     preset: str = option(
@@ -36,6 +36,9 @@ class TrainSettings(StepSettings, TextSettings):
         one_of("all", "counts", "recent", "network"),
     )
 
+
+@dataclass(frozen=True)
+class TrainSettings(StepSettings, ModelSettings):
     _schedule = Heading("Learning rate schedule")
     schedule: str = option(
         "linear",
@@ -93,14 +96,3 @@ class TrainSettings(StepSettings, TextSettings):
     param_stats: bool = option(False, "statistics and histograms of weights and gradients at each report")
     profile: bool = option(False, "print where the time went")
     quiet: bool = option(False, "print no progress, only notes and warnings")
-
-    _hardware = Heading("Hardware")
-    device: str = option("auto", "auto uses the GPUs if there are any", one_of("auto", "cpu", "gpu"))
-    precision: str = option(
-        "auto", "of matrix products; auto is bfloat16 where the device has it", one_of("auto", "float32", "bfloat16")
-    )
-    kernels: str = option(
-        "fast", "plain runs the equations of nn/model.py as they are written, in float32", one_of("fast", "plain")
-    )
-    threads: int | None = option(None, "CPU cores to use; without it, all", between(1, 1024))
-    gpu_mem: float | None = option(None, "the share of each GPU's memory to use at most", positive(1))

@@ -45,7 +45,7 @@ def print_opening(plan: Plan, hardware: "Hardware", replicas: int) -> None:
     settings = plan.settings
     corpus = plan.corpus
     shape = plan.architecture
-    device = hardware.describe() + (f", {replicas} replicas" if replicas > 1 else "")
+    device = hardware.description + (f", {replicas} replicas" if replicas > 1 else "")
     held_out = f"{len(corpus.valid):,} for validation" if corpus.valid else "none for validation"
     unknown = f"unknown rate {corpus.train.unknown_rate:.2%} in training"
     unknown += f", {corpus.valid.unknown_rate:.2%} in validation" if corpus.valid else ""
@@ -64,17 +64,13 @@ def print_opening(plan: Plan, hardware: "Hardware", replicas: int) -> None:
     if plan.continued:
         note(f"Continuing {plan.continued.path} from step {plan.progress.step:,}.")
         earlier_device = plan.continued.checkpoint.record.device
-        if earlier_device not in (None, device_label(hardware)):
-            warn(f"The device has changed: it was {earlier_device}, and is now {device_label(hardware)}.")
+        if earlier_device not in (None, hardware.label):
+            warn(f"The device has changed: it was {earlier_device}, and is now {hardware.label}.")
     elif plan.earlier:
         added = len(corpus.vocabulary) - len(plan.earlier.checkpoint.model.vocabulary)
         note(f"Starting from {describe_source(plan.earlier.path)}, and fine-tuning it: {added:,} new words added.")
         if settings.mix in ("all", "counts") and "base" not in plan.given:
             note("The counts are made anew, from this text alone. Only the network remembers the earlier text.")
-
-
-def device_label(hardware: "Hardware") -> str:
-    return f"{hardware.describe()} in {hardware.precision}"
 
 
 def write(summary: dict[str, Any], folder: SaveFolder, log_folder: Path) -> dict[str, Any]:

@@ -4,7 +4,6 @@ import math
 import time
 from collections.abc import Iterable, Mapping
 from contextlib import nullcontext
-from dataclasses import replace
 from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -35,9 +34,7 @@ from word_rnn.training.reports import report_extensions
 from word_rnn.training.reports.inspection import Statistic
 from word_rnn.training.settings import TrainSettings
 
-if TYPE_CHECKING:  # these import TensorFlow, which takes seconds, so it waits until the plan is known to be sound
-    from word_rnn.nn.hardware.devices import Hardware
-    from word_rnn.nn.hardware.replicas import Replicas
+if TYPE_CHECKING:  # this imports TensorFlow, which takes seconds, so it waits until the plan is known to be sound
     from word_rnn.nn.step import TensorFlowUpdater
 
 MAX_STEPS_WITHOUT_VALIDATION = 5000
@@ -87,15 +84,14 @@ def train(
 
             # 2. Build the network, and the extensions around its steps.
             with profile.section("build"):
-                hardware, replicas = _set_up_devices(plan, cluster)
-                updater = _build_updater(plan, hardware, replicas)
+                updater = _build_updater(plan, cluster)
                 run = Run(plan.progress, updater, recipe.budget(plan.settings), profile)
                 fallback = _add_steering(run, plan, updater)
                 if folder:
-                    summary.print_opening(plan, hardware, replicas.count)
+                    summary.print_opening(plan, updater.hardware, updater.replicas.count)
                     log_folder = saving.claim_folders(plan, folder)
                     run.extensions += report_extensions(plan, log_folder, _report_trigger(plan), statistics or {})
-                    snapshot = partial(saving.snapshot, plan, log_folder.name, summary.device_label(hardware), fallback)
+                    snapshot = partial(saving.snapshot, plan, log_folder.name, updater.hardware.label, fallback)
                     write = partial(folder.save, keep=plan.settings.keep)
                     run.extensions.append(saving.Save(_save_trigger(plan), snapshot, write))
                 # The report is made last in its phase, so that it has the values of the user's extensions.
@@ -109,10 +105,11 @@ def train(
         # 4. Train.
         origin = started - run.progress.elapsed_time
         run.progress.elapsed_time = time.perf_counter() - origin
-        loop = MainLoop(run, plan.batches.read, partial(recipe.learning_rate, plan.settings), replicas.total, is_chief)
+        rate = partial(recipe.learning_rate, plan.settings)
+        loop = MainLoop(run, plan.batches.read, rate, updater.replicas.total, is_chief)
         if folder is None:
             loop.train()
-            result = summary.summarize(plan, run, hardware, origin)
+            result = summary.summarize(plan, run, updater.hardware, origin)
         else:
             try:
                 loop.train()
@@ -124,7 +121,7 @@ def train(
                         finish_model(folder, plan.corpus)
             finally:
                 # 6. Report on the model that the folder really holds.
-                result = summary.write(summary.summarize(plan, run, hardware, origin), folder, log_folder)
+                result = summary.write(summary.summarize(plan, run, updater.hardware, origin), folder, log_folder)
             summary.print_closing(plan, run, result)
     if run.progress.stop_reason == DIVERGED:
         clip = "" if plan.settings.grad_clip else ", and with --grad_clip 1"
@@ -135,31 +132,20 @@ def train(
     return result
 
 
-def _set_up_devices(plan: Plan, cluster: Cluster) -> tuple["Hardware", "Replicas"]:
+def _build_updater(plan: Plan, cluster: Cluster) -> "TensorFlowUpdater":
     from word_rnn.nn.hardware.devices import set_up
-    from word_rnn.nn.kernels.cells import FAST_CELLS
+    from word_rnn.nn.step import TensorFlowUpdater
 
     settings = plan.settings
-    assert settings.batch_size
-    kernels = settings.kernels if settings.model in FAST_CELLS else "plain"
-    precision = "float32" if kernels == "plain" else settings.precision
-    hardware, replicas = set_up(
-        settings.device, precision, settings.threads, settings.gpu_mem, settings.batch_size, cluster
-    )
+    hardware, replicas = set_up(settings, settings.model, cluster)
     # Small whole numbers add up exactly, so equal starts give exactly a multiple.
     start = [plan.progress.step, int(plan.splits.fingerprint[:8], 16), settings.seed, plan.architecture.parameters]
     if replicas.total([float(value) for value in start]) != [cluster.size * value for value in start]:
         raise WordRnnError(
             "The workers differ in text, model or checkpoint. Give all the same flags, text and --save_dir."
         )
-    return replace(hardware, kernels=kernels), replicas
-
-
-def _build_updater(plan: Plan, hardware: "Hardware", replicas: "Replicas") -> "TensorFlowUpdater":
-    from word_rnn.nn.step import TensorFlowUpdater
-
     counts = expected_counts(plan.corpus.train)
-    return TensorFlowUpdater(plan.architecture, starting_weights(plan), plan.settings, counts, hardware, replicas)
+    return TensorFlowUpdater(plan.architecture, starting_weights(plan), settings, counts, hardware, replicas)
 
 
 def _add_steering(run: Run, plan: Plan, updater: "TensorFlowUpdater") -> deciding.KeepFallback:

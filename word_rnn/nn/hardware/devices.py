@@ -14,6 +14,8 @@ from word_rnn.messages import note, warn
 from word_rnn.nn.hardware import machine
 from word_rnn.nn.hardware.cluster import Cluster
 from word_rnn.nn.hardware.replicas import COMMUNICATION, Replicas
+from word_rnn.nn.kernels.cells import FAST_CELLS
+from word_rnn.nn.settings import StepSettings
 
 GPU_CURE = 'Run: pip install "tensorflow[and-cuda]", and check the driver with nvidia-smi. On Windows, use WSL2.'
 MIN_SHARD_ROWS = 8  # below this, a product spends its time reading the kernel
@@ -22,28 +24,31 @@ MIN_SHARD_ROWS = 8  # below this, a product spends its time reading the kernel
 @dataclass(frozen=True)
 class Hardware:
     kind: str  # "cpu" or "gpu"
-    name: str
+    description: str
     devices: list[str]
     precision: str
     shards: int  # parts of each device's rows that run side by side
-    kernels: str = "fast"
+    kernels: str
 
-    def describe(self) -> str:
-        return f"{self.kind} ({self.name})"
+    @property
+    def label(self) -> str:
+        return f"{self.description} in {self.precision}"
 
 
-def set_up(
-    device: str, precision: str, threads: int | None, gpu_mem: float | None, rows: int, cluster: Cluster
-) -> tuple[Hardware, Replicas]:
+def set_up(settings: StepSettings, cell: str, cluster: Cluster) -> tuple[Hardware, Replicas]:
     """Must run before TensorFlow's first operation, which fixes the devices and the threads."""
-    kind = choose_kind(device, gpu_mem)
-    cores = threads or machine.usable_cores()
+    rows = settings.batch_size
+    assert rows
+    kind = choose_kind(settings.device, settings.gpu_mem)
+    cores = settings.threads or machine.usable_cores()
     shards = share_cores(cores, rows // cluster.size) if kind == "cpu" else 1
     strategy = None
     if cluster.size > 1:
         note(f"Worker {cluster.index + 1} of {cluster.size}: waiting for the others.")
         strategy = tf.distribute.MultiWorkerMirroredStrategy(communication_options=COMMUNICATION)
-    hardware = describe_hardware(kind, precision, cores, shards)
+    kernels = settings.kernels if cell in FAST_CELLS else "plain"
+    precision = "float32" if kernels == "plain" else settings.precision
+    hardware = describe_hardware(kind, precision, cores, shards, kernels)
     replicas = Replicas(hardware.devices[:rows], cluster, strategy)
     if replicas.count > rows:
         raise WordRnnError(f"--batch_size {rows} leaves some of the {replicas.count} replicas no row. Raise it.")
@@ -100,7 +105,7 @@ def _busy_cores(cores: int, shards: int) -> int:
     return cores if cores >= 2 * shards else shards
 
 
-def describe_hardware(kind: str, precision: str, cores: int, shards: int) -> Hardware:
+def describe_hardware(kind: str, precision: str, cores: int, shards: int, kernels: str = "fast") -> Hardware:
     devices = [device.name for device in tf.config.list_logical_devices(kind.upper())]
     if kind == "gpu":
         details = [tf.config.experimental.get_device_details(gpu) for gpu in tf.config.get_visible_devices("GPU")]
@@ -115,7 +120,7 @@ def describe_hardware(kind: str, precision: str, cores: int, shards: int) -> Har
         precision = "bfloat16" if has_bfloat16 else "float32"
     elif precision == "bfloat16" and not has_bfloat16:
         warn("This device has no bfloat16 products, so they are emulated, slowly. --precision auto avoids that.")
-    return Hardware(kind, name, devices, precision, shards)
+    return Hardware(kind, f"{kind} ({name})", devices, precision, shards, kernels)
 
 
 def _nvidia_gpus() -> dict[str, float | None]:
