@@ -17,6 +17,7 @@ import torch
 import transformers
 
 import word_rnn
+from word_rnn.predictors.text_predictor import TextPredictor
 from word_rnn.store.loading import load_checkpoint
 
 SENTENCES_A_ROUND = 120
@@ -94,7 +95,7 @@ def measure_ours(judge: Judge, model: word_rnn.LanguageModel, rounds: int, **opt
 
 def main(save_dir: str, path: str, rounds: int) -> None:
     # All get the book as word_rnn reads it: without its licence, and with a paragraph a line.
-    reader = load_checkpoint(Path(save_dir))[0].model.reader
+    reader = TextPredictor(load_checkpoint(Path(save_dir))[0].model).reader
     book = reader.join(reader.file_tokens(path))
     judge = Judge(book)
     random.seed(0)

@@ -2,6 +2,7 @@
 
 import math
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 
@@ -61,7 +62,7 @@ class Architecture:
     def parameters(self) -> int:
         return sum(math.prod(shape) for shape in self.shapes().values())
 
-    def state_shape(self, rows: int) -> tuple[int, int, int, int]:
+    def state_shape(self, rows: Any) -> tuple[int, int, Any, int]:
         return (self.num_layers, self.cell.state_parts, rows, self.rnn_size)
 
     def shapes(self) -> dict[str, tuple[int, ...]]:

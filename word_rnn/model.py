@@ -1,12 +1,10 @@
 """What passes from training to use. It is all named NumPy arrays and JSON values."""
 
 from dataclasses import dataclass, field
-from functools import cached_property
 from typing import Any
 
 from word_rnn.architecture import Architecture, Arrays
 from word_rnn.sources.rules import ReadingRules
-from word_rnn.tokens.reader import Reader
 from word_rnn.tokens.tokenizers import Tokenizer
 from word_rnn.tokens.vocabulary import Vocabulary
 
@@ -36,7 +34,3 @@ class Model:
     mixture: dict[str, Any] = field(default_factory=dict)  # how the network is weighed against its helpers
     sampling: SamplingDefaults = SamplingDefaults()
     spells_unknown: bool = False  # by default, an unknown word's letters count in its score
-
-    @cached_property
-    def reader(self) -> Reader:
-        return Reader(self.rules, self.tokenizer, self.vocabulary)

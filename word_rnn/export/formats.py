@@ -66,14 +66,13 @@ def _write_vectors(model: Model, path: Path) -> None:
 
 def _description(model: Model) -> str:
     vocabulary = model.vocabulary
-    layers, parts, _, units = model.architecture.state_shape(1)
     return json.dumps(
         {
             "holds": "network",
             "tokenizer": model.tokenizer.name,
             "unknown_id": vocabulary.unknown_id if vocabulary.is_open else None,
             "line_end_id": vocabulary.line_end_id if vocabulary.is_open else None,
-            "state_shape": [layers, parts, None, units],
+            "state_shape": model.architecture.state_shape(rows=None),
             "words": vocabulary.words,
             "labels": list(_distinct_labels(vocabulary.words)),
         }

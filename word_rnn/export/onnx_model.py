@@ -64,9 +64,8 @@ def build_onnx(model: Model, description: str) -> onnx.ModelProto:
     graph.add("Concat", *layer_states, outputs=["next_state"], axis=0)
 
     describe = helper.make_tensor_value_info
-    layers, parts, _, units = architecture.state_shape(1)
-    state = describe("state", TensorProto.FLOAT, [layers, parts, "rows", units])
-    next_state = describe("next_state", TensorProto.FLOAT, [layers, parts, "rows", units])
+    state = describe("state", TensorProto.FLOAT, architecture.state_shape("rows"))
+    next_state = describe("next_state", TensorProto.FLOAT, architecture.state_shape("rows"))
     ids = describe("ids", TensorProto.INT64, ["rows", "time"])
     logprobs = describe("logprobs", TensorProto.FLOAT, ["rows", "time", architecture.vocab_size])
     result = helper.make_model(

@@ -23,10 +23,9 @@ def write_saved_model(model: Model, folder: Path) -> None:
         scores = logits(tf.transpose(features, [1, 0, 2]), weights["output_embedding"], weights["output_bias"])
         return {"logprobs": tf.nn.log_softmax(scores), "next_state": states[-1]}
 
-    layers, parts, _, units = model.architecture.state_shape(1)
     signature = [
         tf.TensorSpec([None, None], tf.int64, "ids"),
-        tf.TensorSpec([layers, parts, None, units], tf.float32, "state"),
+        tf.TensorSpec(model.architecture.state_shape(rows=None), tf.float32, "state"),
     ]
     module = tf.Module()
     module.weights = list(variables.values())

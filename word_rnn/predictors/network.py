@@ -35,6 +35,10 @@ class NetworkPredictor:
             return before
         return self.advance(before, Rows([np.array([self._line_end_id])]))
 
+    def mean_layers(self, state: PredictorState) -> np.ndarray:
+        """Over the state's rows, as `start` takes them: [layer, part, 1, unit]."""
+        return state["layers"].mean(0, np.float64)[:, :, None]
+
     def advance(self, state: PredictorState, rows: Rows) -> PredictorState:
         return self.read(state, rows)[1]
 

@@ -14,6 +14,7 @@ from word_rnn.predictors.predictor import Predictor, PredictorState, Rows, Score
 from word_rnn.predictors.recent import REMEMBERED
 from word_rnn.predictors.spelling import Spelling
 from word_rnn.sources.decoding import tidy
+from word_rnn.tokens.reader import Reader
 from word_rnn.tokens.tokenizers import surface
 
 # These bound the memory of one call to the predictor.
@@ -29,7 +30,7 @@ class TextPredictor:
         self.stored = model
         self.vocabulary = model.vocabulary
         self.tokenizer = model.tokenizer
-        self.reader = model.reader
+        self.reader = Reader(model.rules, model.tokenizer, model.vocabulary)
         self.layout = model.rules.layout
         self.sampling = model.sampling
         self.mix = available_mix(model, mix)
@@ -48,6 +49,11 @@ class TextPredictor:
     @cached_property
     def spelling(self) -> Spelling:
         return Spelling([surface(word) for word in self.vocabulary.words])
+
+    @cached_property
+    def white_space(self) -> dict[str, str]:
+        """The tokens that cannot be seen, by the names that they are shown with, such as <eos>."""
+        return {surface(token): token for token in self.vocabulary.words if token.isspace()}
 
     def remembered(self, tokens: int) -> int:
         """How many words a row keeps for the recent text's votes, once it has read so many."""

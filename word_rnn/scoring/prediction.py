@@ -3,7 +3,6 @@
 from collections import defaultdict
 from collections.abc import Iterable
 from dataclasses import dataclass
-from functools import lru_cache
 
 import numpy as np
 
@@ -14,7 +13,6 @@ from word_rnn.predictors.spacing import read_context, readings_of
 from word_rnn.predictors.text_predictor import TextPredictor
 from word_rnn.scoring.unknown import unknown_logprobs, warn_of_unknown
 from word_rnn.tokens.tokenizers import surface
-from word_rnn.tokens.vocabulary import Vocabulary
 
 
 @dataclass(frozen=True)
@@ -65,16 +63,11 @@ def rank_candidates(model: TextPredictor, context: str, candidates: Iterable[str
 
 def candidate_tokens(model: TextPredictor, candidate: str) -> list[str]:
     """White space can be given by the name that it has in the list of likeliest words, such as <eos>."""
-    if candidate in (named := _white_space_by_name(model.vocabulary)):
-        return [named[candidate]]
+    if candidate in model.white_space:
+        return [model.white_space[candidate]]
     if model.tokenizer.name == "chars":
         return model.reader.tokens(candidate)
     return model.reader.tokens(candidate.strip(" "))
-
-
-@lru_cache(maxsize=1)
-def _white_space_by_name(vocabulary: Vocabulary) -> dict[str, str]:
-    return {surface(token): token for token in vocabulary.words if token.isspace()}
 
 
 def _readings(model: TextPredictor, candidate: str) -> list[list[str]]:
@@ -82,7 +75,7 @@ def _readings(model: TextPredictor, candidate: str) -> list[list[str]]:
     tokens = candidate_tokens(model, candidate)
     if not tokens:
         raise WordRnnError(f"The candidate '{candidate}' is empty, as this model reads it. Give a word or a phrase.")
-    if model.tokenizer.name != "words" or candidate in _white_space_by_name(model.vocabulary):
+    if model.tokenizer.name != "words" or candidate in model.white_space:
         return [tokens]
     return readings_of(model, candidate, tokens)
 

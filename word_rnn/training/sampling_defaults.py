@@ -68,7 +68,7 @@ def opening_state(train: TokenStream, model: Model) -> list[Any]:
     lead_ins = Rows([train[np.arange(end - LEAD_IN, end) % len(train)] for end in chosen])
     network = NetworkPredictor(model)
     state = network.advance(select(network.start(), [0] * OPENINGS), lead_ins)
-    return state["layers"].mean(0, np.float64)[:, :, None].round(4).tolist()  # [layer, part, 1, unit]
+    return network.mean_layers(state).round(4).tolist()
 
 
 def _pairs(words: list[str], ids: np.ndarray, lines: np.ndarray, has_spacing: bool) -> list[dict[str, Any]]:

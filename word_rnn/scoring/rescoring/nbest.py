@@ -3,12 +3,11 @@
 import math
 import re
 from collections.abc import Iterator
-from itertools import chain
 from typing import NamedTuple
 
 from word_rnn.errors import WordRnnError
 from word_rnn.messages import note, one_line
-from word_rnn.sources.decoding import Source, read_line_batches
+from word_rnn.sources.decoding import Source, name_of, read_text, split_lines
 
 
 class Transcript(NamedTuple):
@@ -53,7 +52,7 @@ def _log_score(field: str, place: str) -> float:
 
 
 def _rows(path: Source, encoding: str | None, columns: tuple[str, ...]) -> Iterator[tuple[str, list[str]]]:
-    for number, line in enumerate(chain.from_iterable(read_line_batches(path, encoding)), 1):
+    for number, line in enumerate(split_lines(read_text(path, encoding), name_of(path)), 1):
         if not line.strip():
             continue
         place = f"{path}, line {number}"
