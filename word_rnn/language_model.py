@@ -27,7 +27,6 @@ from word_rnn.sources.decoding import Source, read_line_batches
 from word_rnn.sources.formats.records import read_table
 from word_rnn.store.checkpoint import Checkpoint
 from word_rnn.store.loading import load_checkpoint
-from word_rnn.tokens.lookalikes import known_spelling
 from word_rnn.use_settings import ScoreSettings, check
 
 _FEWEST_LINES_TO_WARN_OF = 10  # a loop that scores a few lines at a time should not warn on every turn
@@ -209,7 +208,7 @@ class LanguageModel:
         if splits is None or splits.valid is None:
             note("The run's validation text is not at hand, so the cache has default settings. --valid FILE fits them.")
             return CacheSettings()
-        words = [known_spelling(word, self._model.vocabulary) for word in splits.valid.text.words]
+        words = splits.valid.words_as_read_by(self._model.vocabulary)
         tokens = (words[index] for block in splits.valid.blocks() for index in block)
         return fit_cache(self._model.score_stream(islice(tokens, MAX_DEFAULT_HELD_OUT)))
 

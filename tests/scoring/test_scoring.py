@@ -37,7 +37,7 @@ def test_lines_score_the_same_in_any_order_and_batch(monkeypatch):
     chance = random.Random(0)
     lines = [" ".join(chance.choices(WORDS[2:], k=chance.randrange(30))) for _ in range(40)] + ["", "to " * 300]
     alone = [MODEL.score(line).logprob for line in lines]
-    monkeypatch.setattr(text_predictor, "LOGITS_AT_ONCE", 250)
+    monkeypatch.setattr(text_predictor, "ROWS_AT_ONCE", 16)
     monkeypatch.setattr(text_predictor, "TOKENS_AT_ONCE", 50)
     assert [score.logprob for score in MODEL.score(reversed(lines))] == pytest.approx(alone[::-1], rel=1e-5)
 

@@ -115,9 +115,14 @@ def _word_hashes(words: list[str]) -> np.ndarray:
 
 def _unknown_share(excerpt: Excerpt, vocabulary: Vocabulary) -> float:
     """Of the tokens other than line ends. A literal <unk> was put there on purpose, so it is not counted."""
-    counts = dict(zip(excerpt.text.words, excerpt.count_words().tolist(), strict=True))
-    unknown = TokenStream(excerpt, vocabulary).unknown_rate * len(excerpt) - counts.get(UNKNOWN, 0)
-    return float(unknown / max(1, len(excerpt) - counts.get(LINE_END, 0)))
+    words = excerpt.text.words
+    counts = excerpt.count_words()
+
+    def count(word: str) -> int:
+        return int(counts[words.index(word)]) if word in words else 0
+
+    unknown = TokenStream(excerpt, vocabulary).unknown_rate * len(excerpt) - count(UNKNOWN)
+    return unknown / max(1, len(excerpt) - count(LINE_END))
 
 
 def _cure_for_unknown_words(splits: Splits, vocabulary: Vocabulary) -> str:

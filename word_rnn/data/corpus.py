@@ -38,6 +38,11 @@ class Excerpt:
         for start, stop in self.spans:
             yield from self.text.blocks(start, stop)
 
+    def words_as_read_by(self, vocabulary: Vocabulary) -> list[str]:
+        """The text's different words as a Reader gives them, so that `eval` agrees with the figures of training."""
+        words = self.text.words
+        return [known_spelling(word, vocabulary) for word in words] if self.text.is_cleaned else words
+
     def count_words(self) -> np.ndarray:
         counts = np.zeros(len(self.text.words), np.int64)
         for block in self.blocks():
@@ -53,10 +58,7 @@ class TokenStream:
         self.vocabulary = vocabulary
         self.known_words = known_words
         self._ids = excerpt.text.mapped()
-        words = excerpt.text.words
-        if excerpt.text.is_cleaned:  # as a Reader would, so that `eval` agrees with the figures of training
-            words = [known_spelling(word, vocabulary) for word in words]
-        self._to_vocabulary = vocabulary.encode(words)
+        self._to_vocabulary = vocabulary.encode(excerpt.words_as_read_by(vocabulary))
         self._ends = np.cumsum([stop - start for start, stop in excerpt.spans])
         self._skipped = np.array([stop for _, stop in excerpt.spans]) - self._ends  # of the file, before each span
         counts = excerpt.count_words()

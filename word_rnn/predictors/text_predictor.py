@@ -20,6 +20,7 @@ from word_rnn.tokens.tokenizers import surface
 # These bound the memory of one call to the predictor.
 LOGITS_AT_ONCE = 8_000_000
 REMEMBERED_AT_ONCE = 64_000
+ROWS_AT_ONCE = 512
 TOKENS_AT_ONCE = 4096
 VOTES_AT_ONCE = 1_000_000
 STREAM_TOKENS_AT_ONCE = 512
@@ -95,7 +96,7 @@ class TextPredictor:
         longest_first = sorted(range(len(sequences)), key=lambda index: -len(sequences[index]))
         while longest_first:
             longest = len(sequences[longest_first[0]])
-            group = longest_first[: self.rows_at_once(longest)]
+            group = longest_first[: min(ROWS_AT_ONCE, self.rows_at_once(longest))]
             del longest_first[: len(group)]
             tokens_at_once = min(TOKENS_AT_ONCE, VOTES_AT_ONCE // max(1, self.remembered(longest)))
             if with_entropy:
@@ -115,4 +116,5 @@ class TextPredictor:
 
 
 def in_stretches(ids: np.ndarray) -> Iterator[Rows]:
-    return (Rows([np.array(stretch, ids.dtype)]) for stretch in batched(ids, STREAM_TOKENS_AT_ONCE))
+    for start in range(0, len(ids), STREAM_TOKENS_AT_ONCE):
+        yield Rows([ids[start : start + STREAM_TOKENS_AT_ONCE]])

@@ -93,8 +93,8 @@ def banned(model: TextPredictor, phrases: Sequence[str]) -> list[Filter]:
 def never_finish(phrase: list[set[int]], logprobs: np.ndarray, draft: Draft) -> None:
     """`phrase` has the spellings of each of its tokens. The last may not follow the others."""
     *start, last = phrase
-    before = list(draft.recent)[-len(start) :]
-    if len(before) == len(start) and all(word in spellings for word, spellings in zip(before, start, strict=True)):
+    latest_first = zip(reversed(draft.recent), reversed(start), strict=False)
+    if len(draft.recent) >= len(start) and all(word in spellings for word, spellings in latest_first):
         _forbid(logprobs, list(last))
 
 

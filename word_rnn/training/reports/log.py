@@ -17,6 +17,8 @@ SECONDS_BETWEEN_PLOTS = 60
 _PLOTS = {"cost": ("loss.png", "cost (nats a token)"), "accuracy": ("accuracy.png", "share of next words guessed")}
 _CURVES = {"": ("training", "-"), "valid_": ("validation", "o-"), "train_": ("whole training text", "s--")}
 
+Curves = dict[str, dict[float, float]]  # each figure's value by epoch
+
 
 class Recorder(Extension):
     """The base of extensions that record every report: before the first step, after any step, or at the end."""
@@ -81,21 +83,30 @@ class DrawPlots(Recorder):
 
     def draw(self, run: Run) -> None:
         self.drawn_at = run.progress.elapsed_time
+        curves = read_curves(self.folder, run.progress.step)
         for key, (file_name, _) in _PLOTS.items():
             with replacing(self.folder / file_name) as draft:
-                draft.write_bytes(plot(self.folder, key, run.progress.step))
+                draft.write_bytes(plot(curves, key))
 
 
-def plot(folder: Path, key: str, last_step: int) -> bytes:
-    """The curves of "cost" or "accuracy" in a run's log, as a PNG."""
+def read_curves(folder: Path, last_step: int) -> Curves:
+    curves: Curves = {prefix + key: {} for prefix in _CURVES for key in _PLOTS}
+    for entry in read_log(folder, last_step):
+        for name, curve in curves.items():
+            if entry.get(name) is not None:
+                curve[entry["epoch"]] = entry[name]
+    return curves
+
+
+def plot(curves: Curves, key: str) -> bytes:
+    """The curves of "cost" or "accuracy", as a PNG."""
     from matplotlib.figure import Figure  # not pyplot, which needs a screen or a global setting
 
     figure = Figure(figsize=(7, 4))
     figure.subplots_adjust(left=0.1, bottom=0.12, right=0.97, top=0.96)
     axes = figure.add_subplot(xlabel="epoch", ylabel=_PLOTS[key][1])
-    entries = list(read_log(folder, last_step))
     for prefix, (name, style) in _CURVES.items():
-        if curve := {entry["epoch"]: entry[prefix + key] for entry in entries if entry.get(prefix + key) is not None}:
+        if curve := curves[prefix + key]:
             axes.plot(list(curve), list(curve.values()), style, label=name, markersize=4)
     axes.grid(alpha=0.3)
     if axes.lines:

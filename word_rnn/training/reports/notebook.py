@@ -8,7 +8,7 @@ from pathlib import Path
 
 from word_rnn.loop.run import Run
 from word_rnn.training.reports.console import Paced
-from word_rnn.training.reports.log import plot
+from word_rnn.training.reports.log import plot, read_curves
 
 SECONDS_BETWEEN_CURVES = 5  # drawing one takes as long as several steps
 
@@ -49,7 +49,7 @@ class ShowInNotebook(Paced):
         self._bar.update(_bar(run.budget.share_used(run.progress), status), raw=True)
 
     def _picture(self, run: Run) -> dict[str, str]:
-        picture = plot(self._folder, "cost", run.progress.step)
+        picture = plot(read_curves(self._folder, run.progress.step), "cost")
         return {"image/png": base64.b64encode(picture).decode(), "text/plain": "The cost by epoch"}
 
 
