@@ -4,7 +4,7 @@ BIN := .venv/bin
 .PHONY: demo test
 
 demo: .venv/installed
-	$(BIN)/python train.py --max_minutes 1
+	$(BIN)/python train.py --base english --max_minutes 1
 	$(BIN)/python sample.py
 
 test: .venv/installed-dev

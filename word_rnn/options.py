@@ -1,6 +1,7 @@
 """Declares a setting once, with its help and its check. Flags, Python arguments and saved settings derive from it."""
 
 import difflib
+import inspect
 import math
 import numbers
 import os
@@ -11,6 +12,8 @@ from functools import cache
 from typing import Any
 
 from word_rnn.errors import WordRnnError
+
+Function = typing.TypeVar("Function")
 
 
 class Heading(str):
@@ -110,6 +113,17 @@ def options_of(settings: type) -> dict[str, Option]:
         details = {**declared.metadata, "flags": declared.metadata["flags"] or (f"--{name}",)}
         options[name] = Option(name, kind, optional, declared.default, group=groups[name], **details)
     return options
+
+
+def lists_options(settings: type) -> Callable[[Function], Function]:
+    """For a function that takes `**options`: adds them to what `help` shows."""
+
+    def with_options(function: Function) -> Function:
+        lines = [f"{name}={each.default!r}: {each.help}" for name, each in options_of(settings).items()]
+        function.__doc__ = "\n".join([inspect.getdoc(function) or "", "", *lines])
+        return function
+
+    return with_options
 
 
 def checked_values(settings: type, values: Mapping[str, Any]) -> dict[str, Any]:

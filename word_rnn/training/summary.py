@@ -1,8 +1,6 @@
-"""The lines that open and close a run, and `summary.json`."""
+"""The lines that open a run, and `summary.json`."""
 
 import json
-import shlex
-import sys
 import time
 from dataclasses import asdict
 from pathlib import Path
@@ -13,12 +11,11 @@ from word_rnn.data.checks import warnings_about
 from word_rnn.data.english import is_english
 from word_rnn.data.preparing import preview
 from word_rnn.files import replacing
-from word_rnn.loop.run import INTERRUPTED, Run
+from word_rnn.loop.run import Run
 from word_rnn.messages import note, warn
 from word_rnn.store.checkpoint import PERPLEXITIES
 from word_rnn.store.save_folder import SaveFolder
 from word_rnn.training.plan import Plan
-from word_rnn.training.reports.console import duration
 from word_rnn.training.resume import describe_source
 
 if TYPE_CHECKING:
@@ -114,46 +111,3 @@ def summarize(plan: Plan, run: Run, hardware: "Hardware", origin: float) -> dict
         "profile": dict(run.profile.seconds),
         "functions": {name: asdict(times) for name, times in run.updater.times.items()},
     }
-
-
-def print_closing(plan: Plan, run: Run, summary: dict[str, Any]) -> None:
-    if plan.settings.profile:
-        note(run.profile.table())
-        note(f"\n{'Function':<12}{'Compile':>10}{'Calls':>10}{'Seconds':>10}")
-        for name, spent in summary["functions"].items():
-            note(f"{name:<12}{spent['compile_seconds']:10.2f}{spent['calls']:10,}{spent['call_seconds']:10.2f}")
-    done = f"{summary['steps']:,} steps, {round(summary['epochs'], 2):g} epochs"
-    note(f"Stopped ({summary['stop_reason']}) after {done} and {duration(summary['seconds'])}.")
-    if speed := summary["words_per_second"]:
-        note(
-            f"Speed: {speed:,.0f} words a second, {1000 * run.step_words / speed:.1f} ms a step, "
-            f"{speed * 86400 / 1e6:,.0f} million words a day."
-        )
-    if summary["best_step"] == 0:
-        note("No validation has beaten the starting weights, so those are the ones in use, with this text's words.")
-    at_step = "" if summary["best_step"] is None else f", at step {summary['best_step']:,}"
-    if figures := _describe_perplexities(summary, "valid", plan.settings.mix):
-        note(f"{'Best validation' if at_step else 'Validation'} perplexity: {figures}{at_step}.")
-    if figures := _describe_perplexities(summary, "test", plan.settings.mix):
-        note(f"Test perplexity: {figures}.")
-    if summary["checkpoint"]:
-        note(f"Model: {summary['checkpoint']}. Logs: {summary['log_dir']}.")
-    if summary["stop_reason"] == INTERRUPTED and summary["checkpoint"]:
-        note(f"To continue: {_resume_command(plan.settings.save_dir)}")
-
-
-def _describe_perplexities(summary: dict[str, Any], text: str, mix: str) -> str:
-    """Each is named, so that none is taken for another."""
-    names = {"": "mixture", "network_": "network alone", "ngram_": "counts alone"}
-    if mix == "network":
-        names = {"": "network"}
-    values = {name: summary[f"{prefix}{text}_perplexity"] for prefix, name in names.items()}
-    return ", ".join(f"{value:.2f} ({name})" for name, value in values.items() if value)
-
-
-def _resume_command(save_dir: str) -> str:
-    def quoted(path: str) -> str:  # cmd.exe takes single quotes as part of the name
-        return f'"{Path(path)}"' if sys.platform == "win32" else shlex.quote(path)
-
-    program = f"python {quoted(sys.argv[0])}" if Path(sys.argv[0]).name == "train.py" else "word-rnn train"
-    return f"{program} --resume --save_dir {quoted(save_dir)}"

@@ -20,13 +20,14 @@ from word_rnn.loop.triggers import Trigger, any_of, every, on_new_best
 from word_rnn.messages import note
 from word_rnn.nn.hardware.cluster import Cluster, read_cluster
 from word_rnn.nn.hardware.machine import return_freed_memory
-from word_rnn.options import checked_values
+from word_rnn.options import checked_values, lists_options
 from word_rnn.predictors.fitting import MAX_TOKENS_BY_LINE
 from word_rnn.sources.decoding import Source
 from word_rnn.startup import import_tensorflow
 from word_rnn.store.checkpoint import Record
 from word_rnn.store.save_folder import SaveFolder, require_writable
 from word_rnn.training import recipe, resume, saving, summary
+from word_rnn.training.closing import print_closing
 from word_rnn.training.finishing import finish_model
 from word_rnn.training.initial_weights import starting_weights
 from word_rnn.training.plan import Plan, make_plan
@@ -43,6 +44,7 @@ FITTING_EFFORT = 2.5
 TOKENS_BEFORE_TRAINING = 500  # of each text, for the figures at step 0
 
 
+@lists_options(TrainSettings)
 def train(
     data_dir: Source | None = None,
     *,
@@ -51,7 +53,7 @@ def train(
     statistics: Mapping[str, Statistic] | None = None,
     **options: Any,
 ) -> dict[str, Any]:
-    """Trains a model and returns the run's summary. The options are the flags of `word-rnn train`.
+    """Trains a model and returns the run's summary. The options, listed below, are the flags of `word-rnn train`.
 
     `texts` is text from memory, in place of `data_dir`: each string is an item, and a single one a document.
     `extensions` join the loop. `statistics` are more figures for `param_stats` to report, by name.
@@ -122,7 +124,7 @@ def train(
             finally:
                 # 6. Report on the model that the folder really holds.
                 result = summary.write(summary.summarize(plan, run, updater.hardware, origin), folder, log_folder)
-            summary.print_closing(plan, run, result)
+            print_closing(plan, run, result)
     if run.progress.stop_reason == DIVERGED:
         clip = "" if plan.settings.grad_clip else ", and with --grad_clip 1"
         raise WordRnnError(

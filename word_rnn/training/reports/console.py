@@ -31,6 +31,10 @@ def duration(seconds: float) -> str:
     return str(timedelta(seconds=round(min(seconds, 1e12))))
 
 
+def epochs(count: float) -> str:
+    return "1 epoch" if round(count, 2) == 1 else f"{round(count, 2):g} epochs"
+
+
 def _measured_on(run: Run) -> str:
     """Step 0 of a new model is only glanced at, so that training starts soon."""
     return "on all of the validation text" if run.progress.best_step == 0 else "on the first few hundred tokens"
@@ -83,7 +87,7 @@ class PrintLines(Paced):
         if parts or run.progress.position == 0:
             parts += [f"{label} {report[key]:.2f}" for key, label in _EXTRA_FIGURES.items() if key in report]
             parts += [f"rate {report['learning_rate']:.2g}", self.pace(run, report["words_per_second"])]
-            note(f"epoch {round(report['epoch'], 2):g}: {', '.join(parts)}")
+            note(f"after {epochs(report['epoch'])}: {', '.join(parts)}")
 
 
 class PrintTable(Paced):
@@ -97,6 +101,7 @@ class PrintTable(Paced):
         self._epoch_bar = self._bars.add_task("epoch", total=1, status="")
 
     def before_training(self, run: Run) -> None:
+        note("val. is held-out text, ppl is perplexity (lower is better), and * marks the best so far.")
         note(_row(title for title, _ in _COLUMNS.values()))
         self._bars.start()
         self._bars.console.show_cursor(True)  # a second Ctrl-C exits with no chance to bring it back
