@@ -6,7 +6,6 @@ from pathlib import Path
 from word_rnn.predictors.mixture import WORD_COUNTS
 from word_rnn.store.loading import load_checkpoint
 from word_rnn.store.sharing import write_for_use
-from word_rnn.training.sampling_defaults import FLUENT_STYLE
 
 
 def pack(save_dir: Path, output: Path) -> None:
@@ -16,7 +15,6 @@ def pack(save_dir: Path, output: Path) -> None:
         trained,
         facts={WORD_COUNTS: trained.facts[WORD_COUNTS]},  # without the fingerprints of its sentences
         rules=replace(trained.rules, layout="prose", unwrap="where wrapped"),  # as it will mostly be given
-        sampling=replace(trained.sampling, style=FLUENT_STYLE),
     )
     record = replace(checkpoint.record, settings=checkpoint.record.settings | {"base": "english"})
     output.unlink(missing_ok=True)

@@ -12,9 +12,11 @@ from word_rnn.data.corpus import MAX_DEFAULT_HELD_OUT
 from word_rnn.data.preparing import reread
 from word_rnn.errors import WordRnnError
 from word_rnn.messages import note
+from word_rnn.options import lists_options
 from word_rnn.predictors.neural_cache import CacheSettings, fit_cache
 from word_rnn.predictors.text_predictor import TextPredictor
 from word_rnn.sampling.request import Request, Sample
+from word_rnn.sampling.settings import SampleSettings
 from word_rnn.scoring.evaluation import Evaluation, evaluate_stream
 from word_rnn.scoring.lines import LineScore, Scorer
 from word_rnn.scoring.prediction import Neighbor, Prediction, likeliest_words, nearest_words, rank_candidates
@@ -60,6 +62,7 @@ class LanguageModel:
 
     # Writing
 
+    @lists_options(SampleSettings)
     def generate(self, prime: str = "", n: int | None = None, **options: Any) -> str:
         """The prime and its continuation. The options are the flags of `word-rnn sample`."""
         return Request(self._model, {"prime": prime, "n": n, **options}).one_text()
@@ -77,7 +80,7 @@ class LanguageModel:
         from word_rnn.play.server import serve
 
         check(port=port)
-        serve(self, port)
+        serve(self, self._model.reader, port)
 
     # Scoring
 
@@ -152,14 +155,21 @@ class LanguageModel:
     # Single words
 
     def predict(
-        self, context: str = "", top: int = 10, candidates: Iterable[str] | None = None, unknown: str | None = None
+        self,
+        context: str = "",
+        top: int = 10,
+        candidates: Iterable[str] | None = None,
+        unknown: str | None = None,
+        complete: bool = False,
     ) -> list[Prediction]:
-        """The `top` likeliest next words, or all the candidates, likeliest first."""
+        """The `top` likeliest next words, or all the candidates, likeliest first. `complete` finishes a last word."""
         _checked_text(context, "The context")
         rule = unknown_rule(self._model, unknown, EQUAL_SHARE)
         if candidates is None:
-            check(top=top)
-            return likeliest_words(self._model, context, top)
+            check(top=top, complete=complete)
+            return likeliest_words(self._model, context, top, complete)
+        if complete:
+            raise WordRnnError("--complete and --candidates each choose the words to rank. Give only one of them.")
         given = [candidates] if isinstance(candidates, str) else candidates
         phrases = [_checked_text(phrase, f"Item {index} of the candidates") for index, phrase in enumerate(given)]
         return rank_candidates(self._model, context, phrases, rule)

@@ -37,6 +37,11 @@ def warn(message: str) -> None:
     note(f"warning: {message}")
 
 
+def note_unknown(words: list[str]) -> None:
+    if words:
+        note(f"Not in the vocabulary, so read as unknown: {', '.join(words)}")
+
+
 @contextmanager
 def held_notes() -> Iterator[list[str]]:
     """Within it, this thread's notes and warnings go to a list instead of stderr."""

@@ -13,8 +13,7 @@ from word_rnn.tokens.vocabulary import Vocabulary
 class SamplingDefaults:
     """How a model writes when no flag says."""
 
-    style: dict[str, Any] = field(default_factory=dict)  # the rules that it draws by
-    ends_whole: bool = False  # a sample ends with a sentence, a line or an item, and not after so many tokens
+    is_plain: bool = True  # it draws as the original did: 200 tokens, each just by its probability
     full_stops: bool = True  # without them, as in speech transcripts, each line is a sentence
     # Quotes and brackets. Each has the ids that `open` it and that `close` it, and whether the last may stand `alone`.
     pairs: list[dict[str, Any]] = field(default_factory=list)

@@ -38,6 +38,7 @@ class UseSettings(ScoreSettings):
     valid: str | None = option(None, "text to fit the cache on; without it, the run's validation text", value="FILE")
     top: int = option(10, "words to list", at_least(1))
     candidates: tuple[str, ...] | None = option(None, "rank these words or phrases instead")
+    complete: bool = option(False, "the last word is unfinished: list the words that begin so")
     lm_weight: float | None = option(
         None, "the weight of our log probability; without it 1, or tuned", between(0, MAX_WEIGHT)
     )

@@ -69,7 +69,7 @@ def test_oversized_requests_are_refused(client):
 
 @pytest.mark.parametrize("temperature", [-1, 99, None])
 def test_a_temperature_typed_beside_the_slider_may_be_anything(client, temperature):
-    answer = client.post("gradio_api/run/draw", json={"data": ["the", False, temperature]})
+    answer = client.post("gradio_api/run/draw", json={"data": ["the", "", False, temperature]})
     samples, remarks = answer.json()["data"]
     assert ("--temperature must be at least 0" in remarks) == (temperature == -1)
     assert ("<b>the</b>" in str(samples)) == (temperature != -1)
@@ -112,14 +112,8 @@ def test_writing_sampling_and_colours_in_a_browser(folder, server):
         assert read("#colours span", "title") == [f"{word.surprisal:.1f} bits" for word in expected]
         assert read("#colours .unknown") == ["<b>new</b>"]
 
-        offered = [button.get_attribute("data-word") for button in find("#words button")]
-        assert offered == [prediction.word for prediction in model.predict(typed)]
-        find("#words button")[offered.index(MARKUP[4])].click()
-        wait_for(lambda: written() == f"{typed} {MARKUP[4]}", 30)
-        find("#undo")[0].click()
-        wait_for(lambda: written() == typed, 30)
-        find("#sentence")[0].click()
-        wait_for(lambda: written().startswith(typed) and written() != typed, 30)
+        offered = [prediction.word for prediction in model.predict(typed)]
+        wait_for(lambda: [button.get_attribute("data-word") for button in find("#words button")] == offered, 30)
 
         first_samples = read("#samples p")
         find("#draw")[0].click()
@@ -130,12 +124,10 @@ def test_writing_sampling_and_colours_in_a_browser(folder, server):
         greedy = model.generate(MARKUP[0], sentences=1, temperature=0).rstrip()
         wait_for(lambda: set(read("#samples p")) == {greedy}, 30)
 
-        browser.execute_script("arguments[0].value = 'the '.repeat(1300)", box)
-        box.send_keys("x")
-        wait_for(lambda: any("up to 5,000 characters" in remark for remark in read(".remarks p")), 30)
-        assert find(".remarks p")[-1].is_displayed()
-
         assert browser.title == "word-rnn" and not find(":is(#words, #colours, #samples) :is(img, i, u)")
+        find("#contains :is(input, textarea)")[0].send_keys("AMP", Keys.ENTER)
+        wait_for(lambda: "does not know 'AMP'" in str(read(".remarks p")) and not find("#samples p"), 30)
+
         screenshot(browser, "play_wide")
         browser.execute_cdp_cmd(
             "Emulation.setDeviceMetricsOverride",

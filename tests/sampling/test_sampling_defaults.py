@@ -1,54 +1,19 @@
 """What a new model writes when it is given no flags, and the flags that shape a sample."""
 
-import functools
-import random
 import re
 from dataclasses import replace
 from pathlib import Path
 
 import pytest
 
-from tests.helpers import as_language_model, mixed_model, play, random_checkpoint, save
+from tests.helpers import as_language_model, mixed_model, random_checkpoint, save
+from tests.sampling.models import NAMES, model, stored, story, texts
 from word_rnn import WordRnnError
-
-NAMES = ["anna", "ben", "carla", "dan", "elsa", "finn", "greta", "hans", "ida", "jon"]
-
-
-def story(opening="“", closing="”"):
-    chance = random.Random(0)
-
-    def clause():
-        who = chance.choice(["Mr. Fox", "The king", "A well-known fool", "Nell", "The King"])
-        what = chance.choice(["boat", "lamp (the old one)", "door", "coat", "horse"])
-        return f"{who} {chance.choice(['saw', 'sold', 'lost', 'hid'])} the {chance.choice(['red', 'wet'])} {what}"
-
-    def sentence():
-        speech = f"{opening}{clause()}. {clause()}!{closing}"
-        return chance.choice([f"{clause()}.", f"{clause()}.", speech, f"{speech} cried she."])
-
-    return "".join(" ".join(sentence() for _ in range(chance.randint(1, 4))) + "\n\n" for _ in range(150))
-
-
-@functools.cache
-def stored(kind="story", *marks):
-    if kind == "names":
-        return mixed_model("\n".join(NAMES * 300), tokenizer="chars", layout="items")[0]
-    if kind == "play":
-        return mixed_model(play(), layout="lines")[0]
-    return mixed_model(story(*marks))[0]
-
-
-def model(*kind):
-    return as_language_model(stored(*kind))
-
-
-def texts(*kind, prime="", **options):
-    return [sample.text for sample in model(*kind).samples(prime, **{"count": 12, "seed": 0} | options)]
 
 
 def count_sentences(text):
     """An untrained network can end a line or a quotation with "Mr.", and that ends its sentence too."""
-    return len(re.findall(r"[.!]”?(?=\s*[A-Z“]|\Z)", text.replace("Mr. ", "Mr ")))
+    return len(re.findall(r"[.!]”?(?=\s*[A-Z“(]|\Z)", text.replace("Mr. ", "Mr ")))
 
 
 @pytest.mark.parametrize("marks", ["“”", "„“", "»«", '""'])
@@ -92,7 +57,7 @@ def test_n_and_lines_keep_their_meaning():
 
 
 def test_a_given_temperature_has_none_of_the_defaults_on_top():
-    bare = as_language_model(replace(stored(), sampling=replace(stored().sampling, style={})))
+    bare = as_language_model(replace(stored(), sampling=replace(stored().sampling, is_plain=True)))
     plain = model().generate(n=60, seed=1, temperature=1)
     assert plain == bare.generate(n=60, seed=1) != model().generate(n=60, seed=1)
 

@@ -23,7 +23,8 @@ _SECOND_FLAGS = (
     *("--sentences", "--stop", "--min_chars", "--max_chars", "--unique", "--ban", "--no_echo"),
     *("--unknown", "--context", "--order", "--against", "--per_written_word", "--no_line_end"),
 )
-_RELEASE_OF_FLAG = dict.fromkeys(_SECOND_FLAGS, 2) | {"--base": 3, "--kernels": 3}
+_THIRD_FLAGS = ("--base", "--kernels", "--contains", "--ends_with", "--complete")
+_RELEASE_OF_FLAG = dict.fromkeys(_SECOND_FLAGS, 2) | dict.fromkeys(_THIRD_FLAGS, 3)
 
 
 class Parser(argparse.ArgumentParser):

@@ -7,7 +7,7 @@ import sys
 from collections.abc import Iterable, Mapping
 from typing import Any
 
-from word_rnn.messages import note, one_line, printable
+from word_rnn.messages import one_line, printable
 
 # A spreadsheet runs a cell that starts with one of these signs. Text that only looks like that is left as it is.
 _FORMULA_START = re.compile(r"\s*[=+\-@]")
@@ -36,11 +36,6 @@ def print_fields(fields: Mapping[str, Any]) -> None:
     width = max(map(len, fields)) + 2
     for name, value in fields.items():
         print(f"{name:<{width}}{_cell(value)}")
-
-
-def note_unknown(words: list[str]) -> None:
-    if words:
-        note(f"Not in the vocabulary, so read as unknown: {', '.join(words)}")
 
 
 def _table_cell(value: Any) -> str:

@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from word_rnn.cli.parsing import Parser, typed_text
-from word_rnn.cli.printing import note_unknown, print_json, print_text
+from word_rnn.cli.printing import print_json, print_text
 from word_rnn.errors import WordRnnError
 from word_rnn.messages import held_notes, note
 from word_rnn.predictors.text_predictor import TextPredictor
@@ -18,13 +18,10 @@ from word_rnn.store.loading import load_checkpoint
 EXAMPLES = {
     "word-rnn sample": "about 200 tokens of the model's best",
     'word-rnn sample "It was" --sentences 3': "continue a text",
+    "word-rnn sample --contains letter": "say this word",
     "word-rnn sample -c 50 --unique": "fifty new names or items",
 }
 MAIN_FLAGS = ("--save_dir", "--base", "--sentences", "--lines", "--count", "--temperature", "--seed")
-LINE_END_HINT = (
-    "The prime holds a backslash and an n, not a line end. "
-    "Type one as $'ROMEO:\\n' in bash or zsh, or as \"ROMEO:`n\" in PowerShell."
-)
 
 
 def add_arguments(parser: Parser) -> None:
@@ -43,19 +40,15 @@ def run(text: str | None, save_dir: str, mix: str, json: bool, quiet: bool, **op
     settings = sample_settings(options)
     with held_notes() if quiet else nullcontext():
         model = TextPredictor(load_checkpoint(Path(save_dir))[0].model, mix)
-        _remark_on_prime(model, settings.prime)
+        request = Request(model, options)
+        warn_of_unknown(model.vocabulary, request.prime_tokens)
         if settings.count == 1 and not json and settings.corpus is None:
-            _print_as_made(Request(model, options).stream())
+            with held_notes() as notes:  # until the last line is whole
+                _print_as_made(request.stream())
+            for late in notes:
+                note(late)
         else:
-            _print_all(Request(model, options).samples(), json, has_lines=model.vocabulary.is_open)
-
-
-def _remark_on_prime(model: TextPredictor, prime: str) -> None:
-    tokens = model.context_tokens(prime)
-    note_unknown(model.unknown_words(tokens))
-    warn_of_unknown(model.vocabulary, tokens)
-    if "\\n" in prime and "\\" not in model.vocabulary.ids:
-        note(LINE_END_HINT)
+            _print_all(request.samples(), json, has_lines=model.vocabulary.is_open)
 
 
 def _print_as_made(pieces: Iterable[str]) -> None:

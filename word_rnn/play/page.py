@@ -1,113 +1,91 @@
-"""The page's layout, and what each control does."""
+"""The page's layout, and what the server answers. The text is the browser's alone: see `writing.js`."""
 
 from collections.abc import Callable
-from functools import wraps
 from importlib.resources import files
 from typing import Any
 
 import gradio as gr
+from gradio.events import api
 
 from word_rnn.errors import WordRnnError
 from word_rnn.language_model import LanguageModel
 from word_rnn.messages import held_notes
 from word_rnn.play import views
+from word_rnn.tokens.reader import Reader
 
 # The reader's own fonts, so that none is fetched.
 THEME = gr.themes.Base(
     primary_hue="orange", neutral_hue="stone", font=["system-ui", "sans-serif"], font_mono=["monospace"]
 )
-STYLE = (files("word_rnn.play") / "page.css").read_text("utf-8")
-
-_REPORT_CLICKED_WORD = """
-element.addEventListener("click", event => {
-    const button = event.target.closest("button");
-    if (button) trigger("select", {word: button.dataset.word});
-});
-"""
-_AT_ONCE: dict[str, Any] = {"queue": False, "show_progress": "hidden"}  # one person, and answers that take a moment
+STYLE, _WRITING_HTML, _WRITING_SCRIPT = (
+    (files("word_rnn.play") / name).read_text("utf-8") for name in ("page.css", "writing.html", "writing.js")
+)
+# The start of a text is enough for the server to say that it is too long, and keeps a request within its limit.
+_SHORTENED = f"(...values) => values.map(value => value?.slice?.(0, {2 * views.MAX_CHARACTERS + 1}) ?? value)"
 
 
-def make_page(model: LanguageModel) -> gr.Blocks:
+def make_page(model: LanguageModel, reader: Reader) -> gr.Blocks:
     with gr.Blocks(title="word-rnn", analytics_enabled=False) as page:
         gr.HTML("<h1>word-rnn</h1><p>Write with your model, and see what it expects.</p>", elem_id="heading")
         with gr.Row(elem_id="columns"):
             with gr.Column(scale=3, min_width=300):
-                _add_writing(model)
+                _add_writing(model, reader)
             with gr.Column(scale=2, min_width=300):
-                _add_sampling(model)
+                _add_sampling(model, page)
     return page
 
 
-def _add_writing(model: LanguageModel) -> None:
+def _add_writing(model: LanguageModel, reader: Reader) -> None:
     def describe(text: str) -> tuple[str, str]:
-        return views.next_words(model, text), views.coloured(model, text)
+        return _with_remarks(lambda: views.next_words(model, reader, text))
 
-    def take_word(text: str, clicked: gr.EventData) -> tuple[str, str]:
-        return views.with_word(model, text, clicked.word), text
+    def colour(text: str) -> tuple[str, str]:
+        return _with_remarks(lambda: views.coloured(model, reader, text))
 
-    def take_sentence(text: str) -> tuple[str, str]:
-        return views.with_sentence(model, text), text
+    def continue_text(text: str) -> tuple[str, str]:
+        return _with_remarks(lambda: views.next_sentence(model, text))
 
-    def undo(text: str, earlier: str) -> tuple[str, str]:
-        return earlier, text
-
-    example = views.example(model)
-    with held_notes():
-        first_words, first_colours = describe(example)
-
-    gr.HTML("<h2>Write <small>type, or click a likely next word</small></h2>")
-    text = gr.Textbox(example, label="Your text", lines=4, max_lines=12, container=False, elem_id="text")
-    earlier = gr.Textbox(example, visible=False)  # the text before the model last added to it
-    words = gr.HTML(first_words, js_on_load=_REPORT_CLICKED_WORD, apply_default_css=False, elem_id="words")
-    with gr.Row():
-        sentence_button = gr.Button("Write a sentence", variant="primary", size="md", scale=2, elem_id="sentence")
-        undo_button = gr.Button("Undo", size="md", min_width=80, elem_id="undo")
-    remarks = gr.HTML(apply_default_css=False, elem_classes="remarks")
-    gr.HTML("<h2>Surprisal <small>of each word</small></h2>")
-    colours = gr.HTML(first_colours, apply_default_css=False, elem_id="colours")
-    gr.HTML(views.legend(), apply_default_css=False, elem_id="legend")
-    text_remarks = gr.HTML(apply_default_css=False, elem_classes="remarks")
-
-    text.change(_noting(describe, 2), text, [words, colours, text_remarks], trigger_mode="always_last", **_AT_ONCE)
-    words.select(_noting(take_word, 2), text, [text, earlier, remarks], **_AT_ONCE)
-    sentence_button.click(_noting(take_sentence, 2), text, [text, earlier, remarks], **_AT_ONCE)
-    undo_button.click(undo, [text, earlier], [text, earlier], **_AT_ONCE)
+    markup = _WRITING_HTML.format(example=views.example(model), legend=views.legend())
+    gr.HTML(markup, js_on_load=f"const shortened = {_SHORTENED};\n{_WRITING_SCRIPT}", apply_default_css=False)
+    for answer in (describe, colour, continue_text):
+        api(answer, queue=False)
 
 
-def _add_sampling(model: LanguageModel) -> None:
-    def draw(prime: str, use_defaults: bool, temperature: float) -> tuple[str]:
-        return (views.samples(model, prime, None if use_defaults else temperature),)
-
-    with held_notes():
-        first_samples = views.samples(model, "", None)
+def _add_sampling(model: LanguageModel, page: gr.Blocks) -> None:
+    def draw(prime: str, word: str, use_defaults: bool, temperature: float) -> tuple[str, str]:
+        return _with_remarks(lambda: views.samples(model, prime, word, None if use_defaults else temperature))
 
     gr.HTML("<h2>Samples</h2>")
-    prime = gr.Textbox("", label="Prime", placeholder="Start with these words…", container=False, elem_id="prime")
+    prime = _remembered_field(page, "prime", "Start with")
+    word = _remembered_field(page, "contains", "Must hold this word or phrase")
+    remarks = gr.HTML(apply_default_css=False, elem_classes="remarks")
     with gr.Group():
         use_defaults = gr.Checkbox(True, label="Use the model's own best settings", elem_id="defaults")
         temperature = gr.Slider(0, 2, 1, step=0.05, label="Temperature", buttons=[])
     draw_button = gr.Button("Draw samples", variant="primary", size="md", elem_id="draw")
-    samples = gr.HTML(first_samples, apply_default_css=False, elem_id="samples")
-    remarks = gr.HTML(apply_default_css=False, elem_classes="remarks")
+    samples = gr.HTML(draw("", "", True, 1)[0], apply_default_css=False, elem_id="samples")
 
     temperature.input(None, outputs=use_defaults, js="() => false")
-    controls = [prime, use_defaults, temperature]
-    triggers = [draw_button.click, prime.submit]
+    triggers = [draw_button.click, prime.submit, word.submit]
+    controls = [prime, word, use_defaults, temperature]
     # The model checks a typed temperature itself. Gradio's own check would print a traceback.
-    gr.on(triggers, _noting(draw, 1), controls, [samples, remarks], preprocess=False, **_AT_ONCE)
+    options: dict[str, Any] = {"preprocess": False, "queue": False, "js": _SHORTENED, "show_progress_on": samples}
+    gr.on(triggers, draw, controls, [samples, remarks], **options)
 
 
-def _noting(handler: Callable[..., tuple[str, ...]], outputs: int) -> Callable[..., tuple[Any, ...]]:
-    """Adds a last output, with what a command would have printed on stderr. An error leaves the others as they are."""
+def _remembered_field(page: gr.Blocks, name: str, label: str) -> gr.Textbox:
+    field = gr.Textbox("", label=label, elem_id=name)
+    field.input(None, field, js=f"text => localStorage.setItem('word-rnn {name}', text)")
+    page.load(None, outputs=field, js=f"() => localStorage.getItem('word-rnn {name}') ?? ''")
+    return field
 
-    @wraps(handler)  # Gradio reads the handler's signature
-    def noting(*inputs: Any) -> tuple[Any, ...]:
-        with held_notes() as notes:
-            try:
-                results = handler(*inputs)
-            except WordRnnError as error:
-                results = (gr.skip(),) * outputs
-                notes.append(str(error))
-        return *results, views.remarks(notes)
 
-    return noting
+def _with_remarks(view: Callable[[], str]) -> tuple[str, str]:
+    """What a view gives, and what a command would have printed on stderr. After an error it gives nothing."""
+    with held_notes() as notes:
+        try:
+            shown = view()
+        except WordRnnError as error:
+            shown = ""
+            notes.append(str(error))
+    return shown, views.remarks(notes)

@@ -8,6 +8,7 @@ from typing import Any
 from word_rnn.errors import WordRnnError, import_extra
 from word_rnn.language_model import LanguageModel
 from word_rnn.messages import in_notebook, note
+from word_rnn.tokens.reader import Reader
 
 HOST = "127.0.0.1"
 USUAL_PORT = 7860
@@ -19,7 +20,7 @@ _PAGES = ("/", "/config", "/theme.css", "/favicon.ico", "/gradio_api/info", "/gr
 _FOLDERS = ("/assets/", "/static/", "/svelte/", "/gradio_api/run/")
 
 
-def serve(model: LanguageModel, port: int | None = None) -> None:
+def serve(model: LanguageModel, reader: Reader, port: int | None) -> None:
     """In a notebook, shows the page and returns. Elsewhere, prints its address and serves until Ctrl-C."""
     warnings.filterwarnings("ignore", "IProgress not found")  # of a notebook widget that the page does not use
     import_extra("gradio", "play")
@@ -27,7 +28,7 @@ def serve(model: LanguageModel, port: int | None = None) -> None:
 
     with _listen(port) as listener:
         address = f"http://{HOST}:{listener.getsockname()[1]}/"
-        server = uvicorn.Server(uvicorn.Config(make_app(model), log_level="error", ws="none", log_config=None))
+        server = uvicorn.Server(uvicorn.Config(make_app(model, reader), log_level="error", ws="none", log_config=None))
         if in_notebook():
             from IPython.display import IFrame, display
 
@@ -39,7 +40,7 @@ def serve(model: LanguageModel, port: int | None = None) -> None:
             server.run([listener])
 
 
-def make_app(model: LanguageModel) -> Any:
+def make_app(model: LanguageModel, reader: Reader) -> Any:
     import gradio
     from fastapi import FastAPI
 
@@ -48,7 +49,8 @@ def make_app(model: LanguageModel) -> Any:
     app = FastAPI(openapi_url=None)
     app.middleware("http")(_guard)
     extras_off: dict[str, Any] = {"ssr_mode": False, "mcp_server": False, "pwa": False, "run_history": False}
-    return gradio.mount_gradio_app(app, make_page(model), "/", theme=THEME, css=STYLE, footer_links=[], **extras_off)
+    page = make_page(model, reader)
+    return gradio.mount_gradio_app(app, page, "/", theme=THEME, css=STYLE, footer_links=[], **extras_off)
 
 
 def _listen(port: int | None) -> socket.socket:

@@ -1,12 +1,19 @@
-"""What the page shows, as text and HTML. It uses only the public `LanguageModel`, and knows nothing of Gradio."""
+"""What the page shows, as text and HTML. It knows nothing of Gradio."""
 
 import html
 import re
+from contextlib import suppress
+from itertools import islice
 from typing import Any
 
 from word_rnn.errors import WordRnnError
 from word_rnn.language_model import LanguageModel
 from word_rnn.messages import held_notes, printable
+from word_rnn.sampling.punctuation import is_full_stop
+from word_rnn.scoring.prediction import Prediction
+from word_rnn.scoring.written_words import tokens_by_word
+from word_rnn.sources.decoding import tidy
+from word_rnn.tokens.reader import Reader
 
 MAX_CHARACTERS = 5000
 NEXT_WORDS = 10
@@ -22,61 +29,57 @@ def example(model: LanguageModel) -> str:
         sentences = [sample.text.strip() for sample in model.samples(sentences=1, count=20, seed=0)]
     sentence = min(sentences, key=lambda text: abs(len(text) - _EXAMPLE_CHARACTERS), default="")
     most = sentence[: min(len(sentence) * 4 // 5, _EXAMPLE_CHARACTERS)]
-    return most.rsplit(" ", 1)[0]
+    return _escaped(most.rsplit(" ", 1)[0])
 
 
-def next_words(model: LanguageModel, text: str) -> str:
+def next_words(model: LanguageModel, reader: Reader, text: str) -> str:
+    """A half-typed word's endings come first. Each button says what it adds, and how far back from the end."""
+    last_line = _checked(text).rpartition("\n")[2]
+    *_, begun, space = "", *reader.cut(last_line)
     buttons = []
-    for prediction in model.predict(_checked(text), top=NEXT_WORDS):
-        word = _escaped(prediction.word)
-        label = "↵" if prediction.word == "<eos>" else word
-        chance = f"{prediction.probability:.0%}" if prediction.probability >= 0.01 else "&lt;1%"
-        buttons.append(f'<button type="button" data-word="{word}">{label} <small>{chance}</small></button>')
+    with suppress(WordRnnError):  # a model of characters has no words to finish
+        for prediction in model.predict(text, NEXT_WORDS, complete=True) if begun[-1:].isalnum() and not space else []:
+            if len(prediction.word) <= len(begun):  # from here on, the word is likelier to be whole
+                break
+            buttons.append(_button(prediction, "ending", prediction.word[len(begun) :], 0))
+    if not (buttons and model.unknown_words(begun)):
+        for prediction in model.predict(text, NEXT_WORDS):
+            buttons.append(_button(prediction, "next", *_spaced(model, last_line, prediction.word)))
     return "".join(buttons)
 
 
-def with_word(model: LanguageModel, text: str, word: str) -> str:
-    """The text and then the word. Whether a space goes between them depends on the language, so the model is asked."""
-    if _WHITE_SPACE.fullmatch(word):
-        word = word.replace("<eos>", "\n").replace("▁", " ").replace("\\t", "\t")
-    _checked(text + word)
-    if word.isspace() or not text or text[-1].isspace():
-        return text + word
-    line = text.rpartition("\n")[2]
-    return f"{text} {word}" if _needs_space(model, line, word) else text + word
+def next_sentence(model: LanguageModel, text: str) -> str:
+    """A name or a line of verse has no full stop. It gets its line end, so that the next one is a new one."""
+    sentence = model.generate(_checked(text), sentences=1).removeprefix(tidy(text))
+    return sentence if is_full_stop(sentence) else sentence + "\n"
 
 
-def with_sentence(model: LanguageModel, text: str) -> str:
-    return model.generate(_checked(text), sentences=1)
-
-
-def coloured(model: LanguageModel, text: str) -> str:
+def coloured(model: LanguageModel, reader: Reader, text: str) -> str:
     """Each line is scored on its own, as by `word-rnn score`."""
     lines = []
     for score in model.score(_checked(text).split("\n"), per_word=True, no_line_end=True):
-        rest = score.text.lower()  # what the tokens so far have not covered; it tells where the spaces were
-        pieces = []
-        for token in score.words or []:
-            if _WHITE_SPACE.fullmatch(token.word):
-                continue
-            if rest[:1].isspace():
-                pieces.append(" ")
-            pieces.append(_shaded(token.word, token.surprisal, token.unknown))
-            start = max(0, rest.find(token.word.lower()))
-            rest = rest[start + len(token.word) :]
-        lines.append("".join(pieces))
-    return "<br>".join(lines)
+        parts = reader.cut(score.text)
+        written = parts[1::2]
+        token_scores = iter(score.words or [])
+        tokens = reader.tokens(score.text.rstrip(" "))
+        line = _escaped(parts[0])
+        for word, own_tokens, space in zip(written, tokens_by_word(reader, written, tokens), parts[2::2], strict=True):
+            own = list(islice(token_scores, len(own_tokens)))
+            bits = sum(token.surprisal for token in own)
+            line += _shaded(word, bits, any(token.unknown for token in own)) if own else _escaped(word)
+            line += _escaped(space)
+        lines.append(line)
+    return "\n".join(lines)
 
 
-def samples(model: LanguageModel, prime: str, temperature: float | None) -> str:
+def samples(model: LanguageModel, prime: str, word: str, temperature: float | None) -> str:
     """Without a temperature, the model draws in the way that suits it best."""
-    options: dict[str, Any] = {} if temperature is None else {"temperature": temperature}
-    paragraphs = []
-    for sample in model.samples(_checked(prime), sentences=1, count=SAMPLES, **options):
-        continuation = sample.text.removeprefix(prime)
-        start = sample.text.removesuffix(continuation)
-        paragraphs.append(f"<p><b>{_escaped(start)}</b>{_escaped(continuation.rstrip())}</p>")
-    return "".join(paragraphs)
+    options: dict[str, Any] = {"sentences": 1, "contains": _checked(word).strip() or None}
+    if temperature is not None:
+        options["temperature"] = temperature
+    # One by one, since the original's models would start all the samples of a batch from the same random word.
+    texts = [model.generate(_checked(prime), **options) for _ in range(SAMPLES)]
+    return "".join(f"<p><b>{_escaped(prime)}</b>{_escaped(text.removeprefix(prime).rstrip())}</p>" for text in texts)
 
 
 def legend() -> str:
@@ -90,11 +93,25 @@ def remarks(notes: list[str]) -> str:
 
 def _checked(text: str) -> str:
     if len(text) > MAX_CHARACTERS:
-        raise WordRnnError(f"The page takes up to {MAX_CHARACTERS:,} characters. For more, use the commands.")
+        raise WordRnnError(f"The model reads up to {MAX_CHARACTERS:,} characters here. For more, use the commands.")
     return text
 
 
+def _spaced(model: LanguageModel, line: str, word: str) -> tuple[str, int]:
+    """What a word adds to a line, and how far from its end: a comma goes before a space that was typed."""
+    if _WHITE_SPACE.fullmatch(word):
+        return word.replace("<eos>", "\n").replace("▁", " ").replace("\\t", "\t"), 0
+    written = line.rstrip(" ")
+    typed_spaces = len(line) - len(written)
+    if not written or (typed_spaces and word[0].isalnum()):
+        return word, 0
+    if _needs_space(model, written, word):
+        return word if typed_spaces else f" {word}", 0
+    return word, typed_spaces
+
+
 def _needs_space(model: LanguageModel, line: str, word: str) -> bool:
+    """That depends on the language, so the model is asked."""
     joined, spaced = line + word, f"{line} {word}"
     joined_ids, spaced_ids = model.encode(joined), model.encode(spaced)
     if joined_ids == spaced_ids:  # the model knows only one of the spacings
@@ -105,10 +122,19 @@ def _needs_space(model: LanguageModel, line: str, word: str) -> bool:
     return spaced_score.logprob > joined_score.logprob
 
 
+def _button(prediction: Prediction, kind: str, addition: str, back: int) -> str:
+    word = _escaped(prediction.word)
+    label = "↵" if prediction.word == "<eos>" else word
+    chance = f"{prediction.probability:.0%}" if prediction.probability >= 0.01 else "&lt;1%"
+    data = f'data-word="{word}" data-adds="{_escaped(addition)}" data-back="{back}"'
+    return f'<button type="button" class="{kind}" {data}>{label} <small>{chance}</small></button>'
+
+
 def _shaded(word: str, bits: float, unknown: bool) -> str:
-    strength = min(bits / DARKEST_BITS, 1)
+    """With a `tabindex`, a tap gives it the focus, and the style then shows its title."""
     kind = "unknown" if unknown else "known"
-    return f'<span class="{kind}" style="--strength: {strength:.2f}" title="{bits:.1f} bits">{_escaped(word)}</span>'
+    style = f"--strength: {min(bits / DARKEST_BITS, 1):.2f}"
+    return f'<span class="{kind}" style="{style}" title="{bits:.1f} bits" tabindex="-1">{_escaped(word)}</span>'
 
 
 def _escaped(text: str) -> str:

@@ -44,12 +44,12 @@ class Counts:
         first_keys = (contexts + 1) * self.vocab_size
         return self.phrases.keys.searchsorted(first_keys), self.phrases.keys.searchsorted(first_keys + self.vocab_size)
 
-    def longest_known_run(self, ids: np.ndarray) -> int:
-        """The longest stretch of these ids in which each phrase of the full order is one of the training text."""
-        is_known = self.guess_each(self._start, Rows([ids])).of(ids)[:, -1] > 0
-        gaps = np.flatnonzero(~np.concatenate([[False], is_known, [False]]))
-        phrases = int(np.diff(gaps).max()) - 1
-        return phrases + self._start.shape[1] if phrases else 0
+    def has_phrases(self, ids: np.ndarray, length: int = ORDER) -> np.ndarray:
+        """For each stretch of this length in the ids, whether the training text has it."""
+        nodes = ids.astype(np.int64)
+        for place in range(1, length):
+            nodes = self.find(nodes[:-1], ids[place:])
+        return nodes != self._unseen
 
     def _after_each(self, state: np.ndarray, rows: Rows) -> np.ndarray:
         after = np.empty((len(rows.ids), state.shape[1]), np.int64)

@@ -16,9 +16,13 @@ _BEFORE = ("", "a ")
 _AFTER = ("", "a", " a")
 
 
-def read_context(model: TextPredictor, text: str, opening: list[Any] | None = None) -> tuple[list[str], PredictorState]:
+def read_context(
+    model: TextPredictor, text: str, opening: list[Any] | None = None, any_case: bool = False
+) -> tuple[list[str], PredictorState]:
     """The tokens of a text that will go on, and the state after them. A last sign gets its likeliest spacing."""
     tokens = model.context_tokens(text)
+    if any_case:
+        tokens = [model.vocabulary.in_known_case(token) for token in tokens]
     afters = ("a",) if text.endswith(" ") else _AFTER
     choices = [reading[-1] for reading in _read_between(model, ("",), text, afters, len(tokens)) if reading]
     choices = [token for token in choices if token in model.vocabulary.ids]

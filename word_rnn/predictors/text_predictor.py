@@ -15,7 +15,7 @@ from word_rnn.predictors.recent import REMEMBERED
 from word_rnn.predictors.spelling import Spelling
 from word_rnn.sources.decoding import tidy
 from word_rnn.tokens.reader import Reader
-from word_rnn.tokens.tokenizers import surface
+from word_rnn.tokens.tokenizers import is_word, surface
 
 # These bound the memory of one call to the predictor.
 LOGITS_AT_ONCE = 8_000_000
@@ -38,14 +38,18 @@ class TextPredictor:
         self.predictor: Predictor = Mixture(model, self.mix) if MIXES[self.mix] else NetworkPredictor(model)
         self.counts = stored_counts(model) if "counts" in MIXES[self.mix] else None
 
-    @property
-    def word_counts(self) -> np.ndarray:
-        return self.stored.facts[WORD_COUNTS]
+    @cached_property
+    def without_recent_text(self) -> "TextPredictor":
+        return TextPredictor(self.stored, "counts" if self.counts else "network")
 
     @cached_property
     def log_frequencies(self) -> np.ndarray:
-        counts = self.word_counts + 1
+        counts = self.stored.facts[WORD_COUNTS] + 1
         return np.log(counts / counts.sum())
+
+    @cached_property
+    def is_word(self) -> np.ndarray:
+        return np.array([is_word(token) for token in self.vocabulary.words])
 
     @cached_property
     def spelling(self) -> Spelling:

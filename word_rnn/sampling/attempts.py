@@ -4,50 +4,69 @@ from functools import partial
 
 import numpy as np
 
+from word_rnn.predictors.counts import ORDER
 from word_rnn.predictors.text_predictor import TextPredictor
-from word_rnn.sampling.draft import Draft
-from word_rnn.sampling.loop import Draw, write
-from word_rnn.sampling.stopping import Ending
+from word_rnn.sampling.draft import Draft, Step
+from word_rnn.sampling.loop import Draw, IsDone, write
 
-# What lowers the merit of a sentence, in nats a token.
-SHORTNESS_HANDICAP = 6  # tokens; without it, a stock exclamation would always win
-FREE_LENGTH = 20  # tokens; the longer it is, the likelier it is to lose its way
-LENGTH_COST = 0.04
-GIVEN_UP_AT = 30  # tokens, if another attempt has finished a sentence
-FRAGMENT_COST = 5.0
-FREE_COPYING = 7  # tokens in a row from the corpus
-COPYING_COST = 1.0
+ATTEMPTS = 4
+STARTS = 2  # with more, a uniform text would get the rare broken line, as the only one that is new
+GIVEN_UP_AT = 24  # tokens, if another attempt has finished: a long sentence loses its way
+SHORTNESS_HANDICAP = 3  # tokens; without it, a stock exclamation would always win
+APT = 1.0  # nats; a word that gains less from its place is out of place
+MISFIT_COST = 0.3  # for each nat by which it falls short
+COPIED_WORDS = 6
 
 
-def with_best_part(model: TextPredictor, drafts: list[Draft], draw: Draw, ending: Ending, attempts: int) -> list[Draft]:
-    """Each draft, one sentence or line longer."""
-    origins = {draft.fork(): draft for draft in drafts for _ in range(attempts)}
+def with_best_part(model: TextPredictor, drafts: list[Draft], draw: Draw, is_over: IsDone) -> list[Draft]:
+    """Each draft, one sentence or line longer. Where every attempt is a copy, it starts afresh."""
+    best: dict[Draft, Draft] = {}
+    for _ in range(STARTS):
+        wanting = [draft for draft in drafts if draft not in best or best[draft].copies > draft.copies]
+        starts = [draft.fork() for draft in wanting]
+        best |= zip(wanting, _best_attempts(model, starts, draw, is_over), strict=True)
+    return [best[draft] for draft in drafts]
+
+
+def _best_attempts(model: TextPredictor, drafts: list[Draft], draw: Draw, is_over: IsDone) -> list[Draft]:
+    # A line's first token is drawn only once. So blank lines, speakers and speech come as often as in the text.
+    fresh = {draft: draft.length for draft in drafts if draft.at_line_start and not draft.part_length}
+    write(model.predictor, list(fresh), draw, lambda draft: draft.length > fresh[draft])
+
+    origins = {draft.fork(): draft for draft in drafts for _ in range(ATTEMPTS)}
     finished: dict[Draft, list[Draft]] = {draft: [] for draft in drafts}
 
     def is_done(attempt: Draft) -> bool:
         origin = origins[attempt]
-        if attempt.parts > origin.parts or ending.is_reached(attempt):
+        if attempt.whole_steps or is_over(attempt):
+            attempt.copies += _is_copy(model, _new_steps(attempt))
             finished[origin].append(attempt)
             return True
-        return attempt.part_length >= GIVEN_UP_AT and any(rival.after_sentence for rival in finished[origin])
+        return attempt.part_length >= GIVEN_UP_AT and any(rival.copies == origin.copies for rival in finished[origin])
 
     write(model.predictor, list(origins), draw, is_done)
-    return [max(finished[draft], key=partial(_merit, model)) for draft in drafts]
+    return [max(finished[draft], key=partial(_rank, model)) for draft in drafts]
 
 
-def _merit(model: TextPredictor, draft: Draft) -> float:
-    """How much likelier its new words are in their places than anywhere: apt words count, not common ones."""
-    steps = draft.steps[: draft.whole_steps] or draft.steps
+def _rank(model: TextPredictor, draft: Draft) -> tuple[int, float]:
+    """A copy loses. Otherwise it counts how much likelier the words are in their places than anywhere."""
     # Quotes and line ends are left out, or a line of dialogue would always win.
-    judged = [step for step in steps if step.word not in draft.punctuation.layout_marks]
-    # A word that the model knows only from an earlier text earns nothing, so this text's subjects win.
-    own = [step for step in judged if model.word_counts[step.word]]
-    aptness = sum(step.logprob - model.log_frequencies[step.word] for step in own)
-    merit = float(aptness) / (len(judged) + SHORTNESS_HANDICAP)
-    merit -= LENGTH_COST * max(0, len(steps) - FREE_LENGTH)
-    if model.layout == "prose" and not draft.after_sentence:  # a heading, or a broken sentence
-        merit -= FRAGMENT_COST
-    if model.counts:
-        copied = model.counts.longest_known_run(np.array([step.word for step in steps]))
-        merit -= COPYING_COST * max(0, copied - FREE_COPYING)
-    return merit
+    steps = [step for step in _new_steps(draft) if step.word not in draft.punctuation.layout_marks]
+    gains = np.array([step.logprob - model.log_frequencies[step.word] for step in steps])
+    misfit = np.maximum(0, APT - gains).sum()
+    handicap = 0 if model.layout == "lines" else SHORTNESS_HANDICAP  # it would make lines of verse too long
+    return -draft.copies, gains.sum() / max(1, len(gains) + handicap) - MISFIT_COST * misfit
+
+
+def _is_copy(model: TextPredictor, steps: list[Step]) -> bool:
+    """Whether many of its words, or all, stand in phrases of the training text. A speaker's name is too short."""
+    ids = np.array([step.word for step in steps])
+    if not model.counts or len(ids) < ORDER:
+        return False
+    is_in_a_phrase = np.convolve(model.counts.has_phrases(ids), np.ones(ORDER)) > 0
+    is_copied = is_in_a_phrase[model.is_word[ids]]  # [words]
+    return len(is_copied) >= ORDER - 1 and bool(is_copied.sum() >= COPIED_WORDS or is_copied.all())
+
+
+def _new_steps(draft: Draft) -> list[Step]:
+    return draft.steps[: draft.whole_steps] or draft.steps

@@ -9,6 +9,7 @@ from word_rnn.data.settings import TextSettings
 from word_rnn.predictors.text_predictor import TextPredictor
 from word_rnn.sampling.punctuation import is_full_stop
 from word_rnn.sampling.settings import SampleSettings
+from word_rnn.tokens.tokenizers import is_word
 from word_rnn.tokens.vocabulary import LINE_END
 
 FINGERPRINTS = "sentence_fingerprints"  # among a model's facts, in order
@@ -19,7 +20,7 @@ class Fingerprinter:
 
     def __init__(self, words: list[str]) -> None:
         self.is_end = np.array([word == LINE_END or is_full_stop(word) for word in words])
-        self._is_word = np.array([any(map(str.isalnum, word)) for word in words])
+        self._is_word = np.array([is_word(word) for word in words])
 
     def __call__(self, ids: np.ndarray) -> np.ndarray:
         sentence = (np.cumsum(self.is_end[ids]) - self.is_end[ids])[self._is_word[ids]]

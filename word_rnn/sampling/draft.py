@@ -7,6 +7,7 @@ from typing import NamedTuple
 from word_rnn.predictors.predictor import PredictorState
 from word_rnn.predictors.text_predictor import TextPredictor
 from word_rnn.sampling.punctuation import Punctuation, is_abbreviation
+from word_rnn.sources.rules import LINE_BREAK
 from word_rnn.tokens.vocabulary import LINE_END
 
 MAX_SENTENCE_TOKENS = 1000  # a model that never ends a sentence or a line is made to
@@ -45,15 +46,20 @@ class Draft:
         for word in ids:
             self.open_pairs = () if word in punctuation.line_ends else punctuation.pairs_after(word, self.open_pairs)
         self.runs: Runs | None = None
+        self.copies = 0  # parts that take much from the training text
         # What stays, as `stopping.py` decides.
         self.kept_words: list[int] = []
         self.kept_text = ""
         self.kept_logprob = 0.0
-        self.is_finished = self.is_too_long = False
+        self.is_finished = self.is_too_long = self.has_met_stop = False
 
     @property
     def at_sentence_end(self) -> bool:
         return self.at_full_stop and not self._at_abbreviation
+
+    @property
+    def at_line_start(self) -> bool:
+        return self._last_token in (LINE_END, LINE_BREAK)
 
     def fork(self) -> "Draft":
         twin = copy(self)

@@ -1,5 +1,7 @@
 """What a vocabulary's tokens mean for sentences: which end one, which can start one, and which come in pairs."""
 
+from functools import cached_property
+
 import regex
 
 from word_rnn.model import SamplingDefaults
@@ -10,8 +12,8 @@ _CLOSING = r"""[\p{Pe}\p{Pf}\p{Pi}"']"""
 _FULL_STOP = regex.compile(rf"[\p{{Sentence_Terminal}}…]{_CLOSING}*\s*$")
 _TRAILING = regex.compile(rf"{_CLOSING}+\s*| +")
 _OPENING = regex.compile(r"""(?: [\p{Ps}\p{Pi}\p{Pf}"'¿¡]|[\p{Ps}¿¡])\s*""")
-_TITLE = regex.compile(r"\b\p{Lu}[b-df-hj-np-tv-xz]{0,3}\.\s*$")  # an initial, Mr., Mrs., Dr., St.
-_SHORT_NAME = regex.compile(r"\b\p{Lu}\p{L}{0,4}\.\s*$")
+_TITLE = regex.compile(r"\b(?!I\.)\p{Lu}[b-df-hj-np-tv-xz]{0,3}\.\s*$")  # an initial, Mr., Mrs., Dr., St.; not "I"
+_SHORT_NAME = regex.compile(r"\b(?!I\.)\p{Lu}\p{L}{0,4}\.\s*$")
 CERTAIN_PERIOD = -0.2  # a log probability; a short word whose period is this sure is an abbreviation too
 
 
@@ -39,10 +41,14 @@ class Punctuation:
             return not (self._has_capitals and token[0].islower())
         return bool(_OPENING.fullmatch(token))
 
-    def stops(self) -> list[int]:
-        """The tokens that end a line or a sentence."""
-        signs = [index for index, word in enumerate(self._words) if not word[:1].isalnum() and is_full_stop(word)]
-        return self.line_ends + signs
+    @cached_property
+    def full_stops(self) -> list[int]:
+        """The signs that end a sentence."""
+        return [index for index, word in enumerate(self._words) if not word[:1].isalnum() and is_full_stop(word)]
+
+    def closing_marks(self, open_pairs: tuple[int, ...]) -> list[int]:
+        """Those of the pair that opened last."""
+        return self.pairs[open_pairs[-1]]["close"] if open_pairs else []
 
     def pairs_after(self, word: int, open_pairs: tuple[int, ...]) -> tuple[int, ...]:
         if self._closes.get(word) in open_pairs:

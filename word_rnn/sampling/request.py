@@ -1,7 +1,7 @@
 """Answers a request for samples: reads its prime, has drafts written, and tries again for those that will not do."""
 
 from collections import Counter
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import chain
@@ -15,15 +15,18 @@ from word_rnn.messages import note
 from word_rnn.predictors.spacing import read_context
 from word_rnn.predictors.text_predictor import TextPredictor
 from word_rnn.sampling import loop
-from word_rnn.sampling.attempts import with_best_part
+from word_rnn.sampling.attempts import ATTEMPTS, with_best_part
 from word_rnn.sampling.beam import beam_search
 from word_rnn.sampling.copying import FINGERPRINTS, Fingerprinter, longest_copied_runs, read_compared_text
 from word_rnn.sampling.draft import Draft, Runs
 from word_rnn.sampling.drawing import Drawer
 from word_rnn.sampling.filters import choose_filters
 from word_rnn.sampling.punctuation import Punctuation
+from word_rnn.sampling.remarks import remark_on_drafts, remark_on_flags, remark_on_prime
 from word_rnn.sampling.settings import BEAM_SEARCH, DRAWING_OPTIONS, sample_settings
+from word_rnn.sampling.steering import choose_steerings
 from word_rnn.sampling.stopping import Ending
+from word_rnn.sampling.style import style_filters
 from word_rnn.sources.decoding import tidy
 
 MAX_TOKENS = 10_000_000  # of all the samples of a request that are held in memory
@@ -51,20 +54,26 @@ class Request:
                 "This model does not know its corpus's sentences, so --unique only rules out empty samples and repeats."
             )
         # Any drawing option turns the model's own style off.
-        style = {} if options.keys() & DRAWING_OPTIONS else model.sampling.style
+        self._has_style = not (model.sampling.is_plain or options.keys() & DRAWING_OPTIONS)
+        self._whole_model = model
+        if self._has_style:  # the recent text would bring each word back, until nothing else is said
+            model = model.without_recent_text
         self._model = model
-        self._settings = settings = replace(settings, temperature=style.get("temperature", settings.temperature))
-        self._attempts = style.get("best_of", 1)
+        self._settings = settings
+        self._makes_attempts = self._has_style and model.tokenizer.name != "chars"
         random = np.random.default_rng(settings.seed)
 
         prime = tidy(settings.prime)
         if not prime.strip() and not vocabulary.is_open:  # the original's models start from a random word
             prime = str(random.choice(vocabulary.words))
-        tokens, state = read_context(model, prime, model.sampling.opening if style else None)
+        opening = model.sampling.opening if self._has_style else None
+        tokens, state = read_context(model, prime, opening, any_case=not model.sampling.is_plain)
+        remark_on_prime(model, prime, tokens)
         if not tokens:
             prime = ""
         elif tokens[-1].endswith(" ") and not prime.endswith(" "):
             prime += " "  # its last sign was read as one that a space follows
+        self.prime_tokens = tokens
         self._prime = prime
         self._echo = "" if settings.no_echo else prime
 
@@ -72,11 +81,15 @@ class Request:
         self._start = Draft(model, punctuation, prime, tokens, state)
         if settings.no_repeat_ngram:
             self._start.runs = Runs(settings.no_repeat_ngram, vocabulary.encode(tokens).tolist())
-        self._ending = Ending(settings, model, prime, len(tokens), by_parts=self._attempts > 1)
-        filters = choose_filters(model, settings, style, punctuation, self._ending, tokens)
+        self._ending = Ending(settings, model, prime, len(tokens), by_parts=self._makes_attempts)
+        filters = choose_filters(model, settings, punctuation, self._ending, tokens)
+        if self._has_style:
+            filters += style_filters(model, punctuation, self._ending)
         self._draw = Drawer(settings, filters, vocabulary.line_end_id, random)
+        self._steerings = choose_steerings(model, self._draw, self._ending)
+        remark_on_flags(model, settings, punctuation, self._ending.tokens)
         self._row_tokens = len(tokens) + self._ending.expected_tokens
-        self._drafts_at_once = max(1, model.rows_at_once(self._row_tokens) // self._attempts)
+        self._drafts_at_once = max(1, model.rows_at_once(self._row_tokens) // (ATTEMPTS if self._makes_attempts else 1))
 
     def stream(self) -> Iterator[str]:
         """The text in pieces, as it is made, unless it can be judged only as a whole."""
@@ -97,8 +110,16 @@ class Request:
                 f"That is over {MAX_TOKENS:,} tokens in all, which is the limit. Ask for less, or for one sample "
                 "with no --json and nothing to check, which is printed as it is made."
             )
+        drafts, samples = zip(*self._accepted()[: settings.count], strict=True)
+        remark_on_drafts(settings, drafts)
+        if not self._has_style:
+            return list(samples)
+        return [replace(sample, logprob=new) for sample, new in zip(samples, self._rescored(drafts), strict=True)]
+
+    def _accepted(self) -> list[tuple[Draft, Sample]]:
+        settings = self._settings
         corpus = read_compared_text(self._model, settings) if settings.corpus is not None else None
-        accepted: list[Sample] = []
+        accepted: list[tuple[Draft, Sample]] = []
         flaws = Counter[str]()
         seen: set[str] = set()
         size = settings.count
@@ -114,15 +135,18 @@ class Request:
                     flaws[flaw] += 1
                     fruitless += 1
                 else:
-                    accepted.append(sample)
+                    accepted.append((draft, sample))
                     seen.add(sample.text)
                     fruitless = 0
-            if len(accepted) >= settings.count or not flaws:
-                return accepted[: settings.count]
-            if settings.max_copied is None:
-                size = max(MIN_ROUND, min(settings.count, 4 * (settings.count - len(accepted))))
-                if fruitless >= FRUITLESS_DRAWS:
-                    break
+            missing = settings.count - len(accepted)
+            if missing <= 0 or not flaws:
+                return accepted
+            if settings.is_steered:  # such samples are slow to write, and a batch of them is no faster
+                size = missing
+            elif settings.max_copied is None:
+                size = max(MIN_ROUND, min(settings.count, 4 * missing))
+            if settings.max_copied is None and fruitless >= FRUITLESS_DRAWS:
+                break
         ((flaw, _),) = flaws.most_common(1)
         shortfall = f"Only {len(accepted):,} of {settings.count:,} samples could be made: the others {flaw}"
         if not accepted or settings.max_copied is not None:
@@ -130,34 +154,48 @@ class Request:
         note(shortfall)
         return accepted
 
-    def _pieces(self) -> Iterator[str]:
-        def has_news(draft: Draft) -> bool:
-            return self._ending.settle(draft) or bool(self._ending.trimmed(draft.kept_text))
+    def _rescored(self, drafts: Sequence[Draft]) -> Iterator[float]:
+        """The log probabilities that the whole model gives, as in `score`."""
+        model = self._whole_model
+        after_prime = model.state_after(model.vocabulary.encode(self.prime_tokens))
+        for batch in batched((np.array(draft.kept_words) for draft in drafts), model.rows_at_once(self._row_tokens)):
+            yield from (float(figures[:, 0].sum()) for figures in model.score_each(after_prime, batch))
 
+    def _pieces(self) -> Iterator[str]:
         draft = self._start.fork()
         while not draft.is_finished:
-            (draft,) = self._write_on([draft], has_news)
+            (draft,) = self._write_on([draft], pause=lambda draft: bool(self._ending.trimmed(draft.kept_text)))
             if piece := self._ending.trimmed(draft.kept_text):
                 yield piece
             # What has been handed over is forgotten, so an endless sample needs no more memory than a short one.
             draft.kept_text = draft.kept_text.removeprefix(piece)
             draft.kept_words.clear()
+        remark_on_drafts(self._settings, [draft])
 
     def _write(self, count: int) -> Iterator[Draft]:
         if self._settings.pick == BEAM_SEARCH:
             yield from self._search(count)
             return
         for drafts in batched((self._start.fork() for _ in range(count)), self._drafts_at_once):
-            for draft in self._write_on(drafts, self._ending.settle):
+            for steering in self._steerings:
+                drafts = [steering.steered(draft) for draft in self._write_on(drafts, pause=steering.is_due)]
+            for draft in self._write_on(drafts):
                 draft.state = {}  # it can take megabytes
                 yield draft
 
-    def _write_on(self, drafts: list[Draft], is_done: loop.IsDone) -> list[Draft]:
-        if self._attempts == 1:
+    def _write_on(self, drafts: list[Draft], pause: loop.IsDone = lambda draft: False) -> list[Draft]:
+        """Until each is finished, or `pause` holds."""
+
+        def is_done(draft: Draft) -> bool:
+            return self._ending.settle(draft) or pause(draft)
+
+        def is_over(attempt: Draft) -> bool:  # nothing of an attempt is kept before it has won
+            return self._ending.is_reached(attempt) or pause(attempt)
+
+        if not self._makes_attempts:
             loop.write(self._model.predictor, drafts, self._draw, is_done)
-            return drafts
         while live := [draft for draft in drafts if not is_done(draft)]:
-            longer = with_best_part(self._model, live, self._draw, self._ending, self._attempts)
+            longer = with_best_part(self._model, live, self._draw, is_over)
             successors = dict(zip(live, longer, strict=True))
             drafts = [successors.get(draft, draft) for draft in drafts]
         return drafts
@@ -193,6 +231,8 @@ class Request:
         settings = self._settings
         if draft.is_too_long or len(sample.text) > (settings.max_chars or len(sample.text)):
             return f"were longer than --max_chars {settings.max_chars}. Raise it."
+        if not all(steering.is_met(draft.kept_words) for steering in self._steerings):
+            return "had no place for the words of --contains or --ends_with. Allow a longer sample."
         if len(sample.text) < settings.min_chars:
             return f"were shorter than --min_chars {settings.min_chars}. Lower it, or ask for more --lines."
         if settings.max_copied is not None and (sample.copied or 0) > settings.max_copied:

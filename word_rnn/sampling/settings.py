@@ -30,6 +30,10 @@ class SampleSettings:
     count: int = option(1, "samples, made in one batch", between(1, 10_000), ("--count", "-c"))
     no_echo: bool = option(False, "give the continuation without the prime")
 
+    _steering = Heading("Steering")
+    contains: str | None = option(None, "each sample holds this word or phrase, in any letter case")
+    ends_with: str | None = option(None, "each sample ends on this word or phrase, before its closing marks")
+
     _drawing = Heading("Drawing; without --temperature, --top_k, --top_p, --sample and --pick, the model's own way")
     temperature: float = option(1.0, "below 1 is safer, above 1 is wilder, 0 is greedy", at_least(0))
     top_k: int = option(0, "draw from the k likeliest words; 0 for all", at_least(0))
@@ -40,7 +44,7 @@ class SampleSettings:
     seed: int | None = option(None, "makes the draws repeatable", at_least(0))
 
     _rules = Heading("What to avoid")
-    ban: tuple[str, ...] = option((), "never these words, in any letter case")
+    ban: tuple[str, ...] = option((), "never these words, in any letter case; * stands for any letters")
     unique: bool = option(False, "no sample is empty, repeated, or an item or sentence of the corpus")
     no_repeat_ngram: int = option(0, "never repeat a run of this many tokens; 0 allows repeats", at_least(0))
     corpus: str | None = option(None, "the training text; reports the longest run that each sample copied from it")
@@ -52,9 +56,13 @@ class SampleSettings:
         return self.pick != BEAM_SEARCH and self.sample != GREEDY and self.temperature > 0
 
     @property
+    def is_steered(self) -> bool:
+        return self.contains is not None or self.ends_with is not None
+
+    @property
     def needs_checking(self) -> bool:
         """Whether a sample can be cut or rejected once it is made."""
-        return any([self.stop, self.min_chars, self.max_chars, self.unique, self.corpus])
+        return any([self.stop, self.min_chars, self.max_chars, self.unique, self.corpus, self.is_steered])
 
 
 def sample_settings(options: Mapping[str, Any]) -> SampleSettings:
@@ -65,4 +73,6 @@ def sample_settings(options: Mapping[str, Any]) -> SampleSettings:
         raise WordRnnError("--sentences sets the length, as -n and --lines do. Give only one of them.")
     if settings.max_chars and settings.min_chars > settings.max_chars:
         raise WordRnnError(f"--min_chars {settings.min_chars} is above --max_chars {settings.max_chars}. Swap them.")
+    if settings.is_steered and settings.pick == BEAM_SEARCH:
+        raise WordRnnError("Beam search cannot be steered by --contains or --ends_with. Leave out --pick 2.")
     return settings

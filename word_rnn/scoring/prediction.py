@@ -12,7 +12,7 @@ from word_rnn.messages import one_line
 from word_rnn.predictors.spacing import read_context, readings_of
 from word_rnn.predictors.text_predictor import TextPredictor
 from word_rnn.scoring.unknown import unknown_logprobs, warn_of_unknown
-from word_rnn.tokens.tokenizers import surface
+from word_rnn.tokens.tokenizers import is_word, surface
 
 
 @dataclass(frozen=True)
@@ -28,15 +28,31 @@ class Neighbor:
     similarity: float  # the cosine of the two embeddings
 
 
-def likeliest_words(model: TextPredictor, context: str, top: int) -> list[Prediction]:
-    context_tokens, state = read_context(model, context)
-    warn_of_unknown(model.vocabulary, context_tokens)
+def likeliest_words(model: TextPredictor, context: str, top: int, complete: bool) -> list[Prediction]:
+    """With `complete`, the context's last word is unfinished, and the words that begin so share all the probability."""
+    if complete and model.tokenizer.name == "chars":
+        raise WordRnnError("This model predicts characters, so it finishes a word by itself. Leave out --complete.")
+    tokens, state = read_context(model, context)
+    begun = ""
+    if complete and tokens and is_word(tokens[-1]) and not context[-1].isspace():
+        begun = tokens.pop()
+        state = model.state_after(model.vocabulary.encode(tokens))
+    warn_of_unknown(model.vocabulary, tokens)
     probabilities = np.exp(model.predictor.logprobs(state)[0]).tolist()
     by_surface: dict[str, float] = defaultdict(float)  # a sign has a token for each spacing
     for index, (token, probability) in enumerate(zip(model.vocabulary.words, probabilities, strict=True)):
         if index != model.vocabulary.unknown_id:
             by_surface[surface(token)] += probability
+    if begun:
+        by_surface = _beginning_with(begun, by_surface)
     return [Prediction(*pair) for pair in sorted(by_surface.items(), key=lambda pair: -pair[1])[:top]]
+
+
+def _beginning_with(begun: str, probabilities: dict[str, float]) -> dict[str, float]:
+    words = [word for word in probabilities if word.startswith(begun)]
+    words = words or [word for word in probabilities if word.casefold().startswith(begun.casefold())]
+    total = sum(probabilities[word] for word in words) or 1
+    return {word: probabilities[word] / total for word in words}
 
 
 def rank_candidates(model: TextPredictor, context: str, candidates: Iterable[str], rule: str) -> list[Prediction]:
@@ -97,7 +113,7 @@ def _id_of(model: TextPredictor, word: str) -> int:
     if tokens[0] in ids:
         return ids[tokens[0]]
     problem = f"{one_line(tokens[0])!r} is not in the model's vocabulary"
-    if other := next((known for known in ids if known.casefold() == tokens[0].casefold()), None):
+    if (other := model.vocabulary.in_known_case(tokens[0])) in ids:
         raise WordRnnError(f"{problem}, which keeps upper and lower case apart: it knows {one_line(other)!r}.")
     raise WordRnnError(
         f"{problem}. If the model's text had the word, that was all held out (train with --valid_fraction 0), "

@@ -9,12 +9,14 @@ def upgrade(manifest: dict[str, Any]) -> None:
         _upgrade_from_format_1(manifest)
     if "spells_unknown" not in manifest:
         _state_what_was_implied(manifest)
+    sampling = manifest["sampling"]
+    if "is_plain" not in sampling:  # it held the figures of a way of drawing, unless it had none
+        sampling["is_plain"] = not sampling.pop("style", None)
+        sampling.pop("ends_whole", None)
 
 
 def _state_what_was_implied(manifest: dict[str, Any]) -> None:
-    is_bare = not manifest["sampling"]  # a network alone, as with --preset classic
-    manifest["spells_unknown"] = not is_bare
-    manifest["sampling"]["ends_whole"] = not is_bare
+    manifest["spells_unknown"] = bool(manifest["sampling"])  # which a network alone, as with --preset classic, lacked
     record = manifest["record"]
     record["is_fitted"] = "ngram_valid_perplexity" in record["figures"]
     record.pop("fine_tuned", None)

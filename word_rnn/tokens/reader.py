@@ -9,7 +9,7 @@ from word_rnn.sources.decoding import Source, name_of, notes_about, tidy
 from word_rnn.sources.documents import read_as_learnt
 from word_rnn.sources.rules import LINE_BREAK, ReadingRules
 from word_rnn.tokens.lookalikes import known_spelling
-from word_rnn.tokens.tokenizers import Tokenizer
+from word_rnn.tokens.tokenizers import Tokenizer, surface
 from word_rnn.tokens.vocabulary import LINE_END, Vocabulary
 
 _ODD_SPACE = re.compile(r"[^\S \n]")
@@ -35,6 +35,16 @@ class Reader:
             item = text.strip("\n")
             text = text.replace(item, item.replace("\n", LINE_BREAK), 1)
         return self._known(self._tokenizer.split(text), LINE_END)
+
+    def cut(self, line: str) -> list[str]:
+        """A line as it was typed, cut where its tokens begin and end: white space, a token, white space, and so on."""
+        rest = self._tokenizer.normalize(tidy(line))
+        parts = []
+        for token in self._tokenizer.split(rest):
+            if not token.isspace():
+                space, written, rest = rest.partition(surface(token))
+                parts += [space, written]
+        return [*parts, rest]
 
     def file_tokens(self, source: Source, encoding: str | None = None) -> Iterator[str]:
         pieces = read_as_learnt(source, encoding, self.rules, notes_about(source))

@@ -148,3 +148,8 @@ def label(token: str) -> str:
 def surface(token: str) -> str:
     """A token as a reader sees it: without the spacing that it carries."""
     return label(token) if token.isspace() else token.strip(" " + words.GLUE)
+
+
+def is_word(token: str) -> bool:
+    """It has a letter or a digit, so it is neither a sign nor white space."""
+    return any(map(str.isalnum, token))

@@ -11,13 +11,6 @@ from word_rnn.predictors.predictor import Rows, select
 from word_rnn.sampling.punctuation import is_full_stop
 from word_rnn.tokens.words import GLUE
 
-# `filters.py` and `attempts.py` in `sampling/` say what each of these does.
-WORD_STYLE = {"temperature": 0.85, "phrases": 0.35, "floor": 0.03, "rare_words": 0.4, "no_loops": True, "best_of": 4}
-# A model that knows the language needs no phrases to lean on, and its rarest words are those of some other text.
-FLUENT_STYLE = {"temperature": 0.85, "floor": 0.01, "no_loops": True, "no_doubling": True, "best_of": 4}
-LETTER_STYLE = {"temperature": 0.7, "floor": 0.005}
-NAME_STYLE = {"temperature": 0.9, "floor": 0.005}
-
 # The first of each can open and the second close. Which way round a text uses them differs between languages.
 BRACKETS = ["()", "[]", "{}", "（）", "「」", "『』", "《》"]
 QUOTES = ["„“", "„”", "“”", "‚‘", "‘’", "«»", "»«", "‹›", "›‹", '""', "''"]
@@ -40,17 +33,10 @@ def learn_sampling_defaults(train: TokenStream, model: Model) -> SamplingDefault
     # A closing quote may follow the full stop.
     ends_in_stop = np.isin(ids[last_places], stops) | np.isin(ids[last_places - 1], stops)
     return SamplingDefaults(
-        style=_style(train, model),
-        ends_whole=True,
+        is_plain=False,
         full_stops=bool(ends_in_stop.mean() >= MIN_SHARE_WITH_FULL_STOP),
         pairs=_pairs(words, ids, lines, has_spacing=model.tokenizer.name == "words"),
     )
-
-
-def _style(train: TokenStream, model: Model) -> dict[str, float]:
-    if model.tokenizer.name == "chars":
-        return NAME_STYLE if model.rules.layout == "items" else LETTER_STYLE
-    return FLUENT_STYLE if train.known_words else WORD_STYLE
 
 
 def opening_state(train: TokenStream, model: Model) -> list[Any]:

@@ -1,0 +1,53 @@
+"""Finds the words of a flag in a vocabulary, in any letter case."""
+
+from fnmatch import fnmatchcase
+from glob import escape
+from operator import contains
+
+import regex
+
+from word_rnn.errors import WordRnnError
+from word_rnn.messages import one_line
+from word_rnn.predictors.text_predictor import TextPredictor
+from word_rnn.tokens.tokenizers import surface
+
+Phrase = list[list[int]]  # for each of its tokens, the ids that spell it
+
+
+def banned_phrase(model: TextPredictor, text: str) -> Phrase:
+    """A star in a word stands for any letters."""
+    if model.tokenizer.name == "chars":  # to which a word is banned inside other words anyway
+        text = text.strip("*") or text
+    phrase = []
+    for number, part in enumerate(regex.split(r"(?<!\S)(?=\S*\*)(\S*[^\s*]\S*)", text.strip())):
+        if number % 2:
+            pattern = "*".join(map(escape, part.casefold().split("*")))
+            words = enumerate(model.vocabulary.words)
+            phrase.append([index for index, word in words if fnmatchcase(surface(word).casefold(), pattern)])
+        else:
+            phrase += [model.vocabulary.spellings(token) for token in model.reader.tokens(part.strip(" "))]
+    return phrase
+
+
+def wanted_phrase(model: TextPredictor, text: str, flag: str) -> Phrase:
+    tokens = model.reader.tokens(text.strip())
+    if not tokens:
+        raise WordRnnError(f"{flag} is empty, as this model reads it. Give a word or a phrase.")
+    words = model.vocabulary.words
+    phrase = []
+    for number, token in enumerate(tokens, 1):
+        typed = surface(token).casefold()
+        known = [word for word in model.vocabulary.spellings(token) if word != model.vocabulary.unknown_id]
+        bare = [word for word in known if surface(words[word]).casefold() == typed]
+        # Some tokenizers leave signs on a word. Only the last word of a phrase may have more of them.
+        longer = [word for word in known if surface(words[word]).casefold().startswith(typed)]
+        phrase.append(longer if number == len(tokens) else bare)
+        if not phrase[-1]:
+            raise WordRnnError(f"The model does not know '{one_line(surface(token))}'. Give {flag} another word.")
+    return phrase
+
+
+def ends_of(phrase: Phrase, ids: list[int]) -> list[int]:
+    """Each place in the ids where the phrase has just been said."""
+    starts = range(len(ids) - len(phrase) + 1)
+    return [start + len(phrase) for start in starts if all(map(contains, phrase, ids[start : start + len(phrase)]))]

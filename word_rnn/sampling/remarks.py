@@ -1,0 +1,55 @@
+"""Notes on a request that will not do, or has not done, what its user may expect."""
+
+from collections.abc import Sequence
+
+from word_rnn.messages import note, note_unknown
+from word_rnn.predictors.text_predictor import TextPredictor
+from word_rnn.sampling.draft import Draft
+from word_rnn.sampling.phrases import banned_phrase
+from word_rnn.sampling.punctuation import Punctuation
+from word_rnn.sampling.settings import SampleSettings
+
+MANY_COPIES = 0.1  # of the sentences or lines
+LOOP = 4  # tokens that come a third time
+
+
+def remark_on_prime(model: TextPredictor, prime: str, tokens: list[str]) -> None:
+    note_unknown(model.unknown_words(tokens))
+    for typed, read in dict(zip(model.context_tokens(prime), tokens, strict=True)).items():
+        if typed != read and typed.casefold() == read.casefold():
+            note(f"Reading '{typed}' as '{read}', which is how the model knows it.")
+
+
+def remark_on_flags(model: TextPredictor, settings: SampleSettings, punctuation: Punctuation, n: int | None) -> None:
+    """`n` is the sample's length, if that is counted in tokens."""
+    for name, text in {"prime": settings.prime, "--stop text": settings.stop or ""}.items():
+        if "\\n" in text and "\\" not in model.vocabulary.ids:
+            note(
+                f"The {name} holds a backslash and an n, not a line end. "
+                "Type one as $'ROMEO:\\n' in bash or zsh, or as \"ROMEO:`n\" in PowerShell."
+            )
+    if settings.lines and settings.n is not None:
+        note("--lines sets the length, so -n has no effect. Give only one of them.")
+    for ban in settings.ban:
+        phrase = banned_phrase(model, ban)
+        if not all(phrase):
+            note(f"The model knows nothing like '{ban}', so banning it changes nothing.")
+        elif n is None and len(phrase) == 1 and set(phrase[0]) & set(punctuation.full_stops[:1]):
+            note(f"Most sentences end in '{ban}'. With that banned they run on, so set the length with -n.")
+
+
+def remark_on_drafts(settings: SampleSettings, drafts: Sequence[Draft]) -> None:
+    if settings.stop and not any(draft.has_met_stop for draft in drafts):
+        note("The --stop text never came, so it cut nothing.")
+    if any(draft.has_met_stop and not draft.kept_text.strip() for draft in drafts):
+        note("The --stop text came at once, and left an empty sample. Give another, or a prime.")
+    if not (settings.is_random or settings.no_repeat_ngram) and any(map(_loops, drafts)):
+        note(f"The likeliest words go round in circles. --no_repeat_ngram {LOOP} prevents that.")
+    if sum(draft.copies for draft in drafts) > MANY_COPIES * sum(draft.parts or 1 for draft in drafts):
+        note("Some of this is copied, or nearly: the training text is too small or too uniform to give only new lines.")
+
+
+def _loops(draft: Draft) -> bool:
+    ids = list(draft.recent)[-draft.length :]
+    runs = [ids[start : start + LOOP] for start in range(len(ids) - LOOP + 1)]
+    return any(runs.count(run) >= 3 for run in runs)
