@@ -1,11 +1,9 @@
-"""Measures sentences: how odd GPT-2 finds them, how varied their words are, and how many are copied from the book."""
+"""Measures sentences: how out of place GPT-2 finds their words, how varied they are, and how many are copied."""
 
 import json
-import math
 import random
 import re
 import sys
-from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from itertools import count, islice
 from pathlib import Path
@@ -21,10 +19,10 @@ from word_rnn.predictors.text_predictor import TextPredictor
 from word_rnn.store.loading import load_checkpoint
 
 SENTENCES_A_ROUND = 120
-SHORTEST = 10  # words
-LONGEST = 30
+SHORTEST = 8  # words
+LONGEST = 22
 VARIETY_WORDS = 1500
-COPIED_RUN = 8
+COPIED_RUN = 6
 SAMPLES_AT_ONCE = 20
 
 
@@ -33,31 +31,28 @@ class Judge:
         self._tokenizer = transformers.AutoTokenizer.from_pretrained("openai-community/gpt2")
         self._gpt2 = transformers.AutoModelForCausalLM.from_pretrained("openai-community/gpt2").eval()
         self._book_runs = runs(book)
+        ids = torch.tensor([token for line in book.splitlines() for token in self._tokenizer.encode(line)])
+        counts = torch.bincount(ids, minlength=len(self._tokenizer)) + 0.5
+        self._log_frequencies = (counts / counts.sum()).log()
 
     def measure(self, sentences: Iterable[str], rounds: int) -> dict[str, float]:
-        unquoted = (re.sub('["“”]', "", sentence) for sentence in sentences)
-        fitting = (sentence for sentence in unquoted if SHORTEST <= len(sentence.split()) <= LONGEST)
-        batches = [list(islice(fitting, SENTENCES_A_ROUND)) for _ in range(rounds)]
-        chosen = [sentence for batch in batches for sentence in batch]
+        chosen = list(islice(comparable(sentences), rounds * SENTENCES_A_ROUND))
+        batches = [chosen[start::rounds] for start in range(rounds)]
         return {
-            "oddness": self._perplexity(chosen),
+            "jolt": fmean(map(self._jolt, chosen)),
             "variety": fmean(len(set(words(" ".join(batch))[:VARIETY_WORDS])) for batch in batches),
             "copied": fmean(not runs(sentence).isdisjoint(self._book_runs) for sentence in chosen),
+            "words": fmean(len(sentence.split()) for sentence in chosen),
         }
 
-    def _perplexity(self, sentences: list[str]) -> float:
-        by_length = defaultdict(list)
-        for sentence in sentences:
-            ids = [self._tokenizer.bos_token_id, *self._tokenizer.encode(sentence)]
-            by_length[len(ids)].append(ids)
-        cost = 0.0
-        tokens = 0
-        for batch in map(torch.tensor, by_length.values()):
-            with torch.inference_mode():
-                logits = self._gpt2(batch[:, :-1]).logits.flatten(0, 1)
-            cost += torch.nn.functional.cross_entropy(logits, batch[:, 1:].flatten(), reduction="sum").item()
-            tokens += len(logits)
-        return math.exp(cost / tokens)
+    def _jolt(self, sentence: str) -> float:
+        """The nats by which its tokens are less likely in their places than anywhere in the book."""
+        ids = torch.tensor([self._tokenizer.bos_token_id, *self._tokenizer.encode(sentence)])
+        with torch.inference_mode():
+            logits = self._gpt2(ids[None, :-1]).logits[0]  # [tokens, vocabulary]
+        in_place = -torch.nn.functional.cross_entropy(logits, ids[1:], reduction="none")
+        anywhere = self._log_frequencies[ids[1:]]
+        return (anywhere - in_place).clamp(min=0).sum().item()
 
 
 def words(text: str) -> list[str]:
@@ -69,6 +64,12 @@ def runs(text: str) -> set[tuple[str, ...]]:
     return {tuple(found[start : start + COPIED_RUN]) for start in range(len(found) - COPIED_RUN + 1)}
 
 
+def comparable(sentences: Iterable[str]) -> Iterator[str]:
+    """Those of a middling length, without quotation marks, which would give their source away."""
+    unquoted = (re.sub('["“”]', "", sentence) for sentence in sentences)
+    return (sentence for sentence in unquoted if SHORTEST <= len(sentence.split()) <= LONGEST)
+
+
 def sentences_of(texts: Iterable[str]) -> Iterator[str]:
     """From anywhere in a paragraph, as markovify splits them."""
     for text in texts:
@@ -76,41 +77,39 @@ def sentences_of(texts: Iterable[str]) -> Iterator[str]:
             yield from markovify.split_into_sentences(re.sub("[“”]", '"', paragraph))
 
 
-def is_left_open(text: str) -> bool:
-    return text.count('"') % 2 == 1 or any(text.count(first) != text.count(last) for first, last in ("“”", "()", "[]"))
+def samples(save_dir: str, **options: Any) -> Iterator[str]:
+    model = word_rnn.load(save_dir)
+    for seed in count():
+        yield from (sample.text for sample in model.samples(count=SAMPLES_AT_ONCE, seed=seed, **options))
 
 
-def measure_ours(judge: Judge, model: word_rnn.LanguageModel, rounds: int, **options: Any) -> dict[str, float]:
-    drawn: list[str] = []
-
-    def samples() -> Iterator[str]:
-        for seed in count():
-            batch = [sample.text for sample in model.samples(count=SAMPLES_AT_ONCE, seed=seed, **options)]
-            drawn.extend(batch)
-            yield from batch
-
-    figures = judge.measure(sentences_of(samples()), rounds)
-    return figures | {"open": fmean(map(is_left_open, drawn))}
-
-
-def main(save_dir: str, path: str, rounds: int) -> None:
-    # All get the book as word_rnn reads it: without its licence, and with a paragraph a line.
-    reader = TextPredictor(load_checkpoint(Path(save_dir))[0].model).reader
-    book = reader.join(reader.file_tokens(path))
-    judge = Judge(book)
+def sources(book: str, from_scratch: str, from_the_base: str) -> dict[str, Iterable[str]]:
     random.seed(0)
     own = list(sentences_of([book]))
     random.shuffle(own)
     chain = markovify.Text(book)
-    model = word_rnn.load(save_dir)
-    figures = {
-        "the book": judge.measure(own, rounds),
-        "markovify": judge.measure((chain.make_sentence() or "" for _ in count()), rounds),
-        "word_rnn, no flags": measure_ours(judge, model, rounds),
-        "word_rnn --temperature 1": measure_ours(judge, model, rounds, temperature=1),
+    return {
+        "the book": own,
+        "markovify": (chain.make_sentence() or "" for _ in count()),
+        "from the base": sentences_of(samples(from_the_base)),
+        "from the base, --temperature 1": sentences_of(samples(from_the_base, temperature=1)),
+        "from scratch": sentences_of(samples(from_scratch)),
+        "from scratch, --temperature 1": sentences_of(samples(from_scratch, temperature=1)),
     }
-    print(json.dumps(figures))
+
+
+def read_book(path: str, save_dir: str) -> str:
+    """As that model reads it: without its licence, and with a paragraph a line."""
+    reader = TextPredictor(load_checkpoint(Path(save_dir))[0].model).reader
+    return reader.join(reader.file_tokens(path))
+
+
+def main(path: str, from_scratch: str, from_the_base: str, rounds: str) -> None:
+    book = read_book(path, from_scratch)
+    judge = Judge(book)
+    contestants = sources(book, from_scratch, from_the_base)
+    print(json.dumps({"sources": {name: judge.measure(them, int(rounds)) for name, them in contestants.items()}}))
 
 
 if __name__ == "__main__":
-    main(sys.argv[1], sys.argv[2], int(sys.argv[3]))
+    main(*sys.argv[1:])

@@ -2,25 +2,23 @@
 
 import sys
 
+from benchmarks.fine_tuning import BASE
 from benchmarks.harness import Bench, print_table
 
 
 def sentences(bench: Bench) -> None:
     """Default samples of Pride and Prejudice, judged by GPT-2, against markovify."""
     book = bench.data / "books/en_pride_and_prejudice.txt"
-    save_dir = bench.default_run(book)["save_dir"]
-    judged = bench.run(sys.executable, "-m", "benchmarks.judge", save_dir, book, bench.rounds)
-    peer = judged["markovify"]
-    rows = []
-    for name in ("the book", "markovify", "word_rnn, no flags", "word_rnn --temperature 1"):
-        figures = judged[name]
-        rows.append(
-            [
-                name,
-                f"{figures['oddness']:.0f} ({figures['oddness'] / peer['oddness']:.2f}×)",
-                f"{figures['variety']:.0f} ({figures['variety'] / peer['variety']:.2f}×)",
-                f"{figures['copied']:.1%}",
-                f"{figures['open']:.1%}" if "open" in figures else "",
-            ]
-        )
-    print_table(["Source", "Oddness", "Variety", "Copied", "Samples left open"], rows)
+    models = [bench.default_run(book)["save_dir"], bench.train(book, BASE)()["save_dir"]]
+    sources = bench.run(sys.executable, "-m", "benchmarks.judge", book, *models, bench.rounds)["sources"]
+    rows = [
+        [
+            name,
+            f"{figures['jolt']:.1f} ({figures['jolt'] / sources['markovify']['jolt']:.2f}×)",
+            f"{figures['variety']:.0f} ({figures['variety'] / sources['the book']['variety']:.2f}×)",
+            f"{figures['copied']:.1%}",
+            f"{figures['words']:.1f}",
+        ]
+        for name, figures in sources.items()
+    ]
+    print_table(["Source", "Jolt", "Variety", "Copied", "Words"], rows)

@@ -1,10 +1,11 @@
 import math
+from pathlib import Path
 
 import pytest
 
 import word_rnn
-from tests.helpers import WORDS, random_checkpoint
-from tests.scoring.models import SIGNS
+from tests.helpers import WORDS, random_checkpoint, save
+from tests.scoring.models import SIGNS, table
 from word_rnn import LanguageModel, WordRnnError
 
 
@@ -72,6 +73,39 @@ def test_unknown_candidates_are_flagged_and_come_last():
     ranked = model_that_prefers().predict("to be or not to", candidates=["zzyzx", "be", "bee"])
     assert [(each.word, each.unknown) for each in ranked][2] == ("zzyzx", True) and not ranked[0].unknown
     assert ranked[0].probability > ranked[1].probability
+
+
+def probabilities(predictions):
+    return {each.word: each.probability for each in predictions}
+
+
+def test_a_half_typed_word_is_completed_by_what_may_follow_the_words_before_it():
+    model = model_that_prefers()
+    following = probabilities(model.predict("or not to", top=99))
+    total = following["be"] + following["bee"]
+    expected = {"be": following["be"] / total, "bee": following["bee"] / total}
+    assert probabilities(model.predict("or not to b", complete=True)) == pytest.approx(expected, rel=1e-4)
+
+
+@pytest.mark.parametrize(("begun", "words"), [("Th", {"The"}), ("th", {"the"}), ("TH", {"the", "The"}), ("zz", set())])
+def test_a_completion_has_the_typed_case_if_any_word_does(begun, words):
+    assert set(probabilities(model_that_prefers().predict(f"to {begun}", complete=True))) == words
+
+
+@pytest.mark.parametrize("context", ["", "to be ", "to be,"])
+def test_with_no_word_begun_any_word_may_come(context):
+    model = model_that_prefers()
+    assert model.predict(context, complete=True) == model.predict(context)
+
+
+def test_the_command_completes_or_says_why_not(cli):
+    save(Path("save"), random_checkpoint())
+    found = cli("predict", "the que", "--complete")
+    assert [row["word"] for row in table(found.out)] == ["queen"] and not found.err
+    assert "no word that begins so" in cli("predict", "the zz", "--complete").err
+    assert "only one of them" in cli("predict", "the que", "--complete", "--candidates", "queen").err
+    save(Path("letters"), random_checkpoint(words=[*WORDS[:2], *"tobe"], tokenizer="chars"))
+    assert "Leave out --complete" in cli("predict", "to", "--complete", "--save_dir", "letters").err
 
 
 def test_neighbors_are_ranked_by_cosine():
