@@ -13,6 +13,7 @@ EXAMPLES = {
     'word-rnn predict "I pray" --candidates you me': "these two, ranked",
     'word-rnn predict "I pray yo" --complete': "finish the last word",
 }
+MAIN_FLAGS = ("--save_dir", "--base", "--top", "--candidates", "--complete", "--json")
 
 
 def add_arguments(parser: Parser) -> None:

@@ -41,7 +41,7 @@ def run(text: str | None, save_dir: str, mix: str, json: bool, quiet: bool, **op
     with held_notes() if quiet else nullcontext():
         model = TextPredictor(load_checkpoint(Path(save_dir))[0].model, mix)
         request = Request(model, options)
-        warn_of_unknown(model.vocabulary, request.prime_tokens)
+        warn_of_unknown(model.vocabulary, request.writer.prime_tokens)
         if settings.count == 1 and not json and settings.corpus is None:
             with held_notes() as notes:  # until the last line is whole
                 _print_as_made(request.stream())

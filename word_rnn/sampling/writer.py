@@ -1,0 +1,129 @@
+"""Reads a prime, and writes drafts that go on from it in the way that the flags ask."""
+
+from collections.abc import Iterator
+
+import numpy as np
+
+from word_rnn.batching import batched
+from word_rnn.errors import WordRnnError
+from word_rnn.messages import note
+from word_rnn.predictors.spacing import read_context
+from word_rnn.predictors.text_predictor import TextPredictor
+from word_rnn.sampling import loop
+from word_rnn.sampling.attempts import ATTEMPTS, with_best_part
+from word_rnn.sampling.beam import beam_search
+from word_rnn.sampling.draft import Draft, Runs
+from word_rnn.sampling.drawing import Drawer
+from word_rnn.sampling.filters import choose_filters
+from word_rnn.sampling.punctuation import Punctuation
+from word_rnn.sampling.remarks import remark_on_drafts, remark_on_flags, remark_on_prime
+from word_rnn.sampling.settings import BEAM_SEARCH, SampleSettings
+from word_rnn.sampling.steering import choose_steerings
+from word_rnn.sampling.stopping import Ending
+from word_rnn.sampling.style import style_filters
+from word_rnn.sources.decoding import tidy
+
+MAX_REMEMBERED_BY_A_BEAM = 400_000  # words over all its hypotheses, at a kilobyte or two each
+
+
+class Writer:
+    def __init__(self, model: TextPredictor, settings: SampleSettings, has_style: bool) -> None:
+        vocabulary = model.vocabulary
+        if has_style:  # the recent text would bring each word back, until nothing else is said
+            model = model.without_recent_text
+        self._model = model
+        self._settings = settings
+        self._makes_attempts = has_style and model.tokenizer.name != "chars"
+        random = np.random.default_rng(settings.seed)
+
+        prime = tidy(settings.prime)
+        if not prime.strip() and not vocabulary.is_open:  # the original's models start from a random word
+            prime = str(random.choice(vocabulary.words))
+        opening = model.sampling.opening if has_style else None
+        tokens, state = read_context(model, prime, opening, any_case=not model.sampling.is_plain)
+        remark_on_prime(model, prime, tokens)
+        if not tokens:
+            prime = ""
+        elif tokens[-1].endswith(" ") and not prime.endswith(" "):
+            prime += " "  # its last sign was read as one that a space follows
+        self.prime_tokens = tokens
+        self.prime = prime
+
+        punctuation = Punctuation(vocabulary.words, model.sampling)
+        self._start = Draft(model, punctuation, prime, tokens, state)
+        if settings.no_repeat_ngram:
+            self._start.runs = Runs(settings.no_repeat_ngram, vocabulary.encode(tokens).tolist())
+        self.ending = Ending(settings, model, prime, len(tokens), by_parts=self._makes_attempts)
+        filters = choose_filters(model, settings, punctuation, self.ending, tokens)
+        if has_style:
+            filters += style_filters(model, punctuation, self.ending)
+        self._draw = Drawer(settings, filters, vocabulary.line_end_id, random)
+        self.steerings = choose_steerings(model, self._draw, self.ending)
+        remark_on_flags(model, settings, punctuation, self.ending.tokens)
+        self.row_tokens = len(tokens) + self.ending.expected_tokens
+        self._drafts_at_once = max(1, model.rows_at_once(self.row_tokens) // (ATTEMPTS if self._makes_attempts else 1))
+
+    def pieces(self) -> Iterator[str]:
+        draft = self._start.fork()
+        while not draft.is_finished:
+            (draft,) = self._write_on([draft], pause=lambda draft: bool(self.ending.trimmed(draft.kept_text)))
+            if piece := self.ending.trimmed(draft.kept_text):
+                yield piece
+            # What has been handed over is forgotten, so an endless sample needs no more memory than a short one.
+            draft.kept_text = draft.kept_text.removeprefix(piece)
+            draft.kept_words.clear()
+        remark_on_drafts(self._settings, [draft])
+
+    def write(self, count: int) -> Iterator[Draft]:
+        if self._settings.pick == BEAM_SEARCH:
+            yield from self._search(count)
+            return
+        for drafts in batched((self._start.fork() for _ in range(count)), self._drafts_at_once):
+            for steering in self.steerings:
+                drafts = [steering.steered(draft) for draft in self._write_on(drafts, pause=steering.is_due)]
+            for draft in self._write_on(drafts):
+                draft.state = {}  # it can take megabytes
+                yield draft
+
+    def _write_on(self, drafts: list[Draft], pause: loop.IsDone = lambda draft: False) -> list[Draft]:
+        """Until each is finished, or `pause` holds."""
+
+        def is_done(draft: Draft) -> bool:
+            return self.ending.settle(draft) or pause(draft)
+
+        def is_over(attempt: Draft) -> bool:  # nothing of an attempt is kept before it has won
+            return self.ending.is_reached(attempt) or pause(attempt)
+
+        if not self._makes_attempts:
+            loop.write(self._model.predictor, drafts, self._draw, is_done)
+        while live := [draft for draft in drafts if not is_done(draft)]:
+            longer = with_best_part(self._model, live, self._draw, is_over)
+            successors = dict(zip(live, longer, strict=True))
+            drafts = [successors.get(draft, draft) for draft in drafts]
+        return drafts
+
+    def _search(self, count: int) -> list[Draft]:
+        """The likeliest continuations that beam search finds, best first."""
+        if self.ending.is_reached(self._start):
+            note("Beam search counts the prime in -n, which leaves no room for more. Raise -n.")
+            return [self._start] * count
+        width = max(self._settings.width, count)
+        if width * self._model.remembered(self.row_tokens) > MAX_REMEMBERED_BY_A_BEAM:
+            raise WordRnnError(
+                f"A beam of {width:,} hypotheses of this length would remember over {MAX_REMEMBERED_BY_A_BEAM:,} "
+                "recent words, which is the limit. Lower --width or --count, or add --mix counts."
+            )
+
+        def predict(drafts: list[Draft]) -> Iterator[np.ndarray]:
+            for batch in batched(drafts, self._drafts_at_once):
+                yield from self._draw.filtered(loop.predict(self._model.predictor, batch), batch)
+
+        def extend(parent: Draft, word: int, logprob: float) -> Draft:
+            draft = parent.fork()
+            draft.append(word, logprob)
+            return draft
+
+        found = beam_search(self._start.fork(), predict, extend, self.ending.is_reached, width)
+        for draft in found:
+            self.ending.settle(draft)
+        return sorted(found, key=lambda draft: -draft.logprob)[:count]
