@@ -40,10 +40,9 @@ def test_the_unknown_word_is_as_likely_as_new_words_were():
     assert after_the_common_word[0] > 50 * after_the_common_word[2]
 
 
-def test_the_longest_stretch_that_the_text_seems_to_hold():
+def test_which_stretches_the_text_holds():
     counts = Counts(count_phrases(np.arange(2, 20), 20, order=3), 20, line_end_id=1, order=3)
-    samples = ([9, 2, 3, 4, 9, 5, 6, 7, 8, 2], [4, 5, 9], [4, 5, 6])
-    assert [counts.longest_known_run(np.array(ids)) for ids in samples] == [4, 0, 3]
+    assert counts.has_phrases(np.array([9, 2, 3, 4, 5, 7, 8]), 3).tolist() == [False, True, True, False, False]
 
 
 @needs_shared

@@ -1,5 +1,6 @@
 """A model's own way of drawing: new, varied, and laid out as its text is."""
 
+import random
 from collections import Counter
 from dataclasses import replace
 from statistics import fmean
@@ -48,6 +49,19 @@ def test_a_text_that_allows_nothing_new_gets_a_note(capsys):
     one_song = counting_model("So fold the map and lose the key\nWe never needed any road\n" * 99, layout="lines")
     assert "fold the map and lose the key" in as_language_model(one_song).generate(seed=0)
     assert "too small or too uniform" in capsys.readouterr().err
+
+
+def test_a_few_chinese_characters_are_no_copy(capsys):
+    chance = random.Random(0)
+    endings = ["".join(chance.choices("山水风月花鸟云雨春秋江海日星", k=8)) for _ in range(300)]
+    novel = counting_model("".join(f"他笑着说道我们{ending}。\n\n" for ending in endings), by_context=(11, 9, 0, 0))
+    assert as_language_model(novel).generate(seed=0).count("他笑着说道我们") > 5
+    assert "copied" not in capsys.readouterr().err
+
+
+def test_a_trained_model_of_a_play_starts_with_a_speaker(trained):
+    samples = word_rnn.load(trained.save, mix="network").samples(lines=1, count=30, seed=0)
+    assert {sample.text for sample in samples} <= {"ANNA:\n", "BEN:\n"}
 
 
 def test_stanzas_break_as_often_as_in_the_text():

@@ -9,6 +9,7 @@ import pytest
 import word_rnn
 from tests.helpers import flags, play, write
 from tests.training.scripted import SMALL, scripted, stop_at, train
+from word_rnn.training import closing
 
 
 @pytest.fixture
@@ -21,11 +22,11 @@ def text():
 def test_a_run_ends_with_one_figure_a_sample_and_a_command_that_works(text, cli):
     with scripted():
         output = cli("train", *flags(data_dir=text, save_dir="my model", num_epochs=1, **SMALL)).err
-    closing = output[output.index("Stopped (") :]
+    ending = output[output.index("Stopped (") :]
     perplexity = word_rnn.load("my model").evaluate("text/valid.txt").perplexity
-    assert closing.count("erplexity") == 1 and f"picked each word from {perplexity:.0f} at random" in closing
-    assert re.search(r"A sample:\n  \| \S", closing)
-    program, *arguments = shlex.split(closing.splitlines()[-1].removeprefix("To write more: "))
+    assert ending.count("erplexity") == 1 and f"picked each word from {perplexity:.0f} at random" in ending
+    assert re.search(r"A sample:\n  \| \S", ending)
+    program, *arguments = shlex.split(ending.splitlines()[-1].removeprefix("To write more: "))
     assert program == "word-rnn" and cli(*arguments).out.strip()
 
 
@@ -38,6 +39,12 @@ def test_the_next_command_is_in_the_manner_of_the_last(text, capsys, monkeypatch
 def test_an_interrupted_run_says_how_to_go_on(text, capsys):
     train(text, max_steps=9, extensions=[stop_at(2)])
     assert capsys.readouterr().err.endswith("To continue: word-rnn train --resume --save_dir save\n")
+
+
+@pytest.mark.parametrize(("platform", "quoted"), [("win32", '"my R&D"'), ("linux", "'my R&D'")])
+def test_a_folder_is_quoted_for_the_platforms_shell(monkeypatch, platform, quoted):
+    monkeypatch.setattr("sys.platform", platform)
+    assert closing._quoted("my R&D") == quoted
 
 
 def test_help_lists_the_options():

@@ -11,6 +11,8 @@ from tests.helpers import TINY, assert_same_arrays, play, random_checkpoint, wri
 from tests.training.scripted import latest, stop_at, train
 from word_rnn.predictors.network import NetworkPredictor
 from word_rnn.predictors.predictor import Rows, select
+from word_rnn.predictors.text_predictor import TextPredictor
+from word_rnn.sampling.request import Request
 from word_rnn.store.loading import load_checkpoint
 from word_rnn.store.sharing import write_for_use
 from word_rnn.training.initial_weights import starting_weights
@@ -127,13 +129,13 @@ def test_samples_have_no_mark_or_name_of_the_earlier_text(old, drawing):
 def test_bare_samples_start_near_the_state_that_the_text_leaves(old, content):
     train(write(Path("new.txt"), content), init_from="old", max_steps=1, layout="lines")
     model = word_rnn.load(mix="network")
-    sample = model.samples(n=1, seed=0)[0]
+    predictor = TextPredictor(load_checkpoint(Path("save"))[0].model, "network")
+    (draft,) = Request(predictor, {"n": 1, "seed": 0}).writer.write(1)
 
     def distance_after(context):
-        (guess,) = model.predict(context, candidates=[sample.text])
-        return abs(sample.logprob - np.log(guess.probability))
+        (guess,) = model.predict(context, candidates=[draft.kept_text])
+        return abs(draft.kept_logprob - np.log(guess.probability))
 
-    assert old.sampling.opening is None
     assert distance_after(content) < distance_after("") / 5
 
 

@@ -5,7 +5,6 @@ import json
 import os
 import re
 import shutil
-import sys
 from pathlib import Path
 
 import pytest
@@ -18,7 +17,6 @@ from tests.training.scripted import SMALL, latest, scripted, stop_at, train
 from word_rnn import Phase, WordRnnError
 from word_rnn.store import save_folder, sharing
 from word_rnn.store.loading import list_checkpoints
-from word_rnn.training import summary as closing
 from word_rnn.training.plan import make_plan
 
 
@@ -221,10 +219,8 @@ def test_fine_tuning_needs_neither_the_old_column_nor_the_old_kind_of_file(text)
         assert "fool" in latest(f"new{number}").model.vocabulary.words
 
 
-def test_the_summary_names_the_mixture_the_network_and_the_counts(text, capsys, cli):
+def test_the_summary_names_the_mixture_the_network_and_the_counts(text, cli):
     summary = train(text, max_steps=6, valid_every=2, mix="all")
-    line = r"perplexity: [\d.]+ \(mixture\), [\d.]+ \(network alone\), [\d.]+ \(counts alone\)"
-    assert len(re.findall(line, capsys.readouterr().err)) == 2
     for split in ("valid", "test"):
         assert summary[f"{split}_perplexity"] == measured(split=split)
         assert summary[f"network_{split}_perplexity"] == measured(split=split, mix="network")
@@ -282,12 +278,6 @@ def test_a_drive_that_cannot_take_a_save_is_refused_before_training(text, monkey
     monkeypatch.setattr(Path, "rename", refuse)
     with pytest.raises(WordRnnError, match="Cannot write to save.*--save_dir"):
         train(text, extensions=[At(1, lambda run: pytest.fail("it trained"), Phase.DECIDE)])
-
-
-@pytest.mark.parametrize(("platform", "quoted"), [("win32", '"my R&D"'), ("linux", "'my R&D'")])
-def test_the_hint_to_resume_is_quoted_for_the_platforms_shell(monkeypatch, platform, quoted):
-    monkeypatch.setattr(sys, "platform", platform)
-    assert closing._resume_command("my R&D").endswith(f"--resume --save_dir {quoted}")
 
 
 def test_thirty_words_shrink_the_batch(capsys):

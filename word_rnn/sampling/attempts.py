@@ -8,6 +8,7 @@ from word_rnn.predictors.counts import ORDER
 from word_rnn.predictors.text_predictor import TextPredictor
 from word_rnn.sampling.draft import Draft, Step
 from word_rnn.sampling.loop import Draw, IsDone, write
+from word_rnn.tokens.words import UNSPACED_LETTER
 
 ATTEMPTS = 4
 STARTS = 2  # with more, a uniform text would get the rare broken line, as the only one that is new
@@ -64,8 +65,10 @@ def _is_copy(model: TextPredictor, steps: list[Step]) -> bool:
     if not model.counts or len(ids) < ORDER:
         return False
     is_in_a_phrase = np.convolve(model.counts.has_phrases(ids), np.ones(ORDER)) > 0
-    is_copied = is_in_a_phrase[model.is_word[ids]]  # [words]
-    return len(is_copied) >= ORDER - 1 and bool(is_copied.sum() >= COPIED_WORDS or is_copied.all())
+    is_word = model.is_word[ids]
+    copied = [model.vocabulary.words[word] for word in ids[is_word & is_in_a_phrase]]
+    words = sum(0.5 if UNSPACED_LETTER.match(token) else 1 for token in copied)  # a Chinese word has about two tokens
+    return words >= COPIED_WORDS or len(copied) == int(is_word.sum()) >= ORDER - 1
 
 
 def _new_steps(draft: Draft) -> list[Step]:

@@ -46,7 +46,7 @@ _INDENTED_CHUNK = re.compile(
 )
 _CHUNKS_REMEMBERED = 1 << 17
 _SPACED_WORD = regex.compile(rf"[#@]?{_LETTER}|{UNKNOWN}", regex.V1)
-_UNSPACED_WORD = regex.compile(UNSPACED, regex.V1)
+UNSPACED_LETTER = regex.compile(UNSPACED, regex.V1)
 _CLOSING_SIGN = regex.compile(
     r"""[[\p{Pe}\p{Pf}\p{Terminal_Punctuation}"'%…]--[\u3000-\u303f\uff00-\uffef]]+""", regex.V1
 )
@@ -70,7 +70,7 @@ def _role(piece: str) -> _Role:
     follows_space = piece.startswith(" ")
     if _SPACED_WORD.match(bare):
         return _Role(bare, True, follows_space, True, True)
-    if _UNSPACED_WORD.match(bare):
+    if UNSPACED_LETTER.match(bare):
         return _Role(bare, True, follows_space, False, False)
     token = " " + bare if follows_space else bare
     return _Role(token, False, follows_space, False, bool(_CLOSING_SIGN.fullmatch(token)))

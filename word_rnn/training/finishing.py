@@ -23,8 +23,7 @@ def finish_model(folder: SaveFolder, corpus: Corpus) -> None:
     if model.mixture:
         model, figures = fit_mixture(model, corpus.valid, corpus.test)
         record = replace(record, figures=record.figures | figures)
-    if corpus.train.known_words:
-        model = replace(model, sampling=replace(model.sampling, opening=opening_state(corpus.train, model)))
+    model = replace(model, sampling=replace(model.sampling, opening=opening_state(corpus.train, model)))
     try:
         amend_checkpoint(Checkpoint(model, record), path)
     except OSError as error:

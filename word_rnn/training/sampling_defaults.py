@@ -42,8 +42,8 @@ def learn_sampling_defaults(train: TokenStream, model: Model) -> SamplingDefault
 def opening_state(train: TokenStream, model: Model) -> list[Any]:
     """The network's mean state just before a passage of this text begins.
 
-    From a blank state, a fine-tuned network writes as its earlier text did. The mean keeps the manner of the new text,
-    and none of its particulars.
+    From a blank state, a network starts in the middle of a speech or a poem, and a fine-tuned one writes as its earlier
+    text did. The mean keeps the manner of this text, and none of its particulars.
     """
     line_end = train.vocabulary.line_end_id
     ids = train.first(TOKENS_LOOKED_AT)
