@@ -14,8 +14,6 @@ ATTEMPTS = 4
 STARTS = 2  # with more, a uniform text would get the rare broken line, as the only one that is new
 GIVEN_UP_AT = 24  # tokens, if another attempt has finished: a long sentence loses its way
 SHORTNESS_HANDICAP = 3  # tokens; without it, a stock exclamation would always win
-APT = 1.0  # nats; a word that gains less from its place is out of place
-MISFIT_COST = 0.3  # for each nat by which it falls short
 COPIED_WORDS = 6
 
 
@@ -53,10 +51,9 @@ def _rank(model: TextPredictor, draft: Draft) -> tuple[int, float]:
     """A copy loses. Otherwise it counts how much likelier the words are in their places than anywhere."""
     # Quotes and line ends are left out, or a line of dialogue would always win.
     steps = [step for step in _new_steps(draft) if step.word not in draft.punctuation.layout_marks]
-    gains = np.array([step.logprob - model.log_frequencies[step.word] for step in steps])
-    misfit = np.maximum(0, APT - gains).sum()
+    gain = sum(step.logprob - model.log_frequencies[step.word] for step in steps)
     handicap = 0 if model.layout == "lines" else SHORTNESS_HANDICAP  # it would make lines of verse too long
-    return -draft.copies, gains.sum() / max(1, len(gains) + handicap) - MISFIT_COST * misfit
+    return -draft.copies, gain / max(1, len(steps) + handicap)
 
 
 def _is_copy(model: TextPredictor, steps: list[Step]) -> bool:
