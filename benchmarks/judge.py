@@ -36,8 +36,9 @@ class Judge:
         self._log_frequencies = (counts / counts.sum()).log()
 
     def measure(self, sentences: Iterable[str], rounds: int) -> dict[str, float]:
-        chosen = list(islice(comparable(sentences), rounds * SENTENCES_A_ROUND))
-        batches = [chosen[start::rounds] for start in range(rounds)]
+        fitting = comparable(sentences)
+        batches = [list(islice(fitting, SENTENCES_A_ROUND)) for _ in range(rounds)]
+        chosen = [sentence for batch in batches for sentence in batch]
         return {
             "jolt": fmean(map(self._jolt, chosen)),
             "variety": fmean(len(set(words(" ".join(batch))[:VARIETY_WORDS])) for batch in batches),
