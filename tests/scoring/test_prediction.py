@@ -9,6 +9,10 @@ from tests.scoring.models import SIGNS, table
 from word_rnn import LanguageModel, WordRnnError
 
 
+def probabilities(predictions):
+    return {each.word: each.probability for each in predictions}
+
+
 def model_that_prefers(*tokens):
     checkpoint = random_checkpoint(words=SIGNS)
     for token in tokens:
@@ -20,10 +24,10 @@ def model_that_prefers(*tokens):
 @pytest.mark.parametrize("context", ["", "to be,", '"', "to -- ", "to be\n"])
 def test_every_listed_word_is_as_likely_as_a_candidate(tokenizer, words, context):
     model = LanguageModel(random_checkpoint(words=words, tokenizer=tokenizer))
-    listed = {each.word: each.probability for each in model.predict(context, top=99)}
+    listed = probabilities(model.predict(context, top=99))
     ranked = model.predict(context, candidates=listed)
     assert "<eos>" in listed and not any(each.unknown for each in ranked)
-    assert {each.word: each.probability for each in ranked} == pytest.approx(listed, rel=1e-4)
+    assert probabilities(ranked) == pytest.approx(listed, rel=1e-4)
 
 
 def test_wherever_a_line_is_cut_its_next_word_has_the_probability_that_score_gives():
@@ -60,7 +64,7 @@ def test_a_straight_quote_can_be_either_of_a_models_curly_ones():
     checkpoint.model.weights["output_bias"][len(WORDS)] = 6
     model = LanguageModel(checkpoint)
     assert model.predict('"') == model.predict("“") != model.predict("”")
-    quotes = {each.word: each.probability for each in model.predict("to", candidates=['"', "“", "”"])}
+    quotes = probabilities(model.predict("to", candidates=['"', "“", "”"]))
     assert quotes['"'] == pytest.approx(quotes["“"] + quotes["”"], 1e-4)
 
 
@@ -73,10 +77,6 @@ def test_unknown_candidates_are_flagged_and_come_last():
     ranked = model_that_prefers().predict("to be or not to", candidates=["zzyzx", "be", "bee"])
     assert [(each.word, each.unknown) for each in ranked][2] == ("zzyzx", True) and not ranked[0].unknown
     assert ranked[0].probability > ranked[1].probability
-
-
-def probabilities(predictions):
-    return {each.word: each.probability for each in predictions}
 
 
 def test_a_half_typed_word_is_completed_by_what_may_follow_the_words_before_it():

@@ -219,8 +219,11 @@ def test_fine_tuning_needs_neither_the_old_column_nor_the_old_kind_of_file(text)
         assert "fool" in latest(f"new{number}").model.vocabulary.words
 
 
-def test_the_summary_names_the_mixture_the_network_and_the_counts(text, cli):
+def test_the_summary_names_the_mixture_the_network_and_the_counts(text, capsys, cli):
     summary = train(text, max_steps=6, valid_every=2, mix="all")
+    printed = capsys.readouterr().err
+    assert f"Validation perplexity: {summary['valid_perplexity']:.2f}." in printed
+    assert f"Test perplexity: {summary['test_perplexity']:.2f}." in printed
     for split in ("valid", "test"):
         assert summary[f"{split}_perplexity"] == measured(split=split)
         assert summary[f"network_{split}_perplexity"] == measured(split=split, mix="network")

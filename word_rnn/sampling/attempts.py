@@ -65,7 +65,8 @@ def _is_copy(model: TextPredictor, steps: list[Step]) -> bool:
     is_word = model.is_word[ids]
     copied = [model.vocabulary.words[word] for word in ids[is_word & is_in_a_phrase]]
     words = sum(0.5 if UNSPACED_LETTER.match(token) else 1 for token in copied)  # a Chinese word has about two tokens
-    return words >= COPIED_WORDS or len(copied) == int(is_word.sum()) >= ORDER - 1
+    is_all_copied = bool(is_in_a_phrase[is_word].all())
+    return words >= COPIED_WORDS or (is_all_copied and len(copied) >= ORDER - 1)
 
 
 def _new_steps(draft: Draft) -> list[Step]:
