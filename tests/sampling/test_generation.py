@@ -12,6 +12,7 @@ from word_rnn.predictors import text_predictor
 from word_rnn.predictors.network import NetworkPredictor
 from word_rnn.sampling.copying import longest_copied_runs
 from word_rnn.sampling.drawing import draw
+from word_rnn.sources.rules import AS_IT_STANDS
 from word_rnn.tokens.tokenizers import TOKENIZERS
 
 MODEL = LanguageModel(random_checkpoint(tokenizer="whitespace"))
@@ -117,7 +118,7 @@ def test_top_k_draws_evenly_among_words_that_tie():
 def test_the_longest_copied_run(tmp_path, monkeypatch):
     monkeypatch.setattr(items, "BLOCK_IDS", 3)
     text = cache.tokenize_files(
-        [write(tmp_path / "a.txt", "a b c a b d e f")], TOKENIZERS["whitespace"], None, tmp_path
+        [write(tmp_path / "a.txt", "a b c a b d e f")], TOKENIZERS["whitespace"], None, AS_IT_STANDS
     )
     assert longest_copied_runs(text, [[*"xcabdx"], [*"abxde"], [*"xy"], [], [*"aaa"]]) == [4, 2, 0, 0, 1]
 

@@ -14,7 +14,7 @@ from word_rnn.scoring import lines
 from word_rnn.scoring.lines import Scorer
 from word_rnn.scoring.tables import rows as table_rows
 from word_rnn.scoring.tables import running_text
-from word_rnn.sources.formats.records import Table
+from word_rnn.sources.formats.tables import Table
 from word_rnn.use_settings import ScoreSettings
 
 MODEL = LanguageModel(random_checkpoint(words=SIGNS))
@@ -93,7 +93,8 @@ def test_rows_are_read_only_as_they_are_needed(monkeypatch, columns):
     monkeypatch.setattr(lines, "LINES_AT_ONCE", 4)
     monkeypatch.setattr(running_text, "LINES_AT_ONCE", 4)
     numbers = iter(range(100))
-    source = Table("a", ["word", "story"], ((number, {"word": "be", "story": "a"}) for number in numbers))
+    row = {"word": "be", "story": "a"}
+    source = Table("a", [row], iter([((number, row) for number in numbers)]))
     scorer = Scorer(TextPredictor(random_checkpoint().model), ScoreSettings())
     next(iter(table_rows.score_table(scorer, source, "word", columns.get("context"), None, columns.get("against"))))
     assert next(numbers) <= 8

@@ -15,6 +15,7 @@ from word_rnn.data.cache import tokenize_files
 from word_rnn.errors import WordRnnError
 from word_rnn.sources import decoding
 from word_rnn.sources.decoding import read_line_batches, read_text
+from word_rnn.sources.rules import AS_IT_STANDS
 from word_rnn.tokens.tokenizers import TOKENIZERS
 
 TEXT = "Él dijo: café, 中文 😀\n\nनमस्ते naïve end\n" * 3
@@ -42,7 +43,7 @@ def test_the_same_text_gives_the_same_ids(tmp_path, monkeypatch, form, block_byt
     monkeypatch.setattr(decoding, "BLOCK_BYTES", block_bytes)
     paths = [write(tmp_path / name, content) for name, content in (("plain", TEXT), ("other", FORMS[form]))]
     for name in ("words", "whitespace", "chars"):
-        plain, other = (tokenize_files([path], TOKENIZERS[name], None, tmp_path) for path in paths)
+        plain, other = (tokenize_files([path], TOKENIZERS[name], None, AS_IT_STANDS) for path in paths)
         assert (other.words, other.mapped().tolist()) == (plain.words, plain.mapped().tolist())
 
 
@@ -66,6 +67,19 @@ def test_other_encodings_are_read_and_named(tmp_path, capsys, text, encoding):
     assert read(tmp_path, (text * 20).encode(encoding)) == text * 20
     assert "text.txt is not UTF-8: reading it as cp" in capsys.readouterr().err
     assert read(tmp_path, text.encode(encoding), encoding) == text
+
+
+@pytest.mark.parametrize("lead", ["", "plain text\n" * 20_000], ids=["at once", "late"])
+@pytest.mark.parametrize(
+    ("text", "encoding"),
+    [
+        ("Źrebię śpi wśród łąk, a wąską ścieżką idzie książę z żoną.\n", "iso8859-2"),
+        ("Après l’été, nous sommes arrivés près de la forêt, à côté du marché.\n", "mac-roman"),
+        ("Вечером мы вернулись домой и долго пили чай на кухне.\n", "cp866"),
+    ],
+)
+def test_older_encodings_are_read_too(tmp_path, text, encoding, lead):
+    assert read(tmp_path, (lead + text * 20).encode(encoding)) == lead + text * 20
 
 
 @pytest.mark.parametrize("text", ["città è così\n", "naïve\n", "BM is für dich\n", "don’t\n", "the café\n"])
@@ -130,6 +144,7 @@ def test_a_pipe_gives_its_lines_at_once_even_if_it_claims_to_be_seekable(monkeyp
 
 def test_a_line_one_character_too_long_is_refused_with_its_number(tmp_path, monkeypatch):
     monkeypatch.setattr(decoding, "MAX_LINE_CHARACTERS", 10)
+    monkeypatch.setattr(decoding, "BLOCK_BYTES", 8)
     assert list(read_line_batches(write(tmp_path / "a.txt", "x" * 10))) == [["x" * 10]]
     with pytest.raises(WordRnnError, match=r"a\.txt has a line of over 10 characters \(line 2\)"):
         list(read_line_batches(write(tmp_path / "a.txt", "short\n" + "x" * 11 + "\n")))

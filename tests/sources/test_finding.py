@@ -1,4 +1,6 @@
 import gzip
+import json
+import re
 from pathlib import Path
 
 import pytest
@@ -27,10 +29,11 @@ def found(folder, files, rules):
     [
         ("x.train.txt,x.valid.txt,x.test.txt,input.txt", "x.train.txt | x.valid.txt | x.test.txt"),
         ("ptb.train.txt,notes.txt", "ptb.train.txt |  | "),
-        ("train.txt,train.txt.gz,notes.txt", "train.txt |  | "),
+        ("train.txt,train.txt.gz,test.txt,notes.txt", "train.txt |  | test.txt"),
         ("input.txt,constrain.txt", "input.txt |  | "),
         ("b.md,a.txt,Z.txt,sub/c.txt,README.md,.hidden,.git/config", "Z.txt,a.txt,b.md,c.txt |  | "),
         ("novel.txt,valid.txt", "novel.txt | valid.txt | "),
+        ("novel.txt,test.txt", "novel.txt |  | test.txt"),
         ("test.txt", "test.txt |  | "),
     ],
 )
@@ -52,6 +55,14 @@ def test_which_files_a_folder_means(tmp_path, files, expected, rules):
         ("train-00.jsonl,train-01.jsonl,test-00.jsonl", "train-00.jsonl,train-01.jsonl |  | test-00.jsonl"),
         ("train/a.txt,train/b.txt,test/c.txt", "a.txt,b.txt |  | c.txt"),
         ("a.txt,test/b.txt", "a.txt,b.txt |  | "),
+        ("cats.txt,training.txt", "cats.txt,training.txt |  | "),
+        ("cats.txt,train.txt", "cats.txt,train.txt |  | "),
+        ("cats.txt,dogs.txt,test.txt", "cats.txt,dogs.txt,test.txt |  | "),
+        ("Emma.txt,Night.Train.txt", "Emma.txt,Night.Train.txt |  | "),
+        ("dev/a.txt,food/b.txt,training/c.txt", "a.txt,b.txt,c.txt |  | "),
+        ("dev/a.txt,training/c.txt", "c.txt | a.txt | "),
+        ("notes.txt,training.txt,validation.txt", "training.txt | validation.txt | "),
+        ("tale.docx,tale.txt", "tale.txt |  | "),
     ],
 )
 def test_splits_are_found_by_their_usual_names_and_never_by_accident(tmp_path, files, expected):
@@ -73,15 +84,47 @@ def test_linked_folders_are_read_once(tmp_path):
 
 def test_whatever_is_left_out_is_named(tmp_path):
     write(tmp_path / "book.pdf", b"%PDF-1.4")
-    with pytest.raises(WordRnnError, match="book.pdf is a PDF"):
+    with pytest.raises(WordRnnError, match="book.pdf .* a PDF"):
         read_path(tmp_path)
     write(tmp_path / "book.txt", "one two three four")
     write(tmp_path / "README.md", "about")
     write(tmp_path / "sizes.csv", "id,size\n1,20\n")
     lines = said(read_path(tmp_path))
-    assert all(f"Leaving out {name}:" in lines for name in ("book.pdf", "README.md", "sizes.csv"))
-    write(tmp_path / "train.txt", "one two three four")
-    assert "book.txt, sizes.csv: train.txt is the training text" in said(read_path(tmp_path))
+    assert all(f"{name} is left out:" in lines for name in ("book.pdf", "README.md", "sizes.csv"))
+    write(tmp_path / "input.txt", "one two three four")
+    assert "book.txt, sizes.csv is left out: input.txt is the training text" in said(read_path(tmp_path))
+
+
+@pytest.mark.parametrize(
+    ("name", "content", "cause"),
+    [
+        ("b.csv", "", "empty"),
+        ("b.txt", "", "empty"),
+        ("settings.json", '{\n // a comment\n "a": 1\n}', "line 2: not valid JSON"),
+        ("meta.json", '{"title": "The Old River", "author": "Ann Mary Lee"}', "describe"),
+        ("cover.png", b"\x89PNG" + bytes(9000), "an image"),
+    ],
+    ids=lambda value: value[:12] if isinstance(value, str) else "",
+)
+def test_a_stray_file_is_named_and_does_not_stop_the_run(tmp_path, name, content, cause):
+    write(tmp_path / "a.txt", "\n".join(sentences(30)))
+    write(tmp_path / name, content)
+    splits = read_path(tmp_path)
+    assert lines_of(splits) == sentences(30)
+    assert re.match(f"{name} is left out: .*{cause}", said(splits))
+
+
+def test_a_large_file_that_is_left_out_gets_a_warning(tmp_path):
+    write(tmp_path / "a.txt", "one two three four")
+    write(tmp_path / "b.txt", "é".encode() * 9 + b"\xff")
+    assert said(read_path(tmp_path)).startswith("warning: b.txt is left out: it is not valid utf-8 at line 1")
+
+
+def test_the_lists_beside_a_conversation_are_not_learnt(tmp_path):
+    messages = [{"type": "message", "user": "U1", "text": text} for text in sentences(3)]
+    write(tmp_path / "general/day.json", json.dumps(messages))
+    write(tmp_path / "users.json", json.dumps([{"real_name": "Ann Mary Lee"}]))
+    assert lines_of(read_path(tmp_path)) == [f"U1: {text}" for text in sentences(3)]
 
 
 def test_checkpoints_logs_and_the_cache_are_never_text(tmp_path, monkeypatch):

@@ -1,9 +1,10 @@
 import itertools
 import random
+import unicodedata
 
 import pytest
 
-from tests.helpers import SHARED, needs_shared, play
+from tests.helpers import SHARED, needs_shared, play, write
 from tests.sources.helpers import lines_of, paragraphs, read_file, read_path, said, sentences, wrapped
 from word_rnn.data import items
 from word_rnn.sources import layout
@@ -38,6 +39,12 @@ def test_a_word_that_was_wrapped_at_its_hyphen_is_whole_again(tmp_path):
     prose = [paragraph.replace("old ", "old-").replace("the ", "the-") for paragraph in PROSE]
     assert "-\n" in wrapped(prose)
     assert lines_of(read_file(tmp_path / "a.txt", wrapped(prose))) == prose
+
+
+def test_a_hyphen_that_waits_for_its_word_keeps_its_space(tmp_path):
+    assert lines_of(read_file(tmp_path / "a.txt", "the pre-\nand post-war years", layout="prose")) == [
+        "the pre- and post-war years"
+    ]
 
 
 def test_wrapped_chinese_is_joined_without_spaces(tmp_path):
@@ -98,14 +105,24 @@ def test_project_gutenbergs_wrapping_is_left_out(tmp_path, start, end):
     assert "Project Gutenberg" in said(splits)
 
 
-def test_a_mere_mention_of_project_gutenberg_stays(tmp_path):
-    lines = ["Project Gutenberg has books.", *sentences(5)]
+def test_the_end_of_the_licence_and_a_repeated_notice_are_left_out_too(tmp_path):
+    notice = "<<THIS ELECTRONIC VERSION OF A BOOK IS\nNOT FOR SALE.>>"
+    body = wrapped([notice, *PROSE[:9], notice, *PROSE[9:]])
+    edge = "*** {} OF THIS PROJECT GUTENBERG EBOOK X ***\n\n"
+    book = f"{edge.format('START')}{body}\n{edge.format('END')}{LICENCE}\n*** END: FULL LICENSE ***\n"
+    assert lines_of(read_file(tmp_path / "a.txt", book)) == PROSE
+
+
+@pytest.mark.parametrize("mention", ["Project Gutenberg has books.", "End of Project Gutenberg's monopoly, he said."])
+def test_a_mere_mention_of_project_gutenberg_stays(tmp_path, mention):
+    lines = [mention, *sentences(5), "I read an ebook."]
     assert lines_of(read_file(tmp_path / "a.txt", "\n".join(lines))) == lines
 
 
 def test_markup_becomes_plain_text(tmp_path):
     lines = {
         "it&#39;s <b>so</b> &amp;amp; _very much_ &gt; that": "it's so & very much > that",
+        "a<li>b<div>c</div>d<hr>e x<sup>2</sup>": "a\nb\nc\nd\ne x2",
         '<a href="x">one</a><br />two': "one\ntwo",
         "a <unk> if a < b, @_me_ snake_case_name x.org/?a&copy=1 &lt;i&gt;": (
             "a <unk> if a < b, @_me_ snake_case_name x.org/?a&copy=1 <i>"
@@ -114,6 +131,50 @@ def test_markup_becomes_plain_text(tmp_path):
     splits = read_file(tmp_path / "a.txt", "\n".join(lines))
     assert lines_of(splits) == "\n".join(lines.values()).splitlines()
     assert "HTML" in said(splits)
+
+
+@pytest.mark.parametrize(
+    "content",
+    [
+        "So happy ^_^ and so sad -_- and happy ^_^ and sad -_- again",
+        "The sum $\\hat{x}_{t} + \\hat{y}_{t}$ at https://x.org/?a=_b_&c",
+        "Set max_line_length and min_count.\nThe _id field and the class_ argument are needed.",
+    ],
+)
+def test_underscores_that_are_not_italics_stay(tmp_path, content):
+    assert lines_of(read_file(tmp_path / "a.txt", content)) == content.splitlines()
+
+
+def test_code_is_judged_by_the_file(tmp_path):
+    write(tmp_path / "a.txt", "\n".join(["It was _so_ late.", *sentences(99)]))
+    write(tmp_path / "b.py", CODE)
+    lines = lines_of(read_path(tmp_path))
+    assert lines[0] == "It was so late." and lines[100:] == CODE.splitlines()
+
+
+def test_a_turkish_capital_i_becomes_a_plain_one(tmp_path):
+    for form in ("NFC", "NFD"):
+        content = unicodedata.normalize(form, "İÇİN İki için iki")
+        assert lines_of(read_file(tmp_path / "a.txt", content, lowercase=True)) == ["için iki için iki"]
+
+
+def test_struck_words_do_not_shuffle_a_story(tmp_path):
+    splits = read_file(tmp_path / "a.txt", wrapped([*PROSE[:3], "<s>struck out</s>", *PROSE[3:]]))
+    assert lines_of(splits) == [*PROSE[:3], "struck out", *PROSE[3:]]
+
+
+def test_posts_are_items_where_they_show_it_and_otherwise_a_line_says_how_to_get_them(tmp_path):
+    posts = [f"@ann {text}" if number % 3 == 0 else text for number, text in enumerate(sentences(30))]
+    assert read_file(tmp_path / "a.txt", "\n".join(posts)).rules.layout == "items"
+    assert "For one post or poem a sample, use --layout items" in said(read_file(tmp_path / "b.txt", play(30)))
+
+
+def test_markdown_keeps_its_lines_and_loses_its_plumbing(tmp_path):
+    kept = ["# Soup", "- one leek", "- two pears", "```", "x = a[_b_](c) &lt; 2", "y", "```", "| a | b |", "|---|---|"]
+    kept.append("Write `<b>` or `_x_`.")
+    head = "---\ntitle: Soup\n---\n![a pot](pot.png)\n\nSee [the\nbook](https://x.org/a_(b)) _now_.\n\n"
+    content = head + "\n".join(kept) + "\n\n[book]: https://x.org\n\n" + wrapped(PROSE)
+    assert lines_of(read_file(tmp_path / "a.md", content)) == ["See the book now.", *kept, *PROSE]
 
 
 @pytest.mark.parametrize("form", ["<|startoftext|>{}<|endoftext|>\n", "{}\n<|endoftext|>\n", "<s> {} </s>\n"])

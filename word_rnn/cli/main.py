@@ -16,6 +16,7 @@ from word_rnn.messages import note
 
 COMMANDS = {
     "train": "train a language model on your text",
+    "text": "print your text as it will be learnt",
     "sample": "generate text",
     "play": "write with a model, on a page in your browser",
     "eval": "perplexity of a file, read as one stream",

@@ -7,6 +7,7 @@ from functools import partial
 from typing import Any, NoReturn
 
 from word_rnn.bases import base_file
+from word_rnn.errors import WordRnnError
 from word_rnn.messages import printable
 from word_rnn.options import Option, options_of
 from word_rnn.use_settings import UseSettings
@@ -107,6 +108,15 @@ class _PrintFullHelp(argparse.Action):
     def __call__(self, parser: argparse.ArgumentParser, *_: Any, **__: Any) -> None:
         print(argparse.ArgumentParser.format_help(parser), end="")
         parser.exit()
+
+
+def the_one_path(paths: list[str], options: Mapping[str, Any]) -> dict[str, Any]:
+    """The option `data_dir`, if it was given by place."""
+    if len(paths) > 1:
+        raise WordRnnError(f"Give one path, not {len(paths)}. Put the files in a folder, and give that.")
+    if paths and "data_dir" in options:
+        raise WordRnnError(f"The text is given twice: as {paths[0]}, and by --data_dir. Leave one out.")
+    return {"data_dir": paths[0]} if paths else {}
 
 
 def typed_text(argument: str) -> str:

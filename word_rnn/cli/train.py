@@ -3,8 +3,7 @@
 from typing import Any
 
 import word_rnn
-from word_rnn.cli.parsing import Parser
-from word_rnn.errors import WordRnnError
+from word_rnn.cli.parsing import Parser, the_one_path
 from word_rnn.training.settings import TrainSettings
 
 EXAMPLES = {
@@ -23,10 +22,4 @@ def add_arguments(parser: Parser) -> None:
 
 
 def run(path: list[str], **options: Any) -> None:
-    if len(path) > 1:
-        raise WordRnnError(f"train takes one path, not {len(path)}. Put the files in a folder, and give that.")
-    if path and "data_dir" in options:
-        raise WordRnnError(f"The text is given twice: as {path[0]}, and by --data_dir. Leave one out.")
-    if path:
-        options["data_dir"] = path[0]
-    word_rnn.train(**options)
+    word_rnn.train(**options, **the_one_path(path, options))

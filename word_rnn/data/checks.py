@@ -50,7 +50,7 @@ def warnings_about(splits: Splits, vocabulary: Vocabulary) -> list[str]:
 def _repeated_shares(splits: Splits, excerpts: dict[str, Excerpt]) -> dict[str, float]:
     """How much of each excerpt stands elsewhere in the training text: as whole lines, or as long runs of tokens."""
     run_length = 64 if splits.tokenizer.name == "chars" else 16  # too long to recur by chance
-    if splits.rules.layout == "items":
+    if splits.rules.has_items:
         hashers = [partial(_line_hashes, min_length=1)]
     else:
         hashers = [partial(_line_hashes, min_length=run_length // 2), partial(_run_hashes, run_length=run_length)]

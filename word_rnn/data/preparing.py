@@ -1,17 +1,21 @@
 """From `--data_dir` to tokenised training, validation and test text, with a line for each decision on the way."""
 
+import mimetypes
 import os
+import re
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, fields, replace
 from pathlib import Path
 from typing import Any
 
-from word_rnn.data.cache import cache_folder, tokenize_files
+from word_rnn.cache_folder import cache_folder
+from word_rnn.data.cache import tokenize_files
 from word_rnn.data.corpus import Excerpt, hold_out, hold_out_items
 from word_rnn.data.settings import TextSettings, rules_from_flags
 from word_rnn.errors import WordRnnError
 from word_rnn.messages import note, one_line
-from word_rnn.sources.finding import Sources, find_sources, list_files
+from word_rnn.sources.finding import Sources, find_sources
+from word_rnn.sources.notes import QUIET_LOSS, Notes, describe, list_files
 from word_rnn.sources.rules import LINE_BREAK, ReadingRules
 from word_rnn.sources.supplied import write_python_reference, write_texts
 from word_rnn.sources.survey import survey
@@ -23,15 +27,21 @@ _PREVIEW_CHARACTERS = 100
 
 
 @dataclass(frozen=True)
-class Splits:
+class Choices:
+    """Which files are read, and how."""
+
+    path: Path  # the file or folder
+    sources: Sources
+    rules: ReadingRules
+    tokenizer: Tokenizer
+    decisions: list[str]  # lines for the user
+
+
+@dataclass(frozen=True)
+class Splits(Choices):
     train: Excerpt
     valid: Excerpt | None
     test: Excerpt | None
-    rules: ReadingRules
-    tokenizer: Tokenizer
-    sources: Sources
-    decisions: list[str]  # lines for the user
-    path: Path  # the file or folder that was read
 
     @property
     def fingerprint(self) -> str:
@@ -40,40 +50,47 @@ class Splits:
         return "+".join(dict.fromkeys(text.fingerprint for text in texts))
 
 
-def read_corpus(
+def choose_reading(
     settings: TextSettings,
     *,
     texts: Iterable[str] | None = None,
     rules: ReadingRules | None = None,
     same_text: bool = False,
     exclude: Sequence[Path] = (),
-) -> Splits:
+) -> Choices:
     """`rules` are those of a stored model. With `same_text` they hold in full, and nothing is decided anew."""
     is_settled = rules is not None and same_text
     if rules is None or not same_text:
         rules = rules_from_flags(settings, inherited=rules)
     elif settings.column and rules.records:
         rules = replace(rules, column=settings.column)
-    cache = cache_folder()
-    path = _locate(settings, texts, rules, cache)
-    sources = find_sources(path, settings.input_encoding, rules, [*exclude, cache])
+    path = _locate(settings, texts, rules)
+    as_asked = replace(rules, column=settings.column)  # so that a resumed run finds the same files
+    sources = find_sources(path, settings.input_encoding, as_asked, [*exclude, cache_folder()])
     tokenizer = settings.tokenizer or "words"
     decisions: list[str] = []
     if not is_settled:
         rules, tokenizer, decisions = survey(
             sources.train, settings.input_encoding, rules, settings.layout, settings.tokenizer
         )
-    files_by_notice: dict[str, list[Path]] = {}
+    return Choices(path.resolve(), sources, rules, TOKENIZERS[tokenizer], _about_left_out(sources) + decisions)
+
+
+def read_corpus(settings: TextSettings, **options: Any) -> Splits:
+    """The options are those of `choose_reading`."""
+    choices = choose_reading(settings, **options)
+    sources = choices.sources
+    notes_of: dict[Path, Notes] = {}
 
     def read(paths: list[Path], shuffle: bool = False) -> Excerpt:
-        text = tokenize_files(paths, TOKENIZERS[tokenizer], settings.input_encoding, cache, rules, shuffle)
-        for number, notice in text.notices:
-            files_by_notice.setdefault(notice, []).append(paths[number])
+        text = tokenize_files(paths, choices.tokenizer, settings.input_encoding, choices.rules, shuffle)
+        notes_of.update(zip(paths, text.notes, strict=True))
         if all(word.isspace() for word in text.words):
-            raise WordRnnError(f"{list_files(paths)} is empty: it has no words. Put text in it, or leave it out.")
+            causes = describe(notes_of) or ["Put text in it, or leave it out."]
+            raise WordRnnError(f"{list_files(paths)} is empty: it has no words to learn. {causes[-1]}")
         return Excerpt.whole(text)
 
-    has_items = rules.layout == "items"
+    has_items = choices.rules.has_items
     train = read(sources.train, shuffle=has_items)
     valid = read(sources.valid) if sources.valid else None
     test = read(sources.test) if sources.test else None
@@ -84,8 +101,8 @@ def read_corpus(
         )
     if valid is None:
         train, valid = (hold_out_items if has_items else hold_out)(train.text, settings.valid_fraction)
-    decisions = _about_files(sources, files_by_notice) + decisions
-    return Splits(train, valid, test, rules, TOKENIZERS[tokenizer], sources, decisions, path.resolve())
+    decisions = choices.decisions + describe(notes_of)
+    return Splits(choices.path, sources, choices.rules, choices.tokenizer, decisions, train, valid, test)
 
 
 def reread(
@@ -104,25 +121,26 @@ def reread(
     return splits if splits.fingerprint == fingerprint else None
 
 
-def _locate(settings: TextSettings, texts: Iterable[str] | None, rules: ReadingRules, cache: Path) -> Path:
+def _locate(settings: TextSettings, texts: Iterable[str] | None, rules: ReadingRules) -> Path:
     if texts is not None:
-        return write_texts(texts, cache, as_records=rules.records)
+        return write_texts(texts, as_records=rules.records)
     if settings.data_dir is not None:
         return Path(os.path.expanduser(settings.data_dir))
     if (ORIGINAL_DEFAULT / "input.txt").exists():
         return ORIGINAL_DEFAULT
     note(f"No --data_dir, and no {ORIGINAL_DEFAULT / 'input.txt'}: training on the Python language reference.")
-    return write_python_reference(cache)
+    return write_python_reference()
 
 
-def _about_files(sources: Sources, files_by_notice: dict[str, list[Path]]) -> list[str]:
-    files_by_reason: dict[str, list[Path]] = {}
+def _about_left_out(sources: Sources) -> list[str]:
+    """A warning, unless the file is small beside the training text, or a picture or the like."""
+    small = QUIET_LOSS * sum(path.stat().st_size for path in sources.train)
+    notes_of = {}
     for path, reason in sources.left_out.items():
-        files_by_reason.setdefault(reason, []).append(path)
-    lines = [f"Leaving out {list_files(paths)}: {reason}." for reason, paths in files_by_reason.items()]
-    for notice, paths in files_by_notice.items():
-        lines.append(f"{paths[0].name} {notice}" if len(paths) == 1 else f"Each of {list_files(paths, 3)} {notice}")
-    return lines
+        is_media = re.match("image|audio|video", mimetypes.guess_type(path)[0] or "")
+        is_loss = path.is_file() and path.stat().st_size > small and not is_media
+        notes_of[path] = Notes({f"is left out: {reason}.": is_loss})
+    return describe(notes_of)
 
 
 def preview(splits: Splits) -> list[str]:
@@ -137,4 +155,4 @@ def preview(splits: Splits) -> list[str]:
     for line in whole_lines[:2]:
         line = one_line(line.replace(LINE_BREAK, " / ").expandtabs(4))
         shown.append("  | " + (line if len(line) <= _PREVIEW_CHARACTERS else line[:_PREVIEW_CHARACTERS] + "..."))
-    return ["The text as it will be learnt:", *shown]
+    return ["The text as it will be learnt (word-rnn text, with the same path and flags, prints all of it):", *shown]

@@ -19,11 +19,11 @@ class TextSettings:
         "a folder of text files, or one file; without it data/tinyshakespeare, or else Python's language reference",
     )
     input_encoding: str | None = option(None, "the text's encoding, where it is not detected", ENCODING)
-    column: str | None = option(None, "the column or field that holds the text, in CSV, TSV, JSON or JSON Lines")
+    column: str | None = option(None, "the column of a CSV or TSV file, or the path in JSON, that holds the text")
     layout: str = option(
         "auto",
-        "paragraphs whose line wraps mean nothing, lines that matter, or independent texts",
-        one_of("auto", "prose", "lines", "items"),
+        "paragraphs whose line wraps mean nothing, lines that matter, independent texts, or one such text a file",
+        one_of("auto", "prose", "lines", "items", "files"),
     )
     raw: bool = option(False, "read files as they are: no records, no clean-up, no unwrapping")
     lowercase: bool = option(False, "read all text in lower case, now and whenever the model is used")
@@ -54,6 +54,7 @@ def rules_from_flags(settings: TextSettings, inherited: ReadingRules | None) -> 
         records=records,
         column=settings.column,
         clean=clean,
+        strip_markup=clean,
         lowercase=settings.lowercase or (inherited is not None and inherited.lowercase),
         strip_punctuation=settings.strip_punctuation or (inherited is not None and inherited.strip_punctuation),
     )

@@ -32,7 +32,7 @@ class TextPredictor:
         self.vocabulary = model.vocabulary
         self.tokenizer = model.tokenizer
         self.reader = Reader(model.rules, model.tokenizer, model.vocabulary)
-        self.layout = model.rules.layout
+        self.layout = "items" if model.rules.has_items else model.rules.layout
         self.sampling = model.sampling
         self.mix = available_mix(model, mix)
         self.predictor: Predictor = Mixture(model, self.mix) if MIXES[self.mix] else NetworkPredictor(model)

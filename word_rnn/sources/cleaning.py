@@ -6,6 +6,7 @@ from html.entities import html5
 
 import regex
 
+from word_rnn.sources.notes import Notes
 from word_rnn.sources.rules import ReadingRules
 
 MAX_INDENTATION = 200
@@ -15,11 +16,13 @@ MARKER = re.compile(r"<\|(?:startoftext|endoftext|begin_of_text|end_of_text)\|>|
 
 _ATTRIBUTES = r"""(?: +[\w-]+=(?:"[^"<>\n]*"|'[^'<>\n]*'|[^\s"'<>]+))* */?"""
 _BREAKING_TAG = re.compile(rf"<(?:br|/p|/li|/div|/h[1-6]|/blockquote){_ATTRIBUTES}>", re.I)
-_SIMPLE_TAGS = "a|b|i|u|p|em|strong|span|div|font|sub|sup|small|code|pre|ul|ol|li|img|hr|h[1-6]|blockquote"
-_SIMPLE_TAG = re.compile(rf"</?(?:{_SIMPLE_TAGS}){_ATTRIBUTES}>", re.I)
+_BLOCKS = "p|div|pre|ul|ol|li|hr|h[1-6]|blockquote"
+_TAG = re.compile(rf"</?(?:{_BLOCKS}|br|a|b|i|u|em|strong|span|font|sub|sup|small|code|img){_ATTRIBUTES}>", re.I)
+_BLOCK_AFTER_TEXT = re.compile(rf"<(?<=[^\s>]<)(?:{_BLOCKS}){_ATTRIBUTES}>", re.I)
 # The semicolon is required, or "&copy=1" in an address would become "©=1". Posts are often escaped twice.
 _ENTITY = re.compile(r"&(?:amp;)*(#[0-9]{1,7};|#[xX][0-9a-fA-F]{1,6};|[a-zA-Z][a-zA-Z0-9]{1,30};)")
-_ITALICS = re.compile(r"_(?<![\w@#/]_)([^\s_](?:[^_\n]{0,2000}[^\s_])?)_(?!\w)")
+_ITALICS = re.compile(r"_(?<![\w@#/=}]_)(?=[^\s\w]{0,3}\w)([^\s_](?:[^_\n]{0,2000}[^\s_])?)_(?!\w)")
+_SNAKE_CASE = re.compile(r"_(?<=[^\W_]_)[^\W_]")
 _INVISIBLE = ("\u200b", "\u200e", "\u200f", "\u2060")
 
 # What stands inside "don't" or "3.5" is spelling, not punctuation.
@@ -29,10 +32,8 @@ _UNSPACED_PUNCTUATION = regex.compile(r"(?<=[\p{Han}\p{Hiragana}\p{Katakana}])\p
 
 def clean(text: str, rules: ReadingRules) -> str:
     """Works line by line, so the result does not depend on where a long text was cut."""
-    if rules.strip_markup:
-        text = without_markup(text)
     if rules.lowercase:
-        text = text.lower()
+        text = text.lower().replace("i\u0307", "i")  # Python leaves the dot of a Turkish İ on top of the i's own
     if rules.clean:
         for character in _INVISIBLE:
             text = text.replace(character, "")
@@ -48,14 +49,14 @@ def clean(text: str, rules: ReadingRules) -> str:
     return "\n".join(spaced)
 
 
-def without_markup(text: str) -> str:
+def without_markup(text: str, notes: Notes) -> str:
     if "<" in text:
-        text = _SIMPLE_TAG.sub("", _BREAKING_TAG.sub("\n", text))
-    if "&" in text:
-        text = _ENTITY.sub(_character, text)
-    if "_" in text:
-        text = _ITALICS.sub(r"\1", text)
-    return text
+        notes.leave_out("HTML tags", *_TAG.findall(text))
+        text = _TAG.sub("", _BLOCK_AFTER_TEXT.sub("\n", _BREAKING_TAG.sub("\n", text)))
+    if "_" in text:  # among names_like_this, the ends of two words can pair up by chance
+        is_technical = len(_SNAKE_CASE.findall(text)) > 2 * len(_ITALICS.findall(text))
+        text = _ITALICS.sub(lambda match: match[0] if is_technical and " " in match[1] else match[1], text)
+    return _ENTITY.sub(_character, text) if "&" in text else text
 
 
 def indentation(line: str) -> str:

@@ -12,7 +12,6 @@ import zlib
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from itertools import chain
-from pathlib import Path
 from typing import cast
 
 from word_rnn.errors import WordRnnError
@@ -58,8 +57,8 @@ def read_line_batches(source: Source, encoding: str | None = None) -> Iterator[l
     return _line_batches(read_text(source, encoding), name_of(source))
 
 
-def split_lines(pieces: Iterator[str], name: str) -> Iterator[str]:
-    return chain.from_iterable(_line_batches(pieces, name))
+def split_lines(pieces: Iterator[str], name: str, cut_at: int | None = None) -> Iterator[str]:
+    return chain.from_iterable(_line_batches(pieces, name, cut_at))
 
 
 def peek(texts: Iterator[str], characters: int) -> tuple[list[str], Iterator[str]]:
@@ -73,11 +72,6 @@ def peek(texts: Iterator[str], characters: int) -> tuple[list[str], Iterator[str
     return head, chain(head, texts)
 
 
-def binary_kind_of(path: Path, encoding: str | None = None) -> str | None:
-    with _opened(path) as raw:
-        return encodings.binary_kind(_decompressed(raw).read(encodings.HEAD_BYTES), encoding)
-
-
 def tidy(text: str) -> str:
     """Gives typed text the line ends, and the lack of a byte-order mark, that text from a file has."""
     return text.replace("\ufeff", "").replace("\r\n", "\n").replace("\r", "\n")
@@ -89,16 +83,12 @@ def name_of(source: Source) -> str:
 
 def ending_of(source: Source) -> str:
     """`.csv` for `Jokes.CSV` and for `jokes.csv.gz`."""
-    path = Path(os.fspath(source).lower())
-    return path.with_suffix("").suffix if path.suffix in PACKED_ENDINGS else path.suffix
+    stem, ending = os.path.splitext(os.fspath(source).lower())
+    return os.path.splitext(stem)[1] if ending in PACKED_ENDINGS else ending
 
 
 def notes_about(source: Source) -> Notify:
     return lambda notice: note(f"{name_of(source)} {notice}")
-
-
-def unheard(notice: str) -> None:
-    """For a first look at a file: the same will be said when it is read in full."""
 
 
 def _is_encoding(name: str) -> bool:
@@ -112,21 +102,25 @@ def _is_encoding(name: str) -> bool:
 ENCODING = Check(_is_encoding, "the name of a text encoding, such as utf-8 or cp1251")
 
 
-def _line_batches(pieces: Iterator[str], name: str) -> Iterator[list[str]]:
+def _line_batches(pieces: Iterator[str], name: str, cut_at: int | None = None) -> Iterator[list[str]]:
+    """An endless line is refused or, given `cut_at`, cut: at a space if it has one."""
     unfinished = ""
-    done = 0
+    number = 1
     for piece in pieces:
-        lines = (unfinished + piece).split("\n")
-        longest = max(lines, key=len)
-        if len(longest) > MAX_LINE_CHARACTERS:
-            number = done + lines.index(longest) + 1
+        first, *others = piece.split("\n")
+        unfinished += first
+        while cut_at and len(unfinished) > cut_at:
+            cut = unfinished.rfind(" ", 0, cut_at) + 1 or cut_at
+            yield [unfinished[:cut]]
+            unfinished = unfinished[cut:]
+        if len(unfinished) > MAX_LINE_CHARACTERS:
             raise WordRnnError(
                 f"{name} has a line of over {MAX_LINE_CHARACTERS:,} characters (line {number}). Split it."
             )
-        unfinished = lines.pop()
-        done += len(lines)
-        if lines:
-            yield lines
+        if others:
+            yield [unfinished, *others[:-1]]
+            unfinished = others[-1]
+            number += len(others)
 
 
 @contextmanager
@@ -170,11 +164,10 @@ def _decode(blocks: Iterator[bytes], name: str, given: str | None, notify: Notif
             try:
                 text = decoder.decode(block, final=not block)
                 break
-            except UnicodeDecodeError as error:
-                block = error.object  # with the bytes that the decoder had held back
-                guess = encodings.guess_encoding(block) if may_guess else None
-                if guess is None:
-                    line += tidy(block[: error.start].decode(encoding, "replace")).count("\n")
+            except UnicodeError as error:
+                block = getattr(error, "object", block)  # with the bytes that the decoder had held back
+                if not may_guess or not (guess := encodings.guess_encoding(block)):
+                    line += tidy(block[: getattr(error, "start", 0)].decode(encoding, "replace")).count("\n")
                     raise WordRnnError(
                         f"{name} is not valid {encoding} at line {line:,}. If it is damaged there, or mixes "
                         "encodings, mend that line. If all of it has another encoding, name that with --input_encoding."
@@ -183,10 +176,6 @@ def _decode(blocks: Iterator[bytes], name: str, given: str | None, notify: Notif
                 encoding = guess
                 decoder = codecs.getincrementaldecoder(encoding)()
                 may_guess = False
-            except UnicodeError as error:  # as from utf-16, when there is no mark to give the byte order
-                raise WordRnnError(
-                    f"Cannot read {name} as {encoding}: {error}. Try another --input_encoding."
-                ) from None
         may_guess = may_guess and text.isascii()
         # Byte-order marks also turn up in the middle, where files were joined.
         text = line_ends.decode(text.replace("\ufeff", ""), final=not block)

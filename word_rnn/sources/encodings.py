@@ -58,7 +58,8 @@ def guess_encoding(block: bytes) -> str | None:
     for alphabet in _WESTERN_ALPHABETS:
         if sum(map(accents.count, alphabet + _WESTERN_SIGNS)) >= 0.95 * len(accents):
             return WESTERN
-    guess = chardet.detect(block, encoding_era=chardet.EncodingEra.MODERN_WEB, prefer_superset=True)["encoding"]
+    telling_lines = b"\n".join(line for line in block.split(b"\n") if not line.isascii())
+    guess = chardet.detect(telling_lines, max_bytes=len(block), prefer_superset=True)["encoding"]
     return codecs.lookup(guess).name if guess else None
 
 

@@ -8,6 +8,7 @@ from itertools import pairwise
 import regex
 
 from word_rnn.sources.cleaning import indentation, without_markup
+from word_rnn.sources.notes import Notes
 
 MAX_PASSAGE_CHARACTERS = 1_000_000  # a longer line or paragraph is cut, so that memory stays flat
 MAX_WRAP_WIDTH = 200
@@ -22,13 +23,13 @@ _FULL_STOP = regex.compile(r"\p{Sentence_Terminal}(?![a-zA-Z0-9])")
 _ENDS_SENTENCE = regex.compile(r"""(?r)[\p{Sentence_Terminal}:…][\p{Pe}\p{Pf}\p{Pi}"'_]*\Z""")
 _ENDS_CLAUSE = regex.compile(r"""(?r)[\p{Terminal_Punctuation}…][\p{Pe}\p{Pf}\p{Pi}"'_]*\Z""")
 _STARTS_AFRESH = regex.compile(r"\W*[\p{Lu}\d]")
+_OF_A_POST = re.compile(r"(?<!\S)([@#][^\W\d]|https?://)")
 _CODE = re.compile(r" = |[{}]$|\);$|\w\([^()]*\)[:;]?$|\w\.\w+\(|^\s*</?\w+[ >]")
 
 
-def is_wrapped(lines: list[str], min_breaks: int = 5) -> bool:
+def is_wrapped(lines: list[str], width: int, min_breaks: int) -> bool:
     """Whether a margin broke these lines, not their author: they are full, and break off in mid-sentence."""
     breaks = [(line, after) for line, after in pairwise(map(str.rstrip, lines)) if line and after]
-    width = wrap_width(lines)
     if len(breaks) < min_breaks or not 30 <= width <= MAX_WRAP_WIDTH or not _has_sentences(lines):
         return False
     if width > _WIDEST_PAGE and len(breaks) == len(lines) - 1:  # more likely posts, which have a longest length too
@@ -43,16 +44,17 @@ def is_wrapped(lines: list[str], min_breaks: int = 5) -> bool:
     )
 
 
-def has_paragraph_lines(lines: list[str]) -> bool:
-    return wrap_width(lines) > MAX_WRAP_WIDTH and _has_sentences(lines)
+def has_paragraph_lines(lines: list[str], width: int) -> bool:
+    return width > MAX_WRAP_WIDTH and _has_sentences(lines)
 
 
 def is_list(lines: list[str]) -> bool:
-    """Whether the lines are independent: sorted, or names and the like, which are short and seldom repeat."""
+    """Whether the lines are independent: sorted, posts, or names and the like, which are short and seldom repeat."""
     entries = [line.strip() for line in lines if line.strip()]
     if len(entries) < MIN_LIST_LINES or len(set(entries)) < 0.5 * len(entries):
         return False
-    return are_names(entries) or _is_sorted(entries)
+    are_posts = _share(bool(_OF_A_POST.search(entry)) for entry in entries) >= 0.2 and not is_code(lines)
+    return are_names(entries) or _is_sorted(entries) or (are_posts and not has_blocks(lines))
 
 
 def are_names(entries: list[str]) -> bool:
@@ -74,9 +76,9 @@ def has_blocks(lines: list[str]) -> bool:
     return gaps >= max(2, len(entries) / 50) and not are_names(entries)
 
 
-def is_code(text: str) -> bool:
-    lines = [line.rstrip() for line in without_markup(text).split("\n") if line.strip()]
-    return _share(bool(_CODE.search(line[:MAX_WRAP_WIDTH])) for line in lines) >= 0.15
+def is_code(lines: list[str]) -> bool:
+    some = without_markup("\n".join(lines[:: len(lines) // 100 + 1]), Notes()).split("\n")
+    return _share(bool(_CODE.search(line.rstrip()[:MAX_WRAP_WIDTH])) for line in some if line.strip()) >= 0.15
 
 
 def is_segmented(text: str) -> bool:
@@ -126,7 +128,7 @@ def _ends_paragraph(line: str, after: str, width: int) -> bool:
 
 def _needs_space(line: str, after: str) -> bool:
     """Not where "well-off" was broken at its hyphen or a dash, nor in a script without spaces."""
-    if line[-1] in "-—":
+    if line[-1] in "-—" and not re.match("-(and|or|und|oder) ", line[-1] + after):  # as in "pre- and post-war"
         return not line.rstrip("-—")[-1:].strip()
     if after.startswith("--") and after[2:3].isalpha():
         return False

@@ -14,11 +14,15 @@ class ReadingRules:
     column: str | None = None  # where a table has it; otherwise the obvious one
     clean: bool = False  # no Project Gutenberg licence, time stamps, markers or odd white space
     strip_markup: bool = False  # no _italics_, HTML entities or simple tags
-    layout: str = "lines"  # or "prose", or "items"
+    layout: str = "lines"  # or "prose", or "items", or "files", of which each is an item
     unwrap: str = "never"  # or "where wrapped", or "always"
     blank_lines_end_items: bool = False  # otherwise each line of a plain file is an item
     lowercase: bool = False
     strip_punctuation: bool = False
+
+    @property
+    def has_items(self) -> bool:
+        return self.layout in ("items", "files")
 
     @property
     def keeps_indentation(self) -> bool:

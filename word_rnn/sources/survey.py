@@ -2,99 +2,75 @@
 
 import math
 from collections import Counter
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from pathlib import Path
 
 from word_rnn.errors import WordRnnError
 from word_rnn.sources import layout
-from word_rnn.sources.decoding import peek, read_text, unheard
-from word_rnn.sources.documents import SAMPLE_CHARACTERS, open_document
+from word_rnn.sources.documents import Document, first_look
 from word_rnn.sources.formats.records import is_table
 from word_rnn.sources.rules import ReadingRules
 
 MAX_SURVEYED_FILES = 40
 
 _LAYOUTS = {
-    "prose": "Reading prose: a paragraph is one line, however it was wrapped. --layout lines keeps the lines.",
-    "lines": "Reading lines: they keep their order and indentation. --layout prose or items overrides that.",
-    "items": "Reading independent items: they are shuffled, and held out whole. --layout lines keeps their order.",
+    "prose": "Reading prose: a paragraph is one line, however it was wrapped, and a sample is a few sentences. "
+    "--layout lines keeps the lines.",
+    "lines": "Reading lines: they keep their order and indentation, and a sample is a run of them. For one post or "
+    "poem a sample, use --layout items; --layout prose joins the lines.",
+    "items": "Reading independent items: they are shuffled, and a sample is one of them. "
+    "--layout lines keeps their order.",
 }
-
-
-@dataclass(frozen=True)
-class _Head:
-    """The start of one file."""
-
-    column: str | None
-    texts: list[str]
-    is_wrapped: bool
-    layout: str
-    size: int  # in characters, so that a book outweighs a note
 
 
 def survey(
     paths: list[Path], encoding: str | None, rules: ReadingRules, asked_layout: str, tokenizer: str | None
 ) -> tuple[ReadingRules, str, list[str]]:
     """Decides what the flags left open. Returns the rules, the tokenizer's name, and a line for each decision."""
-    step = math.ceil(len(paths) / MAX_SURVEYED_FILES)
-    surveyed = paths[::step]
+    surveyed = paths[:: math.ceil(len(paths) / MAX_SURVEYED_FILES)]
     if rules.column:
         surveyed = list(dict.fromkeys(surveyed + [path for path in paths if is_table(path)][:1]))
-    heads = [_head_of(path, encoding, rules) for path in surveyed]
-    columns = Counter(head.column for head in heads if head.column)
+    documents = [first_look(path, encoding, rules) for path in surveyed]
+    columns = {document.column for document in documents if document.column}
     if rules.column and not columns:
         raise WordRnnError(f"{paths[0]} is not a table with a column {rules.column!r}. Leave --column out.")
 
-    votes: Counter[str] = Counter()
-    for head in heads:
-        votes[head.layout] += head.size
+    wrapped = [rules.clean and document.is_wrapped() for document in documents]
+    votes: Counter[str] = Counter()  # in characters, so that a book outweighs a note
+    for document, is_wrapped in zip(documents, wrapped, strict=True):
+        votes[_layout_of(document, is_wrapped, rules)] += sum(map(len, document.sample))
     chosen = votes.most_common(1)[0][0] if asked_layout == "auto" else asked_layout
-    texts = [text for head in heads for text in head.texts]
-    text = "\n".join(texts)
+    may_unwrap = asked_layout != "lines" and rules.clean and (chosen == "prose" or any(wrapped))
     rules = replace(
         rules,
-        column=rules.column or (next(iter(columns)) if len(columns) == 1 else None),
-        strip_markup=rules.clean and not layout.is_code(text),
+        column=rules.column or (columns.pop() if len(columns) == 1 else None),
+        strip_markup=rules.clean and not all(document.is_code for document in documents),
         layout=chosen,
-        unwrap=_unwrapping(asked_layout, chosen, rules, heads),
+        unwrap="always" if asked_layout == "prose" else "where wrapped" if may_unwrap else "never",
         blank_lines_end_items=asked_layout == "items",
     )
 
     decisions = []
     if asked_layout == "auto" and not rules.leaves_lines_alone:
-        decisions.append(_LAYOUTS[chosen])
-        if chosen != "prose" and rules.unwrap != "never":
+        decisions.append(_LAYOUTS[chosen] + (" --layout files makes a sample a whole file." if paths[1:] else ""))
+        if chosen != "prose" and may_unwrap:
             decisions.append("Text that was wrapped is joined into paragraphs. --layout lines keeps its lines.")
     if tokenizer is None and rules.clean:
+        texts = [text for document in documents for text in document.sample]
         if chosen == "items" and layout.are_names([text.strip() for text in texts if text.strip()]):
             tokenizer = "chars"
             decisions.append("The items are a word or so each: learning by character. --tokenizer overrides that.")
-        elif layout.is_segmented(text):
+        elif layout.is_segmented("\n".join(texts)):
             tokenizer = "whitespace"
             decisions.append("The text is already split into words: keeping them. --tokenizer overrides that.")
     return rules, tokenizer or "words", decisions
 
 
-def _head_of(path: Path, encoding: str | None, rules: ReadingRules) -> _Head:
-    pieces = read_text(path, encoding, notify=unheard)
-    document = open_document(pieces, path, rules, unheard, needs_column=is_table(path))
-    texts, _ = peek(document.texts, SAMPLE_CHARACTERS)
-    lines = document.lines_of(texts)
-    is_wrapped = rules.clean and document.kind != "turns" and layout.is_wrapped(lines)
+def _layout_of(document: Document, is_wrapped: bool, rules: ReadingRules) -> str:
     if document.kind == "records":
-        found = "items"
-    elif document.kind == "turns" or not rules.clean:
-        found = "lines"
-    elif is_wrapped or layout.has_paragraph_lines(lines):
-        found = "prose"
-    else:
-        found = "items" if layout.is_list(lines) else "lines"
-    return _Head(document.column, texts, is_wrapped, found, sum(map(len, texts)))
-
-
-def _unwrapping(asked: str, chosen: str, rules: ReadingRules, heads: list[_Head]) -> str:
-    if asked == "prose":
-        return "always"
-    if asked != "lines" and rules.clean and (chosen == "prose" or any(head.is_wrapped for head in heads)):
-        return "where wrapped"
-    return "never"
+        return "items"
+    if document.kind == "turns" or not rules.clean:
+        return "lines"
+    if is_wrapped or layout.has_paragraph_lines(document.lines, document.width):
+        return "prose"
+    return "items" if layout.is_list(document.lines) else "lines"

@@ -3,10 +3,13 @@
 import re
 from collections.abc import Iterable, Iterator
 from functools import cached_property
+from pathlib import Path
 
-from word_rnn.sources.cleaning import MARKER, clean
-from word_rnn.sources.decoding import Source, name_of, notes_about, tidy
-from word_rnn.sources.documents import read_as_learnt
+from word_rnn.messages import note
+from word_rnn.sources.as_learnt import read_as_learnt
+from word_rnn.sources.cleaning import MARKER, clean, without_markup
+from word_rnn.sources.decoding import Source, name_of, tidy
+from word_rnn.sources.notes import Notes, describe
 from word_rnn.sources.rules import LINE_BREAK, ReadingRules
 from word_rnn.tokens.lookalikes import known_spelling
 from word_rnn.tokens.tokenizers import Tokenizer, surface
@@ -20,16 +23,17 @@ class Reader:
         self.rules = rules
         self._tokenizer = tokenizer.with_indentation() if rules.keeps_indentation else tokenizer
         self._vocabulary = vocabulary
-        self._has_breaks = rules.layout == "items" and LINE_BREAK in vocabulary.ids
+        self._has_breaks = rules.has_items and LINE_BREAK in vocabulary.ids
 
     def tokens(self, text: str) -> list[str]:
         """Of typed text: a prime, a line to score or a cell. Its lines stay as they are."""
         typed = tidy(text)
-        text = clean(self._without_markers(typed), self.rules)
+        text = self._without_markers(typed)
+        text = clean(without_markup(text, Notes()) if self.rules.strip_markup else text, self.rules)
         if self._tokenizer.name == "chars" and typed.endswith(" ") and text.strip() and not text.endswith(" "):
             text += " "  # after "the ", a model of characters must start a new word
         text = self._with_known_spaces(text)
-        if self.rules.layout == "items" and self.rules.clean:
+        if self.rules.has_items and self.rules.clean:
             text = text.lstrip(" \t")
         if self._has_breaks:
             item = text.strip("\n")
@@ -47,12 +51,15 @@ class Reader:
         return [*parts, rest]
 
     def file_tokens(self, source: Source, encoding: str | None = None) -> Iterator[str]:
-        pieces = read_as_learnt(source, encoding, self.rules, notes_about(source))
+        notes = Notes()
+        pieces = read_as_learnt(source, encoding, self.rules, notes)
         previous = LINE_END
         for tokens in self._tokenizer.stream(map(self._with_known_spaces, pieces), name_of(source)):
             if known := self._known(tokens, previous):
                 previous = known[-1]
                 yield from known
+        for line in describe({Path(name_of(source)): notes}):
+            note(line)
 
     def join(self, tokens: Iterable[str], previous: str = LINE_END) -> str:
         text = self._tokenizer.join(tokens, previous)
@@ -77,7 +84,7 @@ class Reader:
         space = match.group()
         if space in self._known_spaces:
             return space
-        if space == LINE_BREAK and self.rules.layout == "items":
+        if space == LINE_BREAK and self.rules.has_items:
             return LINE_END
         return "    " if space == "\t" and self.rules.keeps_indentation else " "
 

@@ -141,7 +141,8 @@ def _starting_point(
         flags = [f"--{name} {given[name]}" for name in ("data_dir", "input_encoding", "column") if name in given]
         raise WordRnnError(
             f"The text {'given by ' + ' '.join(flags) if flags else f'in {splits.path}'} is not what the run in "
-            f"{source} was trained on. To train that model further on it, use --init_from {source} instead of --resume."
+            f"{source} was trained on: it has changed, or an earlier release misread it (word-rnn text shows how it "
+            f"is read now). To train that model further on it, use --init_from {source} instead of --resume."
         )
 
     text = {"data_dir": settings.data_dir, "input_encoding": settings.input_encoding}

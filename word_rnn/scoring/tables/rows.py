@@ -3,7 +3,7 @@
 import math
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
-from itertools import pairwise, tee
+from itertools import chain, pairwise, tee
 from typing import Any, NamedTuple
 
 from word_rnn.batching import batched
@@ -11,7 +11,7 @@ from word_rnn.errors import WordRnnError
 from word_rnn.messages import one_line, warn
 from word_rnn.scoring.lines import LineScore, Scorer
 from word_rnn.scoring.tables.running_text import Piece, RunningTexts
-from word_rnn.sources.formats.records import Table
+from word_rnn.sources.formats.tables import Table
 
 MAX_ORDERED_ROWS = 1_000_000
 MAX_ORDERED_CHARACTERS = 200_000_000
@@ -49,7 +49,7 @@ def score_table(
     if against is not None and (context is not None or scorer.lists_words):
         raise WordRnnError("--against compares whole cells. Leave out --context, --per_word and --per_written_word.")
     column = table.require(column)
-    rows = (_Row(line, cells, table.text(line, cells, column)) for line, cells in table.rows)
+    rows = (_Row(line, cells, table.text(line, cells, column)) for line, cells in chain.from_iterable(table.groups))
     if against is not None:
         scores = _in_pairs(scorer, table, rows, table.require(against))
     else:

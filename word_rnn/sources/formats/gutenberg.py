@@ -1,20 +1,18 @@
 """Leaves out the header, credits and licence that Project Gutenberg puts around each of its books."""
 
 import re
-from collections import deque
 from collections.abc import Iterator
-from itertools import islice
 
-from word_rnn.sources.decoding import Notify
+from word_rnn.sources.decoding import peek
+from word_rnn.sources.notes import Notes
 
-_LOOK_AHEAD_LINES = 800  # more than the longest header or licence
-_LOOK_AHEAD_CHARACTERS = 200_000
-_LONGEST_LINE = 500
+_LOOK_AHEAD_CHARACTERS = 50_000  # more than the longest header or licence
 _LONGEST_GAP = 80  # the most lines of a header or licence between two that give it away
 
+_BOILERPLATE = "Project Gutenberg's header, licence and notes"
 _START = re.compile(r"\W*(start of (the |this )?(copyrighted )?project gutenberg|end\W*the small print)", re.I)
 _END = re.compile(r"\W*(end of|ende dieses|fin de) (the |this )?(copyrighted )?proje[ck]t gutenberg", re.I)
-_LICENCE = re.compile(r"gutenberg|\be-?(book|text)|small print", re.I)
+_LICENCE = re.compile(r"gutenberg|\be-?(book|text)|small print|end: full license", re.I)
 _CREDITS = re.compile(
     r"\W*((this )?(e-?text|e-?book|file) (was )?)?(produced|prepared|transcribed|scanned) (by|from)"
     r"|.*(project gutenberg|distributed proofread|pgdp\.net)",
@@ -24,36 +22,29 @@ _CREDITS = re.compile(
 _ITALICS_OR_PICTURE = re.compile(r"(?<!_)_(?!_)|\[Illustration[^\[\]]*\]")
 
 
-def without_boilerplate(lines: Iterator[str], notify: Notify) -> Iterator[str]:
+def without_boilerplate(lines: Iterator[str], notes: Notes) -> Iterator[str]:
     """A file may hold several books, one after the other."""
-    ahead: deque[str] = deque()
-    left_out = 0
+    ahead: list[str] = []
     in_book = False
-    while (line := ahead.popleft() if ahead else next(lines, None)) is not None:
-        if ("Gutenberg" in line or "GUTENBERG" in line or "SMALL PRINT" in line) and len(line) < _LONGEST_LINE:
-            window = [line, *_look_ahead(ahead, lines)]
-            is_end = _END.match(line) is not None
-            if length := _notice_length(window) if is_end else _header_length(window):
-                in_book = not is_end
-                left_out += length
-                for _ in range(length - 1):
-                    ahead.popleft()
+    while (line := ahead.pop(0) if ahead else next(lines, None)) is not None:
+        if ("Gutenberg" in line or "GUTENBERG" in line or "SMALL PRINT" in line or "<<" in line) and len(line) < 500:
+            if (room := _LOOK_AHEAD_CHARACTERS - len("\n".join(ahead))) > 0:
+                ahead += peek(lines, room)[0]
+            if line.startswith("<<THIS ELECTRONIC"):  # a notice that some books repeat
+                length = next((number for number, text in enumerate([line, *ahead[:20]], 1) if ">>" in text), 0)
+            elif _END.match(line) and (in_book or re.search(r"(?i)\*\*\*|gutenberg e-?(book|text)", line)):
+                length = _notice_length([line, *ahead])
+                in_book = False
+            elif length := _header_length([line, *ahead]):
+                in_book = True
+            if length:
+                notes.leave_out(_BOILERPLATE, line, *ahead[: length - 1])
+                del ahead[: length - 1]
                 continue
         if in_book and ("_" in line or "[" in line):
+            notes.leave_out(_BOILERPLATE, *_ITALICS_OR_PICTURE.findall(line))
             line = _ITALICS_OR_PICTURE.sub("", line)
         yield line
-    if left_out:
-        notify("is from Project Gutenberg: leaving out its header, licence and _italics_ marks. --raw keeps them.")
-
-
-def _look_ahead(ahead: deque[str], lines: Iterator[str]) -> deque[str]:
-    characters = sum(map(len, ahead))
-    for line in islice(lines, _LOOK_AHEAD_LINES - len(ahead)):
-        ahead.append(line)
-        characters += len(line)
-        if characters > _LOOK_AHEAD_CHARACTERS:
-            break
-    return ahead
 
 
 def _header_length(lines: list[str]) -> int:

@@ -1,242 +1,151 @@
-"""Tables: CSV, TSV, JSON and JSON Lines as rows of named cells, and which column holds the text."""
+"""Opens a file as tables, chooses the column that holds the text, and reads it: as items, or as a conversation."""
 
-import json
 import re
-from collections.abc import Iterator
-from dataclasses import dataclass
-from itertools import chain, islice
-from typing import Any
+from collections.abc import Iterable, Iterator
+from typing import NamedTuple
 
+from word_rnn.batching import batched
 from word_rnn.errors import WordRnnError
-from word_rnn.messages import one_line
-from word_rnn.sources.decoding import (
-    Notify,
-    Source,
-    ending_of,
-    name_of,
-    notes_about,
-    peek,
-    read_text,
-    split_lines,
-    tidy,
-)
+from word_rnn.sources.decoding import Notify, Source, ending_of, name_of, notes_about, peek, read_text, split_lines
+from word_rnn.sources.formats.json_records import json_tables
 from word_rnn.sources.formats.spreadsheets import read_spreadsheet
+from word_rnn.sources.formats.tables import SPEAKERS, Fields, Table, as_text, listed
+from word_rnn.sources.notes import Notes
 
-MAX_JSON_CHARACTERS = 100_000_000
-SAMPLE_ROWS = 200
+MAX_SORTED_TURNS = 100_000
+_CLEAR_LEAD = 2.5  # of one column's words over another's
+_TINY = 1 / 10  # of another column's words
 
 _SPREADSHEET_ENDINGS = (".csv", ".tsv", ".tab")
 _JSON_LINES_ENDINGS = (".jsonl", ".ndjson")
 _TEXT_NAMES = ("text", "full_text", "content", "body", "message", "sentence", "tweet", "comment", "review", "lyrics")
 _HEADER_NAMES = (*_TEXT_NAMES, "id", "name", "names", "title", "word", "words", "date", "label")
-_SPEAKER_NAMES = ("from", "sender", "sender_name", "speaker", "author.name", "author", "role", "user", "name")
+_AUTHORS = ("author.name", "author", "user", "username", "who", "name")  # posts and poems have these too
+_TIME_NAME = re.compile(r"(.*\.)?((date)?time(stamp)?|stamp|date|ts|created?|sent|posted|start|at|when)(?![a-z])")
 _CODE_OR_ADDRESS = re.compile(r"(?<!\S)\S*?[\d/@_]\S*")
-_LONE_SURROGATE = re.compile("[\ud800-\udfff]")  # half an emoji, where a post was cut short
-
-Fields = dict[str, Any]
+_MAYBE_GARBLED = re.compile("[Â-ô][^\x00-\x7f]")
 
 
-class NoTextColumnError(WordRnnError):
-    pass
-
-
-@dataclass
-class Table:
+class Column(NamedTuple):
+    table: Table
     name: str
-    columns: list[str]
-    rows: Iterator[tuple[int, Fields]]  # each with its line or, in a single JSON document, its number
-    unit: str = "line"  # what those numbers count
-    is_chat: bool = False
-
-    def find(self, column: str) -> str | None:
-        """The column's name as this table spells it."""
-        if column in self.columns:
-            return column
-        return next((name for name in self.columns if name.casefold() == column.strip().casefold()), None)
-
-    def require(self, column: str) -> str:
-        if found := self.find(column):
-            return found
-        raise WordRnnError(f"{self.name} has no column {column!r}. Its columns are: {self._listed()}.")
-
-    def text(self, number: int, row: Fields, column: str) -> str:
-        text = _as_text(row.get(column))
-        if text is None:
-            raise WordRnnError(f"{self.name}, {self.unit} {number:,}: {column!r} holds no text. Mend that record.")
-        return text
-
-    def speaker_column(self) -> str | None:
-        return next(filter(None, map(self.find, _SPEAKER_NAMES)), None) if self.is_chat else None
-
-    def text_column(self) -> str:
-        """The column named as text is, or else the one with far more words than any other."""
-        sample = list(islice(self.rows, SAMPLE_ROWS))
-        self.rows = chain(sample, self.rows)
-        if not sample:
-            raise NoTextColumnError(f"{self.name} is empty: it has no rows under its header.")
-        amounts = {column: _amount_of_text([row.get(column) for _, row in sample]) for column in self.columns}
-        wordy = [column for column in self.columns if amounts[column]]
-        most = max(amounts.values(), default=0)
-        rivals = [column for column in wordy if amounts[column] > most / 2.5]
-        named_text = [column for column in wordy if column.lower() == "text"]
-        named_rivals = [column for column in rivals if column.lower().rpartition(".")[2] in _TEXT_NAMES]
-        for candidates in (self.columns, named_text, rivals, named_rivals):
-            if len(candidates) == 1:
-                return candidates[0]
-        raise NoTextColumnError(
-            f"{self.name} has no one column that is clearly the text. Choose with --column: {self._listed()}."
-        )
-
-    def _listed(self) -> str:
-        return one_line(", ".join(self.columns[:40])) + (", ..." if len(self.columns) > 40 else "")
+    path: str
+    amount: float  # of text
 
 
 def is_table(source: Source) -> bool:
     return ending_of(source) in (*_SPREADSHEET_ENDINGS, *_JSON_LINES_ENDINGS, ".json")
 
 
-def read_table(source: Source, encoding: str | None = None, column: str | None = None) -> Table:
-    """Knowing a `column` helps to find the header."""
-    return parse_table(read_text(source, encoding), source, column, notes_about(source))
+def read_table(source: Source, encoding: str | None, column: str) -> Table:
+    """The file's table that has this column."""
+    columns = parse_columns(read_text(source, encoding), source, column, notes_about(source))
+    return choose_column(columns, column, is_needed=True)[0].table
 
 
-def parse_table(pieces: Iterator[str], source: Source, column: str | None, notify: Notify) -> Table:
+def parse_columns(pieces: Iterator[str], source: Source, asked: str | None, notify: Notify) -> list[Column]:
+    """Of all the file's tables. Knowing a column that is `asked` for helps to find the header."""
     name = name_of(source)
+    keys = asked.strip().lower().replace("[]", "").split(".") if asked and not asked.isdigit() else []
+    known = (*_HEADER_NAMES, *keys, *(f"{key}." for key in keys[:-1]))
     head, pieces = peek(pieces, 1)
-    if is_table(source):
-        is_json = ending_of(source) not in _SPREADSHEET_ENDINGS
+    is_json = is_table(source) or ending_of(source) == ".js" or re.match(r'\s*(\{|\[\s*[{"\[])', "".join(head))
+    if is_json and ending_of(source) not in _SPREADSHEET_ENDINGS:
+        tables = list(json_tables(pieces, name, ending_of(source) in _JSON_LINES_ENDINGS, known))
     else:
-        is_json = re.match(r'\s*(\{|\[\s*[{"\[])', "".join(head)) is not None
-    if is_json:
-        return _json_table(pieces, name, ending_of(source) in _JSON_LINES_ENDINGS)
-    known_names = (*_HEADER_NAMES, column.strip().lower()) if column and not column.isdigit() else _HEADER_NAMES
-    columns, rows = read_spreadsheet(split_lines(pieces, name), name, known_names, notify)
-    return Table(name, columns, rows)
-
-
-def _json_table(pieces: Iterator[str], name: str, named_as_lines: bool) -> Table:
-    start = _through_second_line(pieces)
-    first_line, _, others = start.strip().partition("\n")
-    if not first_line:
+        tables = [read_spreadsheet(split_lines(pieces, name), name, known, notify)]
+    if not any(table.columns for table in tables):
         raise WordRnnError(f"{name} is empty: it has no records.")
-    if named_as_lines:
-        has_lines = first_line.strip() != "{" and (not first_line.startswith("[") or first_line.endswith("]"))
-    else:
-        has_lines = bool(others) and re.match(r"\s*[{\"]", others) is not None and first_line.rstrip().endswith("}")
-    pieces = chain([start], pieces)
-    if has_lines:
-        lines = enumerate(split_lines(pieces, name), 1)
-        records = ((number, _parsed(line, name, number)) for number, line in lines if line.strip())
-        return _table_of(records, name, "line", is_chat=False)
-    document = _parsed(_whole(pieces, name), name, 1)
-    is_chat = isinstance(document, dict) and isinstance(document.get("messages"), list)
-    return _table_of(enumerate(document["messages"] if is_chat else _records_in(document), 1), name, "record", is_chat)
+    return [Column(table, key, table.path + key, _amount(table, key)) for table in tables for key in table.columns]
 
 
-def _through_second_line(pieces: Iterator[str]) -> str:
-    """Enough to tell JSON Lines from a single document."""
-    head: list[str] = []
-    size = 0
-    for piece in pieces:
-        edge = head[-1][-2:] if head else ""
-        head.append(piece)
-        size += len(piece)
-        if "\n" in (edge + piece).strip() or size > MAX_JSON_CHARACTERS:
-            break
-    return "".join(head)
+def choose_column(columns: list[Column], asked: str | None, is_needed: bool) -> list[Column]:
+    """The one at or under the path that is `asked` for. Or else the wordiest, and after it its rivals."""
+    table = columns[0].table
+    paths = listed([column.path for column in columns])
+    named = [column for column in columns if asked and column.table.find(asked) == column.name]
+    if named := named + [column for column in columns if asked and f".{asked}." in f".{column.path}"]:
+        return [max(named, key=lambda column: (column.amount > 0 and column.path == asked, column.amount))]
+    if asked and is_needed:
+        raise WordRnnError(f"{table.name} has no column {asked!r}. Its columns are: {paths}.")
+    most = max(column.amount for column in columns)
+    rivals = [column for column in columns if column.amount > most / _CLEAR_LEAD or len(columns) == 1]
+    sizeable = rivals if table.is_json else [column for column in columns if column.amount > _TINY * most]
+    best = [column for column in sizeable if column.name.lower() == "text"]
+    best = best or [column for column in rivals if column.name.lower().rpartition(".")[2] in _TEXT_NAMES] or rivals
+    if not best or (best[1:] and not table.is_json):
+        raise WordRnnError(f"{table.name} has no one column that is clearly the text. Choose with --column: {paths}.")
+    return sorted(best, key=lambda column: -column.amount)
 
 
-def _whole(pieces: Iterator[str], name: str) -> str:
-    head, _ = peek(pieces, MAX_JSON_CHARACTERS + 1)
-    if sum(map(len, head)) > MAX_JSON_CHARACTERS:
-        raise WordRnnError(
-            f"{name} is one JSON document of over {MAX_JSON_CHARACTERS:,} characters, which is the limit. "
-            "Save it as JSON Lines, a record a line."
-        )
-    return "".join(head)
+def note_choice(chosen: Column, columns: list[Column], notes: Notes) -> None:
+    other = max(columns, key=lambda column: -1 if column is chosen else column.amount)
+    is_tiny = chosen.amount < _TINY * other.amount
+    rival = f", not {other.path!r}" if other is not chosen and other.amount > chosen.amount / _CLEAR_LEAD else ""
+    rival += ", which has far more words" if is_tiny else ""
+    notes.say(f"is a table: reading its column {chosen.path!r}{rival}. --column chooses another.", is_tiny)
 
 
-def _parsed(text: str, name: str, first_line: int) -> Any:
-    try:
-        return json.loads(text, strict=False)
-    except json.JSONDecodeError as error:
-        line = first_line + error.lineno - 1
-        raise WordRnnError(
-            f"{name}, line {line:,}: not valid JSON at column {error.colno} ({error.msg.removesuffix(' at')}). Mend it."
-        ) from None
-    except (ValueError, RecursionError):
-        raise WordRnnError(f"{name}, line {first_line:,}: the JSON is too deep, or has too long a number.") from None
+def speaker_column(column: Column) -> str | None:
+    """Only a conversation has one."""
+    table = column.table
+    are_messages = "message" in table.path.lower() or table.sample[0].get("type") == "message"
+    for name in (*SPEAKERS, *_AUTHORS) if table.is_json else ():
+        if (found := table.find(name)) and found != column.name:
+            voices = len({str(row.get(found)) for row in table.sample})
+            take_turns = voices <= len(table.sample) / 2 and _time_column(table) and not table.find("title")
+            if are_messages or (1 < voices <= 2 + len(table.sample) / 2 and (name in SPEAKERS or take_turns)):
+                return found
+    return None
 
 
-def _records_in(document: Any) -> list[Any]:
-    """A list of records may stand alone or inside an object, or be stored by column or by key."""
-    if not isinstance(document, dict):
-        return document if isinstance(document, list) else [document]
-    values = list(document.values())
-    if isinstance(document.get("columns"), list) and isinstance(document.get("data"), list):  # as pandas can
-        return [
-            dict(zip(map(str, document["columns"]), row, strict=False)) if isinstance(row, list) else row
-            for row in document["data"]
-        ]
-    if values and all(isinstance(value, dict) for value in values):
-        if all(key.isdigit() for value in values for key in value):  # pandas' default: {column: {row: cell}}
-            return [{column: cells.get(row) for column, cells in document.items()} for row in values[0]]
-        return values if len(values) > 1 else _records_in(values[0])
-    lists = {key: value for key, value in document.items() if isinstance(value, list) and value}
-    if of_records := [value for value in lists.values() if isinstance(value[0], dict)]:
-        if len(of_records) > 1:  # they take turns, so that the first rows show the columns of all
-            rows = range(max(map(len, lists.values())))
-            return [{key: records[row]} for row in rows for key, records in lists.items() if row < len(records)]
-        return of_records[0]
-    if lists:
-        rows = range(max(map(len, lists.values())))
-        return [{key: cells[row] for key, cells in lists.items() if row < len(cells)} for row in rows]
-    for value in values:
-        if isinstance(value, dict) and any(isinstance(inner, list) for inner in value.values()):
-            return _records_in(value)
-    return values if len(values) > 20 else [document]
+def texts_of(column: Column, speaker: str | None, notes: Notes) -> Iterator[str]:
+    table = column.table
+    time = _time_column(table) if speaker else None
+    empty = first_empty = 0
+    for group in table.groups:
+        for number, row in _in_order(group, time) if time else group:
+            text = table.text(number, row, column.name)
+            if not text.strip():
+                empty += 1
+                first_empty = first_empty or number
+                continue
+            text = f"{table.text(number, row, speaker)}: {text}" if speaker and row.get(speaker) else text
+            yield _mended(text, notes) if not text.isascii() and _MAYBE_GARBLED.search(text) else text
+    if empty:
+        notes.say(f"has no {column.name!r} in {empty:,} of its records, from {table.unit} {first_empty:,} on.")
 
 
-def _table_of(records: Iterator[tuple[int, Any]], name: str, unit: str, is_chat: bool) -> Table:
-    rows = ((number, _flat(record) if isinstance(record, dict) else {"text": record}) for number, record in records)
-    sample = list(islice(rows, SAMPLE_ROWS))
-    columns = list(dict.fromkeys(key for _, row in sample for key in row))
-    if not columns:
-        raise NoTextColumnError(f"{name} is empty: it has no records.")
-    return Table(name, columns, chain(sample, rows), unit, is_chat)
+def _time_column(table: Table) -> str | None:
+    counts = {name: sum(bool(_moment(row.get(name))) for row in table.sample) for name in table.columns}
+    return next((name for name in counts if _TIME_NAME.match(name) and counts[name] > len(table.sample) / 2), None)
 
 
-def _flat(record: Fields, depth: int = 0) -> Fields:
-    """{"user": {"name": "Ann"}} as {"user.name": "Ann"}."""
-    flat: Fields = {}
-    for key, value in record.items():
-        if isinstance(value, dict) and value and depth < 5:
-            flat |= {f"{key}.{inner}": cell for inner, cell in _flat(value, depth + 1).items()}
-        else:
-            flat[key] = value
-    return flat
+def _in_order(rows: Iterable[tuple[int, Fields]], time: str) -> Iterator[tuple[int, Fields]]:
+    """A row without a time comes first."""
+    for batch in batched(rows, MAX_SORTED_TURNS):
+        yield from sorted(batch, key=lambda numbered: _moment(numbered[1].get(time)))
 
 
-def _as_text(value: Any) -> str | None:
-    """None for what cannot be text. A list is a text's lines, a conversation's turns, or pieces of one message."""
-    if isinstance(value, str):
-        return value if value.isascii() and "\r" not in value else _LONE_SURROGATE.sub("\ufffd", tidy(value))
-    if value is None or value != value:  # an empty cell, which pandas writes as NaN
-        return ""
-    if isinstance(value, int | float):
-        return str(value)
-    if not isinstance(value, list):
-        return None
-    if all(isinstance(part, str) for part in value):
-        return _as_text("\n".join(value))
-    if all(isinstance(part, dict) and "role" in part and "content" in part for part in value):
-        return _as_text("\n".join(f"{part['role']}: {_as_text(part['content']) or ''}" for part in value))
-    parts = [part.get("text") if isinstance(part, dict) else part for part in value]
-    return _as_text("".join(map(str, parts))) if all(isinstance(part, str) for part in parts) else None
+def _moment(cell: object) -> str:
+    """A number, or a date such as 2024-12-31, as text that sorts rightly. Empty for anything else."""
+    if re.fullmatch(r"\d+(\.\d+)?", str(cell)):
+        return f"{float(str(cell)):030.6f}"
+    return str(cell) if re.match(r"\d{4}\W\d\d\W\d\d", str(cell)) else ""
 
 
-def _amount_of_text(cells: list[Any]) -> int:
+def _mended(text: str, notes: Notes) -> str:
+    import ftfy
+
+    if (mended := ftfy.fix_encoding(text)) != text:
+        notes.say("has garbled letters, as in cafÃ©: mending them. --raw keeps them.")
+    return mended
+
+
+def _amount(table: Table, column: str) -> float:
     """Letters in a column's different cells, leaving out codes and addresses. Labels repeat, so they count little."""
-    texts = {(_as_text(cell) or "")[:1000] for cell in cells}
-    without_codes = (_CODE_OR_ADDRESS.sub("", text) if text.isascii() else text for text in texts)
-    return sum(sum(map(str.isalpha, text)) for text in without_codes)
+    amount = 0.0
+    for text in {as_text(row.get(column)) or "" for row in table.sample}:
+        start = _CODE_OR_ADDRESS.sub("", text[:1000]) if text[:1000].isascii() else text[:1000]
+        amount += sum(map(str.isalpha, start)) * max(1, len(text) / 1000)
+    return amount * table.weight

@@ -1,0 +1,82 @@
+"""The user's cache: a folder for each thing that was made from their text, named by the content that made it."""
+
+import atexit
+import os
+import shutil
+import signal
+import sys
+import tempfile
+import threading
+import time
+import uuid
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
+from functools import cache
+from pathlib import Path
+
+import platformdirs
+
+from word_rnn.errors import WordRnnError
+from word_rnn.messages import warn
+
+UNUSED_DAYS_KEPT = 30
+
+
+def cache_folder() -> Path:
+    return _usable(Path(os.environ.get("WORD_RNN_CACHE") or platformdirs.user_cache_dir("word_rnn")).expanduser())
+
+
+def made_once(key: str, make: Callable[[Path], object], is_whole: Callable[[Path], object] = os.listdir) -> Path:
+    """The folder that `make` has filled, now or in an earlier run. No one ever sees it half filled."""
+    entry = cache_folder() / f"tokens-{key[:32]}"
+    try:
+        if not (entry.exists() and is_whole(entry)):
+            with _drafting(entry.parent) as draft:
+                make(draft)
+                if not (entry.exists() and is_whole(entry)):  # another run may have made the same meanwhile
+                    shutil.rmtree(entry, ignore_errors=True)
+                    draft.rename(entry)
+        os.utime(entry)
+    except OSError as error:
+        if not (entry.exists() and is_whole(entry)):
+            cure = "Make room or set WORD_RNN_CACHE."
+            raise WordRnnError(f"Cannot write to {entry.parent}: {error.strerror}. {cure}") from None
+    return entry
+
+
+def forget_unused() -> None:
+    for entry in cache_folder().glob("tokens-*"):
+        with suppress(OSError):
+            days = 1 if entry.name.startswith("tokens-draft-") else UNUSED_DAYS_KEPT  # a killed run leaves its draft
+            if time.time() - entry.stat().st_mtime > days * 86400:
+                shutil.rmtree(entry)
+
+
+@cache
+def _usable(folder: Path) -> Path:
+    try:
+        with _drafting(folder):
+            return folder
+    except OSError as error:
+        warn(f"Cannot cache in {folder} ({error.strerror}), so each run prepares its text anew. Set WORD_RNN_CACHE.")
+    folder = Path(tempfile.mkdtemp(prefix="word_rnn-"))
+    atexit.register(shutil.rmtree, folder, ignore_errors=True)
+    return folder
+
+
+@contextmanager
+def _drafting(folder: Path) -> Iterator[Path]:
+    """A folder that is removed afterwards, even on SIGTERM, which would otherwise end Python on the spot."""
+    is_main_thread = threading.current_thread() is threading.main_thread()
+    takes_signal = is_main_thread and signal.getsignal(signal.SIGTERM) == signal.SIG_DFL
+    # Not by `tempfile`, which on Windows goes on trying names for ever in a folder that is not writable.
+    draft = folder / f"tokens-draft-{uuid.uuid4().hex}"
+    draft.mkdir(mode=0o700, parents=True)
+    try:
+        if takes_signal:
+            signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))
+        yield draft
+    finally:
+        shutil.rmtree(draft, ignore_errors=True)
+        if takes_signal:
+            signal.signal(signal.SIGTERM, signal.SIG_DFL)

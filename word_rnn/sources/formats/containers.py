@@ -1,0 +1,66 @@
+"""A zip as a folder, and a web page, e-book or Word file as plain text. Each is made once, in the cache."""
+
+import lzma
+import re
+import shutil
+import subprocess
+import zipfile
+import zlib
+from collections.abc import Iterator
+from pathlib import Path
+
+from word_rnn.cache_folder import made_once
+from word_rnn.errors import WordRnnError
+from word_rnn.files import file_digest
+from word_rnn.sources.decoding import Notify, ending_of, read_text
+
+MAX_UNPACKED_BYTES = 1_000_000_000
+MAX_UNPACKED_FILES = 100_000
+PANDOC_SECONDS = 120
+DOCUMENTS = {".html": "html", ".htm": "html", ".xhtml": "html", ".epub": "epub", ".docx": "docx", ".rtf": "rtf"}
+
+_DRAWN = re.compile(rb"(?m)^[-+=|: ]*---[-+=|: ]*\r?$|\[]|~~")  # how pandoc shows rules, images and struck words
+_INSTALL = "Install pandoc 2.15 or newer (apt, brew or winget install pandoc), or save the text as a .txt file."
+
+
+def unpacked(path: Path) -> Path:
+    def unpack(folder: Path) -> None:
+        with zipfile.ZipFile(path) as archive:
+            members = archive.infolist()  # zipfile writes no more than these sizes, and nothing outside the folder
+            if len(members) > MAX_UNPACKED_FILES or sum(member.file_size for member in members) > MAX_UNPACKED_BYTES:
+                raise WordRnnError(
+                    f"{path} unpacks to more than the limit of {MAX_UNPACKED_BYTES:,} bytes or "
+                    f"{MAX_UNPACKED_FILES:,} files. Unpack it yourself, and give the folder."
+                )
+            archive.extractall(folder)
+
+    try:
+        return made_once(file_digest(path), unpack)
+    except (zipfile.BadZipFile, RuntimeError, EOFError, ValueError, zlib.error, lzma.LZMAError):
+        raise WordRnnError(
+            f"{path} is damaged, encrypted or no zip. Unpack it yourself, and give the folder."
+        ) from None
+
+
+def document_text(path: Path, encoding: str | None, notify: Notify) -> Iterator[str]:
+    """A paragraph a line."""
+    form = DOCUMENTS[ending_of(path)]
+
+    def convert(folder: Path) -> None:
+        if (pandoc := shutil.which("pandoc")) is None:
+            raise WordRnnError(f"{path} is a document, which only pandoc can read. {_INSTALL}")
+        content = "".join(read_text(path, encoding, notify=notify)).encode() if form == "html" else path.read_bytes()
+        if form == "rtf":  # after the ? in \u233?, older pandocs skip a letter too many
+            content = re.sub(rb"""(\\u-?\d+)[?'"-]""", rb"\1\\'3f", content)
+        # The sandbox keeps a document from fetching other files or addresses, and -M limits the memory.
+        command = [pandoc, "--sandbox", "-f", form, "-t", "plain", "--wrap=none", "+RTS", "-M4g", "-RTS"]
+        try:
+            result = subprocess.run(command, input=content, capture_output=True, timeout=PANDOC_SECONDS)
+        except subprocess.TimeoutExpired:
+            raise WordRnnError(f"{path} takes pandoc over {PANDOC_SECONDS} seconds. Save it as a .txt file.") from None
+        if result.returncode or not result.stdout.strip():
+            cause = result.stderr.decode(errors="replace").strip().partition("\n")[0][:200] or "it is empty"
+            raise WordRnnError(f"{path} gave pandoc no text ({cause}). {_INSTALL}")
+        (folder / "text").write_bytes(_DRAWN.sub(b"", result.stdout))
+
+    return read_text(made_once(file_digest(path, f"{form} {encoding}"), convert) / "text", "utf-8")
