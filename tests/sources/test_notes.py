@@ -75,6 +75,7 @@ def test_a_small_loss_is_a_note_and_a_large_one_a_warning(tmp_path, lines, start
 NOT_LANGUAGE = {
     "xml": '<item id="{0}">\n{1}\n</item>',
     "stamps": "[5/4/2024 9:{0:02} PM] ada\n{1}",
+    "transcript": "[00:{0:02}] {1} {1}",
     "log": "2024-01-02T10:00:00 level=info id={0} {1}",
     "json": '{{"id": {0}, "text": "{1}"}}',
     "numbers": "{0} 0.25 17 3.5",

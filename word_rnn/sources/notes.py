@@ -7,13 +7,13 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 QUIET_LOSS = 1 / 20  # of a file's words; more is a warning
-MUCH = 1 / 10  # of a line's characters, and of a text's lines
+MUCH = 1 / 8  # of a line's characters, and of a text's lines
 
 _WORD = re.compile(r"[^\W_]+")
 _NOT_LANGUAGE = re.compile(
-    r"<(?!unk>)[/@#!?]?\w[^<>]*>|[{}]|\\\w+|\[\[|]]"  # markup
+    r"<(?!unk>)[/@#!?]?\w[^<>]*>|[{}]|\\[a-z]+|\[\[|]]"  # markup
     r'|"\w+" ?:.*|=["\w]\S*|(?:[,;|][\w.]+){2,}|\d[0-9a-f]{20,}'  # data
-    r"|\d+(?:\W+\d+){2,}|\d+:\d\d\b",  # dates, times and rows of numbers
+    r"|\d(?:\W*\d){5,}|\d+:\d\d\b|^\[\d+:\d\d.*",  # dates, times and rows of numbers
     re.ASCII,
 )
 
@@ -39,7 +39,7 @@ class Notes:
     def learn(self, piece: str) -> str:
         """To be quick, it judges a long piece by five stretches of it."""
         stretches = (piece[start : start + 1000] for start in range(0, len(piece), max(1000, len(piece) // 5)))
-        sample = "".join(stretches)
+        sample = "\n".join(stretches)
         words = len(_WORD.findall(sample)) * len(piece) / max(1, len(sample))
         lines = list(filter(None, sample.splitlines()))
         odd_lines = [line for line in lines if len("".join(_NOT_LANGUAGE.findall(line))) > MUCH * len(line)]

@@ -20,7 +20,6 @@ PANDOC_SECONDS = 120
 DOCUMENTS = {".html": "html", ".htm": "html", ".xhtml": "html", ".epub": "epub", ".docx": "docx", ".rtf": "rtf"}
 
 _DRAWN = re.compile(rb"(?m)^[-+=|: ]*---[-+=|: ]*\r?$|\[]|~~")  # how pandoc shows rules, images and struck words
-_INSTALL = "Install pandoc 2.15 or newer (apt, brew or winget install pandoc), or save the text as a .txt file."
 
 
 def unpacked(path: Path) -> Path:
@@ -48,7 +47,7 @@ def document_text(path: Path, encoding: str | None, notify: Notify) -> Iterator[
 
     def convert(folder: Path) -> None:
         if (pandoc := shutil.which("pandoc")) is None:
-            raise WordRnnError(f"{path} is a document, which only pandoc can read. {_INSTALL}")
+            raise WordRnnError(f"{path} needs pandoc to be read. Run: apt install pandoc (or brew, or winget).")
         content = "".join(read_text(path, encoding, notify=notify)).encode() if form == "html" else path.read_bytes()
         if form == "rtf":  # after the ? in \u233?, older pandocs skip a letter too many
             content = re.sub(rb"""(\\u-?\d+)[?'"-]""", rb"\1\\'3f", content)
@@ -60,7 +59,7 @@ def document_text(path: Path, encoding: str | None, notify: Notify) -> Iterator[
             raise WordRnnError(f"{path} takes pandoc over {PANDOC_SECONDS} seconds. Save it as a .txt file.") from None
         if result.returncode or not result.stdout.strip():
             cause = result.stderr.decode(errors="replace").strip().partition("\n")[0][:200] or "it is empty"
-            raise WordRnnError(f"{path} gave pandoc no text ({cause}). {_INSTALL}")
+            raise WordRnnError(f"{path} gave pandoc no text ({cause}). Check it, and that pandoc is 2.15 or newer.")
         (folder / "text").write_bytes(_DRAWN.sub(b"", result.stdout))
 
     return read_text(made_once(file_digest(path, f"{form} {encoding}"), convert) / "text", "utf-8")

@@ -74,7 +74,8 @@ def choose_column(columns: list[Column], asked: str | None, is_needed: bool) -> 
     best = [column for column in sizeable if column.name.lower() == "text"]
     best = best or [column for column in rivals if column.name.lower().rpartition(".")[2] in _TEXT_NAMES] or rivals
     if not best or (best[1:] and not table.is_json):
-        raise WordRnnError(f"{table.name} has no one column that is clearly the text. Choose with --column: {paths}.")
+        cause = "no one column that is clearly the text" if most else "no rows with words"
+        raise WordRnnError(f"{table.name} has {cause}. Choose with --column: {paths}.")
     return sorted(best, key=lambda column: -column.amount)
 
 
