@@ -86,8 +86,8 @@ def test_a_zip_writes_nothing_outside_the_cache(tmp_path, monkeypatch):
 
 def test_a_zip_that_is_too_large_or_damaged_is_refused(tmp_path, monkeypatch):
     path = zipped(tmp_path / "a.zip", {"a.txt": "word " * 1000})
-    with pytest.raises(WordRnnError, match="cut.zip is damaged"):
+    with pytest.raises(WordRnnError, match="Cannot unpack .*cut.zip"):
         read_file(tmp_path / "cut.zip", path.read_bytes()[:-30])
     monkeypatch.setattr(containers, "MAX_UNPACKED_BYTES", 4000)
-    with pytest.raises(WordRnnError, match="limit of 4,000 bytes"):
+    with pytest.raises(WordRnnError, match="limit is 4,000 bytes"):
         read_path(path)

@@ -23,8 +23,8 @@ def test_subtitles_give_what_is_said_once(tmp_path, name):
     assert lines_of(read_file(tmp_path / name, SUBTITLES[name])) == ["Who goes there?", "In 1984"]
 
 
-def test_what_is_said_twice_stays_twice(tmp_path):
-    lines = ["No.", "No.", *sentences(3)]
+def test_repeats_and_brackets_that_are_said_stay(tmp_path):
+    lines = ["No.", "No.", "{whispers} If a <b then c > d", *sentences(3)]
     content = "".join(f"00:00:01,000 --> 00:00:02,000\n{line}\n\n" for line in lines)
     assert lines_of(read_file(tmp_path / "a.srt", content)) == lines
 
@@ -55,10 +55,10 @@ def test_each_conversation_is_ordered_on_its_own(tmp_path):
     assert lines_of(read_file(tmp_path / "a.json", content)) == ["Ann: at 9:30: ok", "or later", "Bo: fine"] * 2
 
 
-def test_the_authors_of_posts_are_not_speakers(tmp_path):
-    posts = [
-        {"author": "AB"[day % 2], "title": "Rain", "date": day, "body": text} for day, text in enumerate(sentences(9))
-    ]
+@pytest.mark.parametrize("fields", [{"title": "Rain", "date": 1700000000}, {"date": "2024-01-09"}, {}])
+@pytest.mark.parametrize("key", ["author", "role"])
+def test_the_authors_of_posts_are_not_speakers(tmp_path, key, fields):
+    posts = [{key: "AB"[number % 2], "body": text} | fields for number, text in enumerate(sentences(9))]
     assert sorted(lines_of(read_file(tmp_path / "a.json", json.dumps(posts)))) == sorted(sentences(9))
 
 
@@ -74,7 +74,7 @@ def test_the_authors_of_posts_are_not_speakers(tmp_path):
     ],
 )
 def test_only_time_stamps_and_attachments_leave_a_chat(tmp_path, stamp):
-    kept = ["Bo joined", "Ann: one", "Bo: two", "Ann: three"]
+    kept = ["Bo joined", "Ann: one", "Bo: x.com (the cheap one)", "Ann: three"]
     attachments = ["Bo: <Medien ausgeblendet>", "Bo: IMG-1.jpg (file attached)"]
     typed = "4/4/21 18:00 dinner at mine"
     splits = read_file(tmp_path / "a.txt", "".join(f"{stamp}{line}\n" for line in attachments + kept) + typed)

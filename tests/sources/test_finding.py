@@ -62,6 +62,7 @@ def test_which_files_a_folder_means(tmp_path, files, expected, rules):
         ("dev/a.txt,food/b.txt,training/c.txt", "a.txt,b.txt,c.txt |  | "),
         ("dev/a.txt,training/c.txt", "c.txt | a.txt | "),
         ("notes.txt,training.txt,validation.txt", "training.txt | validation.txt | "),
+        ("test.txt,train1.txt,train2.txt", "train1.txt,train2.txt |  | test.txt"),
         ("tale.docx,tale.txt", "tale.txt |  | "),
     ],
 )

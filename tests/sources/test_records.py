@@ -49,6 +49,12 @@ FORMS = {
     "by category.json": json.dumps({"short": TEXTS[:1], "long": TEXTS[1:]}),
     "by equal category.json": json.dumps({"short": TEXTS[:2], "long": TEXTS[2:]}),
     "by letter.json": json.dumps({"text": dict(zip("abcd", TEXTS, strict=True)), "n": dict.fromkeys("abcd", 1)}),
+    "with a gap.json": json.dumps({**dict(zip("abcd", TEXTS, strict=True)), "e": None}),
+    "by poet.json": json.dumps({"Ann": {"Rain": TEXTS[0]}, "Bo": dict(zip("abc", TEXTS[1:], strict=True))}),
+    "replies.json": json.dumps([{**ROWS[0], "replies": [{**ROWS[1], "replies": ROWS[2:]}]}]),
+    "replies.jsonl": json.dumps({**ROWS[0], "replies": [{**ROWS[1], "replies": ROWS[2:]}]}),
+    "late.json": json.dumps([{"id": number, "type": "service"} for number in range(201)] + ROWS),
+    "parts.json": json.dumps({"text": " ".join(TEXTS), "segments": [{"text": text} for text in TEXTS]}),
     "values.json": json.dumps([[text, 1] for text in TEXTS]),
     "split.json": json.dumps({"columns": ["joke", "n"], "data": [[text, 1] for text in TEXTS]}),
     "garbled.json": json.dumps([text.encode().decode("latin-1") for text in TEXTS]),
@@ -92,7 +98,7 @@ def test_signs_in_a_single_column_are_text(tmp_path, header, sign):
         ("", ["pos", "neg", "neg", "pos"]),
         ("", ["review", "note", "review", "note"]),
         ("kind,remark\n", ["note", "review", "note", "note"]),
-        ("Timestamp,Please tell us what you thought of the day\n", ["1/5/2024 10:00:00"] * 4),
+        ("Timestamp,Please tell us what you thought of the day\n", ["1/5/2024 10:00:00 AM"] * 4),
     ],
 )
 def test_a_row_of_data_is_never_a_header_or_a_title(tmp_path, header, starts):

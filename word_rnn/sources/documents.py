@@ -109,9 +109,9 @@ def has_records(source: Source, head: list[str], rules: ReadingRules) -> bool:
 def _table(pieces: Iterator[str], source: Source, rules: ReadingRules, notes: Notes, needs_column: bool) -> Document:
     columns = records.parse_columns(pieces, source, rules.column, notes.say)
     column, *rivals = records.choose_column(columns, rules.column, needs_column)
-    if Path(source).name != ITEMS_FILE:  # which is our own, so what kind it is would be no news
-        records.note_choice(column, columns, notes)
     speaker = records.speaker_column(column)
+    if Path(source).name != ITEMS_FILE:  # which is our own, so what kind it is would be no news
+        records.note_choice(column, columns, speaker, notes)
     texts = records.texts_of(column, speaker, notes)
     texts = _without_markers(texts, notes) if rules.clean else texts
     return Document("turns" if speaker else "records", texts, column.path, bool(rivals))

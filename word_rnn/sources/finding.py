@@ -9,7 +9,7 @@ from pathlib import Path
 
 from word_rnn.errors import WordRnnError
 from word_rnn.messages import one_line
-from word_rnn.sources.decoding import PACKED_ENDINGS
+from word_rnn.sources.decoding import PACKED_ENDINGS, ending_of
 from word_rnn.sources.documents import first_look
 from word_rnn.sources.formats.containers import DOCUMENTS, unpacked
 from word_rnn.sources.notes import list_files
@@ -23,7 +23,7 @@ _UNSEEN = re.compile(
 )
 _INPUT = re.compile(r"(?i)input\.txt(\.gz|\.bz2|\.xz)?")
 _SPLIT_NAME = re.compile(
-    r"(?i)(?P<before>|.*[._ -])(?P<role>train(ing)?|val(id|idation)?|dev|test(ing)?)(?P<after>|[_ -][^.]*)"
+    r"(?i)(?P<before>|.*[._ -])(?P<role>train(ing)?|val(id|idation)?|dev|test(ing)?)\d*(?P<after>|[_ -][^.]*)"
     r"(\.(txt|text|tokens|raw|csv|tsv|json|jsonl|ndjson))*(\.gz|\.bz2|\.xz)?"
 )
 _FORMAT_1_SPLIT_NAME = re.compile(r"(?i)(?P<before>|.*[._ -])(?P<role>train|valid|test)(?P<after>)\.txt(\.\w+)?")
@@ -142,5 +142,7 @@ def _strays(files: list[Path], encoding: str | None, rules: ReadingRules) -> dic
         else:
             (conversations if document.column else plain).append(path)
     # An export lists its users and channels beside its messages, and a folder of tales may have a catalogue.
-    catalogues = [path for path, is_in_doubt in tables.items() if conversations or (plain and is_in_doubt)]
-    return strays | dict.fromkeys(catalogues, "it seems only to describe the other files")
+    for path, is_in_doubt in tables.items():
+        if not rules.column and ((conversations and ending_of(path) == ".json") or (plain and is_in_doubt)):
+            strays[path] = "it seems only to describe the other files; --column can name its text"
+    return strays

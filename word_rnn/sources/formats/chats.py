@@ -15,9 +15,10 @@ _STAMP = re.compile(
     rf"|{_DATE}[,،]?\s+{_TIME}(?:\s[-–]|:)?\s|{_TIME}\s(?=<))"
 )
 _MESSAGE = re.compile(r"<[ @+]?([^\s<>]+)>\s(.*)|([^:]{1,60}):(?:\s(.*))?$")
-# What the app says for itself: all after a direction mark, a phrase in angle brackets, or a file's name with a remark.
+# What the app says for itself: after a direction mark, in angle brackets, or of a file that was sent.
 _FROM_THE_APP = re.compile(
-    r"(\u200e.*|^(?:<[^\W\d]+:? [^<>]*>|\S+\.\w{3,4} \([^()]+\)|(?:image|video|audio|sticker|GIF|document) omitted)$)"
+    r"(^\u200e.*|\u200e(?:<[^<>]*>|\w+ \w+)$|^<[^\W\d]+:? [^<>]*>$|^\S*\d\.\w{3,4} \([^()]+\)$|^.* \(file attached\)$"
+    r"|^(?:image|video|audio|sticker|GIF|document) omitted$)"
 )
 
 
@@ -28,7 +29,7 @@ def is_chat(lines: list[str]) -> bool:
     speakers = [message[1] or message[3] for message in messages]
     are_many = len(speakers) >= max(2, 0.3 * sum(bool(line.strip()) for line in lines))
     is_only_a_label = len(set(speakers)) == 1 and len(speakers) < len(stamps) / 2  # as "Note:" is in a diary
-    return are_many and len(set(speakers)) <= 2 + len(speakers) / 2 and not is_only_a_label
+    return are_many and len(set(speakers)) <= max(3, 0.9 * len(speakers)) and not is_only_a_label
 
 
 def chat_lines(lines: Iterator[str], notes: Notes) -> Iterator[str]:

@@ -19,26 +19,23 @@ MAX_UNPACKED_FILES = 100_000
 PANDOC_SECONDS = 120
 DOCUMENTS = {".html": "html", ".htm": "html", ".xhtml": "html", ".epub": "epub", ".docx": "docx", ".rtf": "rtf"}
 
-_DRAWN = re.compile(rb"(?m)^[-+=|: ]*---[-+=|: ]*\r?$|\[]|~~")  # how pandoc shows rules, images and struck words
+# How pandoc draws rules, tables, images, struck words and the raised "st" of 1st.
+_DRAWN = re.compile(rb"(?m)^[-+=|: ]*---[-+=|: ]*\r?$|(?<!\S)\|(?!\S)|\[]|~~|\^\((\w+)\)")
 
 
 def unpacked(path: Path) -> Path:
     def unpack(folder: Path) -> None:
-        with zipfile.ZipFile(path) as archive:
-            members = archive.infolist()  # zipfile writes no more than these sizes, and nothing outside the folder
-            if len(members) > MAX_UNPACKED_FILES or sum(member.file_size for member in members) > MAX_UNPACKED_BYTES:
-                raise WordRnnError(
-                    f"{path} unpacks to more than the limit of {MAX_UNPACKED_BYTES:,} bytes or "
-                    f"{MAX_UNPACKED_FILES:,} files. Unpack it yourself, and give the folder."
-                )
-            archive.extractall(folder)
+        try:
+            with zipfile.ZipFile(path) as archive:
+                files = archive.infolist()  # zipfile writes no more than their sizes, and nothing outside the folder
+                if len(files) > MAX_UNPACKED_FILES or sum(file.file_size for file in files) > MAX_UNPACKED_BYTES:
+                    raise ValueError(f"the limit is {MAX_UNPACKED_BYTES:,} bytes in {MAX_UNPACKED_FILES:,} files")
+                archive.extractall(folder)
+        except (zipfile.BadZipFile, OSError, RuntimeError, EOFError, ValueError, zlib.error, lzma.LZMAError) as error:
+            cause = getattr(error, "strerror", None) or error
+            raise WordRnnError(f"Cannot unpack {path}: {cause}. Unpack it yourself, and give the folder.") from None
 
-    try:
-        return made_once(file_digest(path), unpack)
-    except (zipfile.BadZipFile, RuntimeError, EOFError, ValueError, zlib.error, lzma.LZMAError):
-        raise WordRnnError(
-            f"{path} is damaged, encrypted or no zip. Unpack it yourself, and give the folder."
-        ) from None
+    return made_once(file_digest(path), unpack)
 
 
 def document_text(path: Path, encoding: str | None, notify: Notify) -> Iterator[str]:
@@ -60,6 +57,6 @@ def document_text(path: Path, encoding: str | None, notify: Notify) -> Iterator[
         if result.returncode or not result.stdout.strip():
             cause = result.stderr.decode(errors="replace").strip().partition("\n")[0][:200] or "it is empty"
             raise WordRnnError(f"{path} gave pandoc no text ({cause}). Check it, and that pandoc is 2.15 or newer.")
-        (folder / "text").write_bytes(_DRAWN.sub(b"", result.stdout))
+        (folder / "text").write_bytes(_DRAWN.sub(rb"\1", result.stdout))
 
     return read_text(made_once(file_digest(path, f"{form} {encoding}"), convert) / "text", "utf-8")

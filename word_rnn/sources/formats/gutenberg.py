@@ -7,9 +7,10 @@ from word_rnn.sources.decoding import peek
 from word_rnn.sources.notes import Notes
 
 _LOOK_AHEAD_CHARACTERS = 50_000  # more than the longest header or licence
+_LONGEST_LINE = 500
 _LONGEST_GAP = 80  # the most lines of a header or licence between two that give it away
 
-_BOILERPLATE = "Project Gutenberg's header, licence and notes"
+_BOILERPLATE = "Project Gutenberg's header, licence and _italics_ marks"
 _START = re.compile(r"\W*(start of (the |this )?(copyrighted )?project gutenberg|end\W*the small print)", re.I)
 _END = re.compile(r"\W*(end of|ende dieses|fin de) (the |this )?(copyrighted )?proje[ck]t gutenberg", re.I)
 _LICENCE = re.compile(r"gutenberg|\be-?(book|text)|small print|end: full license", re.I)
@@ -27,7 +28,8 @@ def without_boilerplate(lines: Iterator[str], notes: Notes) -> Iterator[str]:
     ahead: list[str] = []
     in_book = False
     while (line := ahead.pop(0) if ahead else next(lines, None)) is not None:
-        if ("Gutenberg" in line or "GUTENBERG" in line or "SMALL PRINT" in line or "<<" in line) and len(line) < 500:
+        is_telling = "Gutenberg" in line or "GUTENBERG" in line or "SMALL PRINT" in line or "<<THIS" in line
+        if is_telling and len(line) < _LONGEST_LINE:
             if (room := _LOOK_AHEAD_CHARACTERS - len("\n".join(ahead))) > 0:
                 ahead += peek(lines, room)[0]
             if line.startswith("<<THIS ELECTRONIC"):  # a notice that some books repeat

@@ -20,6 +20,7 @@ ASSIGNMENT = re.compile(r'\A(?:(?:var|let|const) )?[\w.]+ ?= ?(?=[\[{\s]+")')  #
 
 _OPEN_DOCUMENT = re.compile(r"\s*(\{|\[(.*[^]\s])?)\s*\n")
 _OBJECT_A_LINE = re.compile(r'\s*\S.*}\s*\n\s*[{"]')
+_ID_OR_TITLE = re.compile(r"\s|\d.*\d")
 _PHRASE = re.compile(r"\w,? \w|[^\x00-\x7f]{5}")
 
 
@@ -45,15 +46,15 @@ def json_tables(pieces: Iterator[str], name: str, named_as_lines: bool, known: C
         if not has_lines:
             numbers = count(1)
             yield from ([(next(numbers), row) for row in rows] for rows in found[path])
-        elif not path:
-            yield ((number, _row(record, known)) for number, record in chain(first, records))
-        else:
-            for number, record in chain(first, records):
-                yield from (zip(repeat(number), rows) for at, rows in _lists([record], "", known) if at == path)
+            return
+        of_lines = ((number, _lists([record], "", known)) for number, record in chain(first, records))
+        numbered = (zip(repeat(number), rows) for number, lists in of_lines for at, rows in lists if at == path)
+        yield from numbered if path else [chain.from_iterable(numbered)]
 
     for path, of_path in found.items():
-        if sample := list(islice(chain.from_iterable(of_path), SAMPLE_ROWS)):
-            weight = sum(map(len, of_path)) / len(sample)
+        rows = list(chain.from_iterable(of_path))
+        if sample := rows[:SAMPLE_ROWS] + rows[SAMPLE_ROWS :: len(rows) // SAMPLE_ROWS + 1]:
+            weight = (len(rows) - 0.5) / len(sample)  # so that a text's parts win over the whole of it beside them
             unit = "line" if has_lines else "record"
             yield Table(name, sample, groups(path), True, unit, path.replace("*.", ""), weight)
 
@@ -63,13 +64,15 @@ def _outermost(value: Any, path: str, known: Collection[str]) -> Iterator[tuple[
     if not isinstance(value, dict):
         yield from _lists(value if isinstance(value, list) else [value], path, known)
         return
-    value = {key: list(cell.values()) if _is_numbered(cell) else cell for key, cell in value.items()}
+    value = {key: _unnumbered(cell) for key, cell in value.items()}
     columns = {key: cell for key, cell in value.items() if isinstance(cell, list) and not _holds_records(cell)}
     if isinstance(value.get("columns"), list) and isinstance(value.get("data"), list):  # as pandas can write
         names = list(map(str, value["columns"]))
         records = [dict(zip(names, row, strict=False)) if isinstance(row, list) else row for row in value["data"]]
-    elif _is_numbered(value) or (len(value) > 1 and _is_keyed(value, known)):
+    elif (all(map(str.isdigit, value)) and not columns) or (len(value) > 1 and _is_keyed(value, known)):
         records = [record for key, cell in value.items() for record in columns.get(key, [cell])]
+        while _have_keys_of_their_own(records):  # as poets have, each with the titles of their poems
+            records = [inner for record in records for inner in record.values()]
     else:
         for key, cell in value.items():
             if isinstance(cell, dict | list) and key not in columns:
@@ -86,20 +89,21 @@ def _lists(records: list[Any], path: str, known: Collection[str]) -> Iterator[tu
     for row in rows:
         for key, cell in row.items():
             if _holds_records(cell) and (f"{key}.".lower() in known or not as_text(cell)):
-                yield from _lists(cell, f"{path}{key}.", known)
+                are_replies = re.search("repl|child", key) and len(row.keys() & _row(cell[0], known)) > len(row) / 2
+                yield from _lists(cell, path if are_replies else f"{path}{key}.", known)
 
 
 def _row(record: Any, known: Collection[str]) -> Fields:
     """{"user": {"name": "Ann"}} as {"user.name": "Ann"}, and ["Hi", 5] as {"1": "Hi", "2": 5}."""
     if isinstance(record, list) and any(isinstance(cell, int | float) for cell in record):
         return {str(place): cell for place, cell in enumerate(record, 1)}
+    if not isinstance(record, dict):
+        return {"*" if _holds_records(record) else "text": record}
     row: Fields = {}
-    for key, cell in (
-        record.items() if isinstance(record, dict) else [("*" if _holds_records(record) else "text", record)]
-    ):
+    for key, cell in record.items():
         if not isinstance(cell, dict) or not cell:
             row[key] = cell
-        elif re.search(r"\s|\d.*\d", next(reversed(cell))) and _is_keyed(cell, known):  # by ids or titles
+        elif _ID_OR_TITLE.search(last := next(reversed(cell))) and (type(cell[last]) is dict or _is_keyed(cell, known)):
             row[key] = [_row(inner, known) for inner in cell.values()]
         else:
             row |= {f"{key}.{name}": inner for name, inner in _row(cell, known).items()}
@@ -108,17 +112,24 @@ def _row(record: Any, known: Collection[str]) -> Fields:
 
 def _is_keyed(value: Fields, known: Collection[str]) -> bool:
     """Whether its keys only tell like things apart, as the titles of poems do, and name no fields."""
-    if len(value) > 20:
-        return len(set(map(type, value.values()))) == 1
-    kinds = Counter(type(cell) for cell in value.values() if _PHRASE.search(str(cell)))
-    lengths = [len(cell) for cell in value.values() if isinstance(cell, str)]
+    has_many = len(value) > 20
+    kinds = Counter(type(cell) for cell in value.values() if has_many or _PHRASE.search(str(cell)))
+    lengths = [len(cell) for key, cell in value.items() if isinstance(cell, str) and key.islower()]
     has_one_text = len(lengths) > 1 and max(lengths) > 0.8 * sum(lengths)
-    has_fields = has_one_text or any(key.lower() in known for key in value)
-    return max(kinds.values(), default=0) > 0.75 * len(value) and not has_fields
+    has_fields = has_one_text or any(key.lower() in known or key == "test" for key in value)
+    return max(kinds.values(), default=0) > 0.75 * len(value) and (has_many or not has_fields)
 
 
-def _is_numbered(value: Any) -> bool:
-    return isinstance(value, dict) and all(map(str.isdigit, value))
+def _have_keys_of_their_own(records: list[Any]) -> bool:
+    """The names of fields would recur."""
+    keys = list(chain.from_iterable(records)) if all(isinstance(record, dict) for record in records) else []
+    return len(records) > 1 and len(set(keys)) > 0.75 * len(keys)
+
+
+def _unnumbered(value: Any) -> Any:
+    """{"1": "a", "2": "b"} as ["a", "b"]."""
+    is_numbered = isinstance(value, dict) and all(map(str.isdigit, value))
+    return list(map(_unnumbered, value.values())) if is_numbered else value
 
 
 def _holds_records(cell: Any) -> bool:

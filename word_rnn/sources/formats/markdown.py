@@ -14,8 +14,8 @@ _FENCE = re.compile(r" *(```|~~~)[^`]*$")
 _ITEM = re.compile(r" *([-*+>]|\d\d?[.)]) ")
 _WHOLE_LINE = re.compile(r" *(#+ |\||[-=*]{3})")  # a heading, a table's row or a rule
 _TARGET = r"\((?:[^()\n]|\([^()\n]*\))*\)"
-_PLUMBING = re.compile(rf"!\[[^\[\]\n]*]{_TARGET}|^ *\[[^\[\]^\n]+]: +\S*[/.#]\w\S*$", re.M)  # images; listed targets
-_LINK = re.compile(rf"\[([^\[\]\n]*)]({_TARGET})")
+_IMAGE_OR_TARGET = re.compile(rf"!\[[^\[\]\n]*]{_TARGET}|^ *\[[^\[\]^\n]+]: +\S*[/.#]\w\S*(?: \".*\")?$", re.M)
+_LINK = re.compile(rf"\[([^\[\]]*)]({_TARGET})")
 # Written as entities, which are decoded last, these signs in code are safe from the clean-up.
 _AS_ENTITIES = str.maketrans({sign: f"&#{ord(sign)};" for sign in "&<_["})
 
@@ -42,7 +42,7 @@ def protected(lines: Iterator[str], are_wrapped: bool) -> Iterator[str]:
 
 
 def without_links(text: str, notes: Notes) -> str:
-    notes.leave_out("images and the targets of links", *_PLUMBING.findall(text))
-    text = _PLUMBING.sub("", text)
+    notes.leave_out("images and the targets of links", *_IMAGE_OR_TARGET.findall(text))
+    text = _IMAGE_OR_TARGET.sub("", text)
     notes.leave_out("images and the targets of links", *(target for _, target in _LINK.findall(text)))
     return _LINK.sub(r"\1", text)

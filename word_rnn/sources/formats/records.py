@@ -2,14 +2,14 @@
 
 import re
 from collections.abc import Iterable, Iterator
-from typing import NamedTuple
+from dataclasses import dataclass
 
 from word_rnn.batching import batched
 from word_rnn.errors import WordRnnError
 from word_rnn.sources.decoding import Notify, Source, ending_of, name_of, notes_about, peek, read_text, split_lines
 from word_rnn.sources.formats.json_records import json_tables
 from word_rnn.sources.formats.spreadsheets import read_spreadsheet
-from word_rnn.sources.formats.tables import SPEAKERS, Fields, Table, as_text, listed
+from word_rnn.sources.formats.tables import SPEAKERS, Fields, Table, as_text, listed, plain_path
 from word_rnn.sources.notes import Notes
 
 MAX_SORTED_TURNS = 100_000
@@ -26,7 +26,8 @@ _CODE_OR_ADDRESS = re.compile(r"(?<!\S)\S*?[\d/@_]\S*")
 _MAYBE_GARBLED = re.compile("[Â-ô][^\x00-\x7f]")
 
 
-class Column(NamedTuple):
+@dataclass(eq=False)
+class Column:
     table: Table
     name: str
     path: str
@@ -56,35 +57,47 @@ def parse_columns(pieces: Iterator[str], source: Source, asked: str | None, noti
         tables = [read_spreadsheet(split_lines(pieces, name), name, known, notify)]
     if not any(table.columns for table in tables):
         raise WordRnnError(f"{name} is empty: it has no records.")
-    return [Column(table, key, table.path + key, _amount(table, key)) for table in tables for key in table.columns]
+    return [column for table in tables for column in _weighed(table)]
 
 
 def choose_column(columns: list[Column], asked: str | None, is_needed: bool) -> list[Column]:
     """The one at or under the path that is `asked` for. Or else the wordiest, and after it its rivals."""
     table = columns[0].table
     paths = listed([column.path for column in columns])
-    named = [column for column in columns if asked and column.table.find(asked) == column.name]
-    if named := named + [column for column in columns if asked and f".{asked}." in f".{column.path}"]:
-        return [max(named, key=lambda column: (column.amount > 0 and column.path == asked, column.amount))]
+    if asked and (named := [column for column in columns if f".{plain_path(asked)}." in f".{column.path.casefold()}."]):
+        return [max(named, key=lambda column: (_is_exactly(column, asked), column.amount))]
     if asked and is_needed:
         raise WordRnnError(f"{table.name} has no column {asked!r}. Its columns are: {paths}.")
-    most = max(column.amount for column in columns)
-    rivals = [column for column in columns if column.amount > most / _CLEAR_LEAD or len(columns) == 1]
-    sizeable = rivals if table.is_json else [column for column in columns if column.amount > _TINY * most]
-    best = [column for column in sizeable if column.name.lower() == "text"]
+    wordiest = max(columns, key=lambda column: column.amount)
+    rivals = [column for column in columns if column.amount > wordiest.amount / _CLEAR_LEAD or len(columns) == 1]
+    beside = [
+        column for column in columns if column.table is wordiest.table and column.amount > _TINY * wordiest.amount
+    ]
+    best = [column for column in dict.fromkeys(rivals + beside) if column.name.lower() == "text"]
     best = best or [column for column in rivals if column.name.lower().rpartition(".")[2] in _TEXT_NAMES] or rivals
     if not best or (best[1:] and not table.is_json):
-        cause = "no one column that is clearly the text" if most else "no rows with words"
+        cause = "no one column that is clearly the text" if rivals else "no rows with words"
         raise WordRnnError(f"{table.name} has {cause}. Choose with --column: {paths}.")
     return sorted(best, key=lambda column: -column.amount)
 
 
-def note_choice(chosen: Column, columns: list[Column], notes: Notes) -> None:
+def _is_exactly(column: Column, asked: str) -> bool:
+    """Of many rows, and not a list of the records that are meant."""
+    is_cell = column.amount > 0 or not column.table.is_json
+    return (
+        is_cell
+        and len(column.table.sample) > 1
+        and plain_path(asked) in (column.path.casefold(), column.name.casefold())
+    )
+
+
+def note_choice(chosen: Column, columns: list[Column], speaker: str | None, notes: Notes) -> None:
     other = max(columns, key=lambda column: -1 if column is chosen else column.amount)
-    is_tiny = chosen.amount < _TINY * other.amount
+    is_little = chosen.amount < 2 * _TINY * sum(column.amount for column in columns)
+    notice = f"is a conversation: reading {speaker!r} and" if speaker else "is a table: reading its column"
     rival = f", not {other.path!r}" if other is not chosen and other.amount > chosen.amount / _CLEAR_LEAD else ""
-    rival += ", which has far more words" if is_tiny else ""
-    notes.say(f"is a table: reading its column {chosen.path!r}{rival}. --column chooses another.", is_tiny)
+    little = ", which leaves out most of its words" if is_little else ""
+    notes.say(f"{notice} {chosen.path!r}{rival}{little}. --column chooses another.", is_warning=is_little)
 
 
 def speaker_column(column: Column) -> str | None:
@@ -93,9 +106,13 @@ def speaker_column(column: Column) -> str | None:
     are_messages = "message" in table.path.lower() or table.sample[0].get("type") == "message"
     for name in (*SPEAKERS, *_AUTHORS) if table.is_json else ():
         if (found := table.find(name)) and found != column.name:
-            voices = len({str(row.get(found)) for row in table.sample})
-            take_turns = voices <= len(table.sample) / 2 and _time_column(table) and not table.find("title")
-            if are_messages or (1 < voices <= 2 + len(table.sample) / 2 and (name in SPEAKERS or take_turns)):
+            voices = {str(row.get(found)) for row in table.sample}
+            recur = 1 < len(voices) <= 2 + len(table.sample) / 2
+            has_clock = len(_moment(table.sample[0].get(_time_column(table) or ""))) > len("2024-12-31")
+            is_talk = (
+                (name in SPEAKERS and name != "role") or "user" in voices or (has_clock and not table.find("title"))
+            )
+            if are_messages or (recur and is_talk):
                 return found
     return None
 
@@ -118,8 +135,10 @@ def texts_of(column: Column, speaker: str | None, notes: Notes) -> Iterator[str]
 
 
 def _time_column(table: Table) -> str | None:
-    counts = {name: sum(bool(_moment(row.get(name))) for row in table.sample) for name in table.columns}
-    return next((name for name in counts if _TIME_NAME.match(name) and counts[name] > len(table.sample) / 2), None)
+    for name in filter(_TIME_NAME.match, table.columns):
+        if sum(bool(_moment(row.get(name))) for row in table.sample) > len(table.sample) / 2:
+            return name
+    return None
 
 
 def _in_order(rows: Iterable[tuple[int, Fields]], time: str) -> Iterator[tuple[int, Fields]]:
@@ -143,10 +162,10 @@ def _mended(text: str, notes: Notes) -> str:
     return mended
 
 
-def _amount(table: Table, column: str) -> float:
-    """Letters in a column's different cells, leaving out codes and addresses. Labels repeat, so they count little."""
-    amount = 0.0
-    for text in {as_text(row.get(column)) or "" for row in table.sample}:
+def _weighed(table: Table) -> Iterator[Column]:
+    """By the letters in their different cells, without codes and addresses. Labels repeat, so they count little."""
+    amounts = dict.fromkeys(table.columns, 0.0)
+    for name, text in sorted({(name, as_text(cell) or "") for row in table.sample for name, cell in row.items()}):
         start = _CODE_OR_ADDRESS.sub("", text[:1000]) if text[:1000].isascii() else text[:1000]
-        amount += sum(map(str.isalpha, start)) * max(1, len(text) / 1000)
-    return amount * table.weight
+        amounts[name] += sum(map(str.isalpha, start)) * max(1, len(text) / 1000)
+    return (Column(table, name, table.path + name, amount * table.weight) for name, amount in amounts.items())

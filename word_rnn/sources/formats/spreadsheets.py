@@ -16,7 +16,7 @@ _MAX_TITLE_ROWS = 10
 _SAMPLE_CHARACTERS = 30_000
 _QUOTED = re.compile(r'"([^"]*(?:""[^"]*)*)"')
 _OPEN = re.compile(r'"[^"]*(?:""[^"]*)*')
-_NUMBER = re.compile(r"[-+]?\d[\d.,:/ -]*")
+_NUMBER = re.compile(r"[-+]?\d[\d.,:/ -]*(?:T\d\S*|[AP]M\b.*)?")  # or a date and time
 
 
 def read_spreadsheet(lines: Iterator[str], name: str, known_names: Collection[str], notify: Notify) -> Table:
@@ -79,8 +79,9 @@ def _shape(head: list[str], separators: str, known_names: Collection[str]) -> tu
     # In a single column of text, signs are not separators, even when nobody quoted them.
     filled = [line for line in head if line.strip()]
     unspaced = sum(bool(re.search(rf"[{best[0]}](?! |(?<=\d,)\d{{3}}\b)", line)) for line in filled)
-    has_one_name = bool(filled) and best[0] not in filled[0]
-    if (best[0] == "," and not unspaced) or (best[0] != "\t" and has_one_name and unspaced < len(filled) / 2):
+    has_one_name = bool(filled) and best[0] not in filled[0] and best[0] != "\t"
+    is_text = has_one_name and (unspaced < len(filled) / 2 or _names_a_column(filled[:1], known_names))
+    if is_text or (best[0] == "," and not unspaced):
         return best[0], 1
     return best
 
@@ -110,8 +111,9 @@ def _rows(lines: Iterator[str], separator: str, width: int, name: str) -> Iterat
 def _find_header(rows: list[list[str]], width: int, known_names: Collection[str]) -> int | None:
     """Its place. The rows above it are a title."""
     top = rows[:_MAX_TITLE_ROWS]
-    if width == 1:  # far down a single column, a word like "name" is more likely one of its entries
-        named = [index for index, cells in enumerate(top[:3]) if _names_a_column(cells, known_names)]
+    if width == 1:  # further down a list of words, "name" is more likely one of its entries
+        may_name = top[: 1 if top[0][0].isalpha() else 3]
+        named = [index for index, cells in enumerate(may_name) if _names_a_column(cells, known_names)]
         words = [index for index, cells in enumerate(top) if " " not in cells[0].strip()]
         is_word_above_phrases = words == [0] and len(top) > 1
         return min(named, default=0 if is_word_above_phrases else None)
@@ -129,7 +131,7 @@ def _is_header(cells: list[str], below: list[list[str]], known_names: Collection
     heads_numbers = any(not _NUMBER.fullmatch(cell) and all(map(_NUMBER.fullmatch, column)) for cell, column in columns)
     if heads_numbers or [cell for cell, _ in columns] == list(map(str, range(len(columns) or 1))):  # as pandas counts
         return True
-    recurs = any(cell in column for cell, column in columns)
+    recurs = any(cell in column or (cell[-1] in ".?!" and column[0].endswith(cell[-1])) for cell, column in columns)
     if _names_a_column(cells, known_names):
         return not (recurs and " " in "".join(cells))
     # A survey's questions may head its columns, but a statement does not.

@@ -11,11 +11,12 @@ SUBTITLE_ENDINGS = (".srt", ".vtt", ".ass", ".ssa")
 
 _CUE_START = re.compile(r"^(?: *\d+ *\n)?\s*(?:\d+:)?\d+:\d+[.,]\d+\s*-->\s*(?:\d+:)?\d+:\d+[.,]\d+.*", re.M)
 _NOT_A_CUE = re.compile(r"WEBVTT|NOTE\b|STYLE\b|REGION\b")
-_DRAWING_OR_TAG = re.compile(r"\{[^}]*\\p[1-9][^}]*}.*?(?=\{[^}]*\\p0|$)|\{[^}]*}|<\d[\d:.]+>|< */? *[a-zA-Z][^>]*>")
+_DRAWING_OR_REMARK = re.compile(r"\{[^}]*\\p[1-9][^}]*}.*?(?=\{[^}]*\\p0|$)|\{[^}]*}")
+_TAG = re.compile(r"\{\\[^}]*}|<\d[\d:.]+>|< */? *[a-zA-Z][\w.-]* */?>|<(?:v|font|span|lang)\b[^>]*>", re.I)
 
 
 def subtitle_lines(lines: Iterator[str], name: str, ending: str) -> Iterator[str]:
-    dialogue = (line.split(",", 9)[-1] for line in lines if line.startswith("Dialogue:"))
+    dialogue = (_DRAWING_OR_REMARK.sub("", line.split(",", 9)[-1]) for line in lines if line.startswith("Dialogue:"))
     cues = dialogue if ending in (".ass", ".ssa") else _cues(lines, name)
     sample, plain_cues = peek(filter(None, map(_plain, cues)), 10_000)
     # Automatic captions roll: each cue begins with the line that the one before ended on.
@@ -44,4 +45,4 @@ def _cues(lines: Iterator[str], name: str) -> Iterator[str]:
 
 
 def _plain(cue: str) -> str:
-    return re.sub(r"\\[nN]", "\n", _DRAWING_OR_TAG.sub("", cue)).replace("\\h", " ").strip()
+    return re.sub(r"\\[nN]", "\n", _TAG.sub("", cue)).replace("\\h", " ").strip()

@@ -32,8 +32,8 @@ class Table:
         self.columns = list(dict.fromkeys(chain.from_iterable(self.sample)))
 
     def find(self, column: str) -> str | None:
-        """As this table spells it. The start of a path can be left off, and `[]` or `*` in it mean nothing."""
-        end = "." + re.sub(r"\[\*?]|\.\*", "", column).strip().lstrip("$.").casefold()
+        """As this table spells it. The start of a path can be left off."""
+        end = f".{plain_path(column)}"
         matches = [name for name in self.columns if f".{self.path}{name}".casefold().endswith(end)]
         return column if column in self.columns else min(matches, key=len, default=None)
 
@@ -48,6 +48,11 @@ class Table:
         if text is None and not (isinstance(cell, list) and isinstance(cell[0], dict)):  # as pictures are
             raise WordRnnError(f"{self.name}, {self.unit} {number:,}: {column!r} holds no text. Mend that record.")
         return text or ""
+
+
+def plain_path(column: str) -> str:
+    """`$.Posts[].text` as `posts.text`."""
+    return re.sub(r"\[\*?]|\.\*|^\$?\.", "", column.strip()).casefold()
 
 
 def listed(columns: list[str]) -> str:
