@@ -13,7 +13,7 @@ _WORD = re.compile(r"[^\W_]+")
 _NOT_LANGUAGE = re.compile(
     r"<(?!unk>)[/@#!?]?\w[^<>]*>|[{}]|\\[a-z]+|\[\[|]]"  # markup
     r'|"\w+" ?:.*|=["\w]\S*|(?:[,;|][\w.]+){2,}|\d[0-9a-f]{20,}'  # data
-    r"|^(?:\[|\W*\d+\W\d+\W\d+\W+)\d+:\d\d.*|\d+:\d\d\b"  # times
+    r"|^(?:\[|\W*\d+\W\d+\W\d+\W+)\d+:\d\d.*|(?:^|\d{4}\D{1,5})\d+:\d\d|\d+:\d\d(?: ?[AP]M)?]?$"  # times
     r"|\d+(?:\W+\d+){3,}|\d{4}\W+\d+\W+\d+|\d+\W\d+\W\d{4}",  # rows of numbers, and dates
     re.ASCII,
 )

@@ -14,13 +14,14 @@ from word_rnn.sources.notes import Notes
 
 MAX_SORTED_TURNS = 100_000
 _CLEAR_LEAD = 2.5  # of one column's words over another's
-_TINY = 1 / 10  # of another column's words
+_TINY = 1 / 10  # of another column's words: too few to be chosen by name
+_LITTLE = 1 / 5  # of all columns' words: worth a warning
 
 _SPREADSHEET_ENDINGS = (".csv", ".tsv", ".tab")
 _JSON_LINES_ENDINGS = (".jsonl", ".ndjson")
 _TEXT_NAMES = ("text", "full_text", "content", "body", "message", "sentence", "tweet", "comment", "review", "lyrics")
 _HEADER_NAMES = (*_TEXT_NAMES, "id", "name", "names", "title", "word", "words", "date", "label")
-_AUTHORS = ("author.name", "author", "user", "username", "who", "name")  # posts and poems have these too
+_SPEAKERS_OR_AUTHORS = (*SPEAKERS, "author.name", "author", "role", "user", "username", "who", "name")
 _TIME_NAME = re.compile(r"(.*\.)?((date)?time(stamp)?|stamp|date|ts|created?|sent|posted|start|at|when)(?![a-z])")
 _CODE_OR_ADDRESS = re.compile(r"(?<!\S)\S*?[\d/@_]\S*")
 _MAYBE_GARBLED = re.compile("[Â-ô][^\x00-\x7f]")
@@ -64,16 +65,19 @@ def choose_column(columns: list[Column], asked: str | None, is_needed: bool) -> 
     """The one at or under the path that is `asked` for. Or else the wordiest, and after it its rivals."""
     table = columns[0].table
     paths = listed([column.path for column in columns])
-    if asked and (named := [column for column in columns if f".{plain_path(asked)}." in f".{column.path.casefold()}."]):
-        return [max(named, key=lambda column: (_is_exactly(column, asked), column.amount))]
+    wanted = plain_path(asked or "")
+    if named := [column for column in columns if wanted and f".{wanted}." in f".{column.path.casefold()}."]:
+        # The text of a lone record, or a list of records, gives way to what is under it.
+        with_rows = [column for column in named if column.amount and len(column.table.sample) > 1]
+        exact = [column for column in with_rows if wanted in (column.path.casefold(), column.name.casefold())]
+        return [max(exact or named, key=lambda column: column.amount)]
     if asked and is_needed:
         raise WordRnnError(f"{table.name} has no column {asked!r}. Its columns are: {paths}.")
     wordiest = max(columns, key=lambda column: column.amount)
     rivals = [column for column in columns if column.amount > wordiest.amount / _CLEAR_LEAD or len(columns) == 1]
-    beside = [
-        column for column in columns if column.table is wordiest.table and column.amount > _TINY * wordiest.amount
-    ]
-    best = [column for column in dict.fromkeys(rivals + beside) if column.name.lower() == "text"]
+    sizeable = [column for column in columns if column.amount > _TINY * wordiest.amount]
+    called_text = [column for column in sizeable if column.name.lower() == "text"]
+    best = [column for column in called_text if column.table is wordiest.table or column in rivals]
     best = best or [column for column in rivals if column.name.lower().rpartition(".")[2] in _TEXT_NAMES] or rivals
     if not best or (best[1:] and not table.is_json):
         cause = "no one column that is clearly the text" if rivals else "no rows with words"
@@ -81,19 +85,9 @@ def choose_column(columns: list[Column], asked: str | None, is_needed: bool) -> 
     return sorted(best, key=lambda column: -column.amount)
 
 
-def _is_exactly(column: Column, asked: str) -> bool:
-    """Of many rows, and not a list of the records that are meant."""
-    is_cell = column.amount > 0 or not column.table.is_json
-    return (
-        is_cell
-        and len(column.table.sample) > 1
-        and plain_path(asked) in (column.path.casefold(), column.name.casefold())
-    )
-
-
 def note_choice(chosen: Column, columns: list[Column], speaker: str | None, notes: Notes) -> None:
     other = max(columns, key=lambda column: -1 if column is chosen else column.amount)
-    is_little = chosen.amount < 2 * _TINY * sum(column.amount for column in columns)
+    is_little = chosen.amount < _LITTLE * sum(column.amount for column in columns)
     notice = f"is a conversation: reading {speaker!r} and" if speaker else "is a table: reading its column"
     rival = f", not {other.path!r}" if other is not chosen and other.amount > chosen.amount / _CLEAR_LEAD else ""
     little = ", which leaves out most of its words" if is_little else ""
@@ -101,18 +95,16 @@ def note_choice(chosen: Column, columns: list[Column], speaker: str | None, note
 
 
 def speaker_column(column: Column) -> str | None:
-    """Only a conversation has one."""
+    """Only a conversation has one. Posts and poems have authors too, so an author needs another sign."""
     table = column.table
     are_messages = "message" in table.path.lower() or table.sample[0].get("type") == "message"
-    for name in (*SPEAKERS, *_AUTHORS) if table.is_json else ():
+    has_clock = len(_moment(table.sample[0].get(_time_column(table) or ""))) > len("2024-12-31")
+    is_timed_talk = has_clock and not table.find("title")
+    for name in _SPEAKERS_OR_AUTHORS if table.is_json else ():
         if (found := table.find(name)) and found != column.name:
             voices = {str(row.get(found)) for row in table.sample}
-            recur = 1 < len(voices) <= 2 + len(table.sample) / 2
-            has_clock = len(_moment(table.sample[0].get(_time_column(table) or ""))) > len("2024-12-31")
-            is_talk = (
-                (name in SPEAKERS and name != "role") or "user" in voices or (has_clock and not table.find("title"))
-            )
-            if are_messages or (recur and is_talk):
+            take_turns = 1 < len(voices) <= 2 + len(table.sample) / 2
+            if are_messages or (take_turns and (name in SPEAKERS or "user" in voices or is_timed_talk)):
                 return found
     return None
 

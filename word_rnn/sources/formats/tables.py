@@ -11,7 +11,7 @@ from word_rnn.messages import one_line
 from word_rnn.sources.decoding import tidy
 
 SAMPLE_ROWS = 200
-SPEAKERS = ("from", "sender", "sender_name", "speaker", "role")
+SPEAKERS = ("from", "sender", "sender_name", "speaker")
 
 _LONE_SURROGATE = re.compile("[\ud800-\udfff]")  # half an emoji, where a post was cut short
 
