@@ -30,8 +30,9 @@ def _seconds(work: Callable[[], object]) -> float:
 
 
 def prepare(path: str, tokenizer: str) -> dict[str, float]:
-    """All that `train.py` does before it loads TensorFlow."""
-    return {"seconds": _seconds(lambda: make_plan({"data_dir": path, "tokenizer": tokenizer}, workers=1))}
+    """All that `train.py` does before it loads TensorFlow, but for counting phrases, which `count` times."""
+    options = {"data_dir": path, "tokenizer": tokenizer, "mix": "network"}
+    return {"seconds": _seconds(lambda: make_plan(options, workers=1))}
 
 
 def sample(save_dir: str) -> dict[str, float]:

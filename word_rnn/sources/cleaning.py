@@ -41,7 +41,8 @@ def clean(text: str, rules: ReadingRules) -> str:
         return text
     lines = text.split("\n")
     bare = _without_punctuation(text).split("\n") if rules.strip_punctuation else lines
-    spaced = [" ".join(line.split()) for line in bare]
+    # The only printable white space is the plain space, so most lines need not be split.
+    spaced = [line.strip() if line.isprintable() and "  " not in line else " ".join(line.split()) for line in bare]
     if rules.keeps_indentation:
         for number, line in enumerate(lines):
             if line != spaced[number] and spaced[number]:

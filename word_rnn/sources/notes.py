@@ -10,6 +10,7 @@ QUIET_LOSS = 1 / 20  # of a file's words; more is a warning
 MUCH = 1 / 8  # of a line's characters, and of a text's lines
 
 _WORD = re.compile(r"[^\W_]+")
+_ODD_SIGN = re.compile(r'[0-9<{}\\\]=|]|":|[,;]\w')  # a quick test, which most lines of language fail
 _NOT_LANGUAGE = re.compile(
     r"<(?!unk>)[/@#!?]?\w[^<>]*>|[{}]|\\[a-z]+|\[\[|]]"  # markup
     r'|"\w+" ?:.*|=["\w]\S*|(?:[,;|][\w.]+){2,}|\d[0-9a-f]{20,}'  # data
@@ -43,7 +44,8 @@ class Notes:
         sample = "\n".join(stretches)
         words = len(_WORD.findall(sample)) * len(piece) / max(1, len(sample))
         lines = list(filter(None, sample.splitlines()))
-        odd_lines = [line for line in lines if len("".join(_NOT_LANGUAGE.findall(line))) > MUCH * len(line)]
+        suspects = filter(_ODD_SIGN.search, lines)
+        odd_lines = [line for line in suspects if len("".join(_NOT_LANGUAGE.findall(line))) > MUCH * len(line)]
         self.learnt += words
         self.odd += words * len(odd_lines) / max(1, len(lines))
         self.odd_line = max([self.odd_line, *odd_lines], key=len)[:100]

@@ -11,11 +11,15 @@ MARKDOWN_ENDINGS = (".md", ".markdown")
 
 _FRONT_MATTER = re.compile(r"(---|\+\+\+) *\n(?=[\w-]+ ?[:=])(?:(?:[\w-]+ ?[:=]|[ \t#\[]|- ).*\n|\n)+\1 *(?=\n|\Z)")
 _FENCE = re.compile(r" *(```|~~~)[^`]*$")
+_CODE = re.compile("`[^`]+`")
 _ITEM = re.compile(r" *([-*+>]|\d\d?[.)]) ")
 _WHOLE_LINE = re.compile(r" *(#+ |\||[-=*]{3})")  # a heading, a table's row or a rule
 _TARGET = r"\((?:[^()\n]|\([^()\n]*\))*\)"
-_IMAGE_OR_TARGET = re.compile(rf"!\[[^\[\]\n]*]{_TARGET}|^ *\[[^\[\]^\n]+]: +\S*[/.#]\w\S*(?: \".*\")?$", re.M)
-_LINK = re.compile(rf"\[([^\[\]]*)]({_TARGET})")
+_LINKS = (
+    re.compile(rf"(?P<plumbing>!\[[^\[\]]*]{_TARGET})"),  # an image
+    re.compile(rf"\[(?P<words>[^\[\]]*)](?P<plumbing>{_TARGET})"),
+    re.compile(r'(?P<plumbing>\[[^\[\]^\n]+]: +\S*[/.#]\w\S*(?: ".*")?$)', re.M),  # a target that is listed apart
+)
 # Written as entities, which are decoded last, these signs in code are safe from the clean-up.
 _AS_ENTITIES = str.maketrans({sign: f"&#{ord(sign)};" for sign in "&<_["})
 
@@ -32,17 +36,23 @@ def protected(lines: Iterator[str], are_wrapped: bool) -> Iterator[str]:
     """Among wrapped lines, blank ones are added around those that must not be joined."""
     in_fence = False
     for line in lines:
-        in_fence ^= bool(_FENCE.match(line))
-        stands_alone = in_fence or _FENCE.match(line) or _WHOLE_LINE.match(line)
-        if are_wrapped and (stands_alone or _ITEM.match(line)):
+        is_fence = _FENCE.match(line) is not None
+        in_fence ^= is_fence
+        stands_alone = are_wrapped and (in_fence or is_fence or _WHOLE_LINE.match(line))
+        if stands_alone or (are_wrapped and _ITEM.match(line)):
             yield ""
-        yield re.sub(".+" if in_fence else "`[^`]+`", lambda code: code.group().translate(_AS_ENTITIES), line)
-        if are_wrapped and stands_alone:
+        yield (
+            line.translate(_AS_ENTITIES) if in_fence else _CODE.sub(lambda code: code[0].translate(_AS_ENTITIES), line)
+        )
+        if stands_alone:
             yield ""
 
 
 def without_links(text: str, notes: Notes) -> str:
-    notes.leave_out("images and the targets of links", *_IMAGE_OR_TARGET.findall(text))
-    text = _IMAGE_OR_TARGET.sub("", text)
-    notes.leave_out("images and the targets of links", *(target for _, target in _LINK.findall(text)))
-    return _LINK.sub(r"\1", text)
+    def only_its_words(link: re.Match[str]) -> str:
+        notes.leave_out("images and the targets of links", link["plumbing"])
+        return link.groupdict().get("words", "")
+
+    for pattern in _LINKS:
+        text = pattern.sub(only_its_words, text)
+    return text
