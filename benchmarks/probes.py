@@ -10,10 +10,12 @@ from pathlib import Path
 import numpy as np
 
 import word_rnn
+from word_rnn.data.corpus import TokenStream, choose_vocabulary
+from word_rnn.data.preparing import read_corpus
+from word_rnn.data.settings import TextSettings
 from word_rnn.predictors.counts import ORDER
 from word_rnn.predictors.kneser_ney import count_phrases
 from word_rnn.training.facts import MAX_COUNTED_TOKENS
-from word_rnn.training.plan import make_plan
 
 JOBS: dict[str, Callable[["word_rnn.LanguageModel", Path], object]] = {
     "to score lines": lambda model, path: model.score(path.read_text().splitlines()),
@@ -30,9 +32,13 @@ def _seconds(work: Callable[[], object]) -> float:
 
 
 def prepare(path: str, tokenizer: str) -> dict[str, float]:
-    """All that `train.py` does before it loads TensorFlow, but for counting phrases, which `count` times."""
-    options = {"data_dir": path, "tokenizer": tokenizer, "mix": "network"}
-    return {"seconds": _seconds(lambda: make_plan(options, workers=1))}
+    """From a file to the ids of a vocabulary."""
+
+    def to_ids() -> None:
+        train = read_corpus(TextSettings(path, tokenizer=tokenizer)).train
+        TokenStream(train, choose_vocabulary(train, TextSettings.vocab_size, 1))
+
+    return {"seconds": _seconds(to_ids)}
 
 
 def sample(save_dir: str) -> dict[str, float]:
