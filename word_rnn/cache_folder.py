@@ -29,16 +29,20 @@ def cache_folder() -> Path:
 def made_once(key: str, make: Callable[[Path], object], is_whole: Callable[[Path], object] = os.listdir) -> Path:
     """The folder that `make` has filled, now or in an earlier run. No one ever sees it half filled."""
     entry = cache_folder() / f"tokens-{key[:32]}"
+
+    def is_made() -> bool:
+        return entry.exists() and bool(is_whole(entry))
+
     try:
-        if not (entry.exists() and is_whole(entry)):
+        if not is_made():
             with _drafting(entry.parent) as draft:
                 make(draft)
-                if not (entry.exists() and is_whole(entry)):  # another run may have made the same meanwhile
+                if not is_made():  # another run may have made the same meanwhile
                     shutil.rmtree(entry, ignore_errors=True)
                     draft.rename(entry)
         os.utime(entry)
     except OSError as error:
-        if not (entry.exists() and is_whole(entry)):
+        if not is_made():
             cure = "Make room or set WORD_RNN_CACHE."
             raise WordRnnError(f"Cannot write to {entry.parent}: {error.strerror}. {cure}") from None
     return entry

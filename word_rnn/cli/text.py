@@ -36,9 +36,10 @@ def run(path: list[str], **options: Any) -> None:
     for line in choices.decisions + ([f"Files: {sources.describe()}"] if len(notes_of) > 1 else []):
         note(line)
     texts = (read_as_learnt(file, settings.input_encoding, choices.rules, notes) for file, notes in notes_of.items())
-    start, pieces = peek(chain.from_iterable(texts), 1_000_000)
+    head, pieces = peek(chain.from_iterable(texts), 1_000_000)
+    start = "".join(head)
     # Items of several lines need a mark between them, and this one is read as such.
-    needs_markers = choices.rules.has_items and LINE_BREAK in "".join(start)
+    needs_markers = choices.rules.has_items and LINE_BREAK in start
     try:
         for piece in pieces:
             marked = piece.replace("\n", "\n<|endoftext|>\n") if needs_markers else piece
@@ -46,5 +47,5 @@ def run(path: list[str], **options: Any) -> None:
     finally:  # even if the reader has seen enough, as `head` does
         for line in describe(notes_of):
             note(line)
-    if not "".join(start).strip():
+    if not start.strip():
         raise WordRnnError(f"{choices.path.name} is empty: it has no words to learn.")

@@ -44,9 +44,10 @@ class Sources:
 def find_sources(data_dir: Path, encoding: str | None, rules: ReadingRules, exclude: Sequence[Path] = ()) -> Sources:
     """`exclude` has the folders that the run itself writes to."""
     if not os.path.exists(data_dir):
-        if "\n" in str(data_dir) or len(str(data_dir)) > 255 or len(str(data_dir).split()) > 5:
+        given = str(data_dir)
+        if "\n" in given or len(given) > 255 or len(given.split()) > 5:
             cure = "If that is the text itself, pass it as word_rnn.train(texts=[text]), or save it to a file."
-            raise WordRnnError(f"There is no folder or file '{one_line(str(data_dir)[:40])}...'. {cure}")
+            raise WordRnnError(f"There is no folder or file '{one_line(given[:40])}...'. {cure}")
         raise WordRnnError(f"There is no folder or file {data_dir}. Point --data_dir at your text.")
     if not data_dir.is_file() and not data_dir.is_dir():
         raise WordRnnError(f"{data_dir} is a pipe or a device, which cannot be read twice. Save its text to a file.")
@@ -129,9 +130,10 @@ def _strays(files: list[Path], encoding: str | None, rules: ReadingRules) -> dic
     plain: list[Path] = []
     conversations: list[Path] = []
     tables: dict[Path, bool] = {}  # and whether their text is in doubt
+    uncleaned = replace(rules, clean=False)  # which is quicker, and shows as well what kind of file it is
     for path in files:
         try:
-            document = first_look(path, encoding, replace(rules, clean=False))
+            document = first_look(path, encoding, uncleaned)
         except WordRnnError as error:
             strays[path] = str(error).replace(f"{path}, ", "").replace(str(path), "it").removesuffix(".")
             continue

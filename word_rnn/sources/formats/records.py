@@ -97,10 +97,12 @@ def note_choice(chosen: Column, columns: list[Column], speaker: str | None, note
 def speaker_column(column: Column) -> str | None:
     """Only a conversation has one. Posts and poems have authors too, so an author needs another sign."""
     table = column.table
+    if not table.is_json:
+        return None
     are_messages = "message" in table.path.lower() or table.sample[0].get("type") == "message"
     has_clock = len(_moment(table.sample[0].get(_time_column(table) or ""))) > len("2024-12-31")
     is_timed_talk = has_clock and not table.find("title")
-    for name in _SPEAKERS_OR_AUTHORS if table.is_json else ():
+    for name in _SPEAKERS_OR_AUTHORS:
         if (found := table.find(name)) and found != column.name:
             voices = {str(row.get(found)) for row in table.sample}
             take_turns = 1 < len(voices) <= 2 + len(table.sample) / 2

@@ -39,12 +39,7 @@ def read_spreadsheet(lines: Iterator[str], name: str, known_names: Collection[st
         notify(f"has a title: its table starts at line {first[header][0]}.")
     names = [""] * width if header is None else first[header][1]
     first = first[0 if header is None else header + 1 :]
-    # A column without a name gets its number, and a name that is taken gets it too. Empty ones at the end are none.
-    used = max(place for cells in [names, *dict(first).values()] for place, cell in enumerate(cells, 1) if cell.strip())
-    columns: list[str] = []
-    for place, cell in enumerate(names[:used], 1):
-        column = cell.strip() or str(place)
-        columns.append(f"{column}.{place}" if column in columns else column)
+    columns = _column_names(names, [cells for _, cells in first])
 
     def named(number: int, cells: list[str]) -> tuple[int, Fields]:
         row = dict(zip(columns, cells + [""] * len(columns), strict=False))
@@ -58,6 +53,16 @@ def read_spreadsheet(lines: Iterator[str], name: str, known_names: Collection[st
 
     sample = [named(*row)[1] for row in first or [(0, [])]]
     return Table(name, sample, iter([starmap(named, chain(first, rows))]))
+
+
+def _column_names(header: list[str], rows: list[list[str]]) -> list[str]:
+    """A column without a name gets its number, and a name that is taken gets it too. Empty ones at the end are none."""
+    used = max(place for cells in [header, *rows] for place, cell in enumerate(cells, 1) if cell.strip())
+    columns: list[str] = []
+    for place, cell in enumerate(header[:used], 1):
+        column = cell.strip() or str(place)
+        columns.append(f"{column}.{place}" if column in columns else column)
+    return columns
 
 
 def _shape(head: list[str], separators: str, known_names: Collection[str]) -> tuple[str, int]:
@@ -91,11 +96,12 @@ def _rows(lines: Iterator[str], separator: str, width: int, name: str) -> Iterat
     numbered = enumerate(pairwise(chain(lines, [separator * width])), 1)
     for number, (line, next_line) in numbered:
         cells = [line] if width == 1 else line.split(separator)
-        # Scripts write TSV without quoting, so there a quotation mark may be just text.
-        goes_on = _OPEN.fullmatch(cells[-1]) and (width == 1 or next_line.count(separator) < width - 1)
         if '"' not in line:
             yield number, cells
-        elif (separator == "\t" or width == 1) and len(cells) == width and not goes_on:
+            continue
+        # Scripts write TSV without quoting, so there a quotation mark may be just text.
+        goes_on = _OPEN.fullmatch(cells[-1]) and (width == 1 or next_line.count(separator) < width - 1)
+        if (separator == "\t" or width == 1) and len(cells) == width and not goes_on:
             yield number, [cell[1:-1].replace('""', '"') if _QUOTED.fullmatch(cell) else cell for cell in cells]
         else:
             record = (text + "\n" for text in chain([line], (text for _, (text, _) in numbered)))

@@ -21,10 +21,11 @@ def subtitle_lines(lines: Iterator[str], name: str, ending: str) -> Iterator[str
     sample, plain_cues = peek(filter(None, map(_plain, cues)), 10_000)
     # Automatic captions roll: each cue begins with the line that the one before ended on.
     repeats = sum(before.split("\n")[-1] == cue.split("\n")[0] for before, cue in pairwise(sample))
+    is_rolling = repeats > len(sample) / 2
     last_line = None
     for cue in plain_cues:
         first, _, rest = cue.partition("\n")
-        said = rest if repeats > len(sample) / 2 and first == last_line else cue
+        said = rest if is_rolling and first == last_line else cue
         last_line = cue.split("\n")[-1]
         # Within a cue, a line break only fits the screen, unless a dash starts another speaker's line.
         yield re.sub(r"\n(?![-–] ?)", " ", said)
