@@ -48,7 +48,7 @@ def test_whitespace_round_trips_words_and_lines(text):
     assert joined == "\n".join(" ".join(line.split()) for line in normal(text).split("\n"))
 
 
-@pytest.mark.parametrize("tokenizer", [*TOKENIZERS.values(), WORDS.with_indentation()], ids=lambda t: type(t).__name__)
+@pytest.mark.parametrize("tokenizer", [*TOKENIZERS.values(), WORDS.with_indentation()], ids=[*TOKENIZERS, "indented"])
 @given(text=texts, cuts=st.lists(st.integers(0, 60), max_size=12))
 def test_reading_in_pieces_equals_reading_whole(tokenizer, text, cuts):
     text = tidy(text)

@@ -40,7 +40,7 @@ def clean(text: str, rules: ReadingRules) -> str:
     if not rules.clean and not rules.strip_punctuation:
         return text
     lines = text.split("\n")
-    bare = _without_punctuation(text).split("\n") if rules.strip_punctuation else lines
+    bare = without_punctuation(text).split("\n") if rules.strip_punctuation else lines
     # The only printable white space is the plain space, so most lines need not be split.
     spaced = [line.strip() if line.isprintable() and "  " not in line else " ".join(line.split()) for line in bare]
     if rules.keeps_indentation:
@@ -71,6 +71,6 @@ def _character(entity: re.Match[str]) -> str:
     return entity.group().replace("&amp;", "&")
 
 
-def _without_punctuation(text: str) -> str:
+def without_punctuation(text: str) -> str:
     """A sign becomes a space, so that "well-off" is two words; but not in scripts that have no spaces."""
     return _PUNCTUATION.sub(" ", _UNSPACED_PUNCTUATION.sub("", text))

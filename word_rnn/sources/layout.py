@@ -9,13 +9,14 @@ import regex
 
 from word_rnn.sources.cleaning import indentation, without_markup
 from word_rnn.sources.notes import Notes
+from word_rnn.sources.rules import UNSPACED_SCRIPTS
 
 MAX_PASSAGE_CHARACTERS = 1_000_000  # a longer line or paragraph is cut, so that memory stays flat
 MAX_WRAP_WIDTH = 200
 MIN_LIST_LINES = 20
 _WIDEST_PAGE = 125
 
-_UNSPACED = r"[\p{Han}\p{Hiragana}\p{Katakana}\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}\u3000-\u303f\uff00-\uffef]"
+_UNSPACED = rf"[{UNSPACED_SCRIPTS}\u3000-\u303f\uff00-\uffef]"  # with their punctuation
 _UNSPACED_LETTER = regex.compile(_UNSPACED)
 _WIDE_LETTER = regex.compile(r"[\p{East_Asian_Width=Wide}\p{East_Asian_Width=Fullwidth}]")
 _SPACE_BETWEEN_UNSPACED = regex.compile(rf"(?<={_UNSPACED}) +(?={_UNSPACED})")

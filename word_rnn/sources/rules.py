@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 
 LINE_BREAK = "\u2028"  # stands for a line break inside an item, since there a line end closes the item
+UNSPACED_SCRIPTS = r"\p{Han}\p{Hiragana}\p{Katakana}\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}"  # no spaces between words
 
 
 @dataclass(frozen=True)

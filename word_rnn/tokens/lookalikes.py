@@ -1,8 +1,14 @@
-"""Finds a model's own spelling of a token that it does not know: another quotation mark, dash or spacing."""
+"""A model and a text may spell the same thing in two ways: with another quotation mark, dash or spacing.
 
+To use the model, the text takes the model's `known_spelling`. To fine-tune it, the model's words are `respelled`.
+"""
+
+import re
 import unicodedata
 from collections.abc import Iterator
 
+from word_rnn.sources.cleaning import clean, without_punctuation
+from word_rnn.sources.rules import ReadingRules
 from word_rnn.tokens.vocabulary import Vocabulary
 from word_rnn.tokens.words import GLUE
 
@@ -11,6 +17,14 @@ _APOSTROPHES = "'’ʼ`´"
 _QUOTES = (('"“„«»', '"”“»«'), ("'‘‚‹", "'’‘›"))
 _ALWAYS_OPENING = "“„‘‚"
 _ALIKE = (("—", "--", "–", "―", "-"), ("-", "‐", "‑", "−"), ("…", "..."))
+# What a sign can be for, and every way to write it. Many books put speech in single quotes, so these count too.
+_USES = {
+    "a quotation opens a line": re.compile(rf"[“‘„‚«]|[\"'»]{GLUE}"),
+    "a quotation opens": re.compile(r" [“‘„‚«»\"']"),
+    "a quotation closes": re.compile(r"[”’»\"']"),
+    "a dash": re.compile(r" ?(--+|[—–―]) ?| - "),
+}
+_APOSTROPHE = re.compile(r"(?<=\w)['’](?=\w)")
 
 
 def known_spelling(token: str, vocabulary: Vocabulary) -> str:
@@ -46,3 +60,41 @@ def _spellings(token: str) -> Iterator[str]:
     for new_before in (before, "" if before else " "):
         for new_after in afters:
             yield from (new_before + other + new_after for other in signs)
+
+
+def respelled(vocabulary: Vocabulary, text_words: list[str], rules: ReadingRules) -> dict[str, int]:
+    """The model's words in their order, each with the id that it had. `text_words` come commonest first.
+
+    The model has:   ␣"   don't   "   --   won't
+    The text has:    ␣“   don’t   ”   ␣–␣
+    It becomes:      ␣“   don’t   ”   ␣–␣   won’t     So the text's own marks take over what the model knows.
+    """
+    ids = vocabulary.ids
+    if rules.strip_punctuation:  # the model will never be given those words again
+        ids = {word: index for word, index in ids.items() if without_punctuation(word).split() == word.split()}
+    if rules.lowercase:
+        ids = _renamed(ids, {word: clean(word, ReadingRules(lowercase=True)) for word in ids})
+    if apostrophe := next(filter(None, map(_APOSTROPHE.search, text_words)), None):
+        ids = _renamed(ids, {word: _APOSTROPHE.sub(apostrophe.group(), word) for word in ids})
+    for use in _USES.values():
+        ours = next(filter(use.fullmatch, ids), None)
+        theirs = next(filter(use.fullmatch, text_words), None)
+        if ours and theirs:
+            ids = _renamed(ids, {ours: theirs, theirs: ours})
+    # A sign that is still new replaces the likest known one, unless the text uses that as well.
+    known = Vocabulary(list(ids))
+    used = set(text_words)
+    names: dict[str, str] = {}
+    for word in text_words:
+        likest = known_spelling(word, known)
+        if likest not in used:
+            names.setdefault(likest, word)
+    return _renamed(ids, names)
+
+
+def _renamed(ids: dict[str, int], names: dict[str, str]) -> dict[str, int]:
+    """Where two words become one, the first stays, since it is the commoner: `i` is what `I` was."""
+    renamed: dict[str, int] = {}
+    for word, index in ids.items():
+        renamed.setdefault(names.get(word, word), index)
+    return renamed

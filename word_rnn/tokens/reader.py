@@ -83,15 +83,13 @@ class Reader:
         """A tab or a no-break space that the model never saw is a plain space."""
         if self._tokenizer.name not in ("words", "chars"):
             return text
-        return _ODD_SPACE.sub(self._known_space, text)
-
-    def _known_space(self, match: re.Match[str]) -> str:
-        space = match.group()
-        if space in self._known_spaces:
-            return space
-        if space == LINE_BREAK and self.rules.has_items:
-            return LINE_END
-        return "    " if space == "\t" and self.rules.keeps_indentation else " "
+        stand_ins = {"\t": "    "} if self.rules.keeps_indentation else {}
+        if self.rules.has_items:
+            stand_ins[LINE_BREAK] = LINE_END
+        for space in set(_ODD_SPACE.findall(text)):
+            if space not in self._known_spaces:
+                text = text.replace(space, stand_ins.get(space, " "))
+        return text
 
     def _known(self, tokens: list[str], previous: str) -> list[str]:
         """White space is never an unknown word, and a sign takes the model's own spelling."""

@@ -1,8 +1,10 @@
-"""Splits text into tokens and joins them again. To add a tokenizer, subclass and add it to TOKENIZERS."""
+"""Splits text into tokens and joins them again. To add a tokenizer, list it in TOKENIZERS."""
 
+import re
 import unicodedata
-from abc import ABC, abstractmethod
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import dataclass
+from functools import partial
 from itertools import chain
 
 import regex
@@ -18,25 +20,27 @@ MAX_UNBROKEN_CHARACTERS = 1_000_000
 MAX_MARKS_IN_A_ROW = 1_000  # normalising sorts them, in quadratic time
 _MARK = regex.compile(r"\p{M}")
 _TOO_MANY_MARKS = regex.compile(rf"(?<!\p{{M}})\p{{M}}{{{MAX_MARKS_IN_A_ROW + 1}}}")
+_CHARACTER = re.compile(rf"(?s){UNKNOWN}|.")
+# Before anything that cannot combine with what precedes it, and is not inside a literal <unk>.
+_BEFORE_CHARACTER = regex.compile(r"(?r)(?<!<(?:u|un|unk)?)[^\p{M}\u1100-\u11ff\U00016d67]")
+_BEFORE_SPACE = regex.compile(r"(?r)\s")
 
 
-class Tokenizer(ABC):
+@dataclass(frozen=True)
+class Tokenizer:
     name: str
     boundary: regex.Pattern[str]  # searches backwards for a place where a cut changes no token
-
-    @abstractmethod
-    def split_texts(self, texts: Iterable[str]) -> Iterator[list[str]]:
-        """The tokens of consecutive texts that were cut at a `boundary`."""
-
-    @abstractmethod
-    def spell(self, previous: str, token: str) -> str:
-        """The text that `token` adds after `previous`."""
+    split_texts: Callable[[Iterable[str]], Iterator[list[str]]]  # of consecutive texts that were cut at a `boundary`
+    spell: Callable[[str, str], str]  # given the previous token and this one, the text that this one adds
+    normalizes: bool = True  # so that é is the same, whether it was saved as one character or as two
 
     def with_indentation(self) -> "Tokenizer":
         """The variant for text whose indentation matters."""
-        return self
+        return _INDENTED_WORDS if self.name == "words" else self
 
     def normalize(self, text: str) -> str:
+        if not self.normalizes:
+            return text
         # A run that long must cover one of every so many characters, so most texts need no full search.
         if _MARK.search(text[::MAX_MARKS_IN_A_ROW]) and _TOO_MANY_MARKS.search(text):
             raise WordRnnError(f"The text has a letter with over {MAX_MARKS_IN_A_ROW:,} combining marks. Remove them.")
@@ -70,71 +74,30 @@ class Tokenizer(ABC):
         yield rest
 
 
-class Words(Tokenizer):
-    name = "words"
-    boundary = words.BOUNDARY
-    spell = staticmethod(words.spell)
-
-    def split_texts(self, texts: Iterable[str]) -> Iterator[list[str]]:
-        return words.split(texts)
-
-    def with_indentation(self) -> Tokenizer:
-        return IndentedWords()
+def _split_at_spaces(text: str) -> list[str]:
+    tokens: list[str] = []
+    for line in text.split(LINE_END):
+        tokens += line.split()
+        tokens.append(LINE_END)
+    return tokens[:-1]
 
 
-class IndentedWords(Words):
-    boundary = words.INDENTED_BOUNDARY
-
-    def split_texts(self, texts: Iterable[str]) -> Iterator[list[str]]:
-        # Indentation is found after a line end, so the first line borrows one.
-        texts = iter(texts)
-        batches = words.split(chain([LINE_END + next(texts, "")], texts), indented=True)
-        first = next(tokens for tokens in batches if tokens)
-        return chain([first[1:]], batches)
+def _spell_with_spaces(previous: str, token: str) -> str:
+    return token if LINE_END in (previous, token) else f" {token}"
 
 
-class Whitespace(Tokenizer):
-    name = "whitespace"
-    boundary = regex.compile(r"(?r)\s")
-
-    def split_texts(self, texts: Iterable[str]) -> Iterator[list[str]]:
-        for text in texts:
-            tokens: list[str] = []
-            for line in text.split(LINE_END):
-                tokens += line.split()
-                tokens.append(LINE_END)
-            yield tokens[:-1]
-
-    def spell(self, previous: str, token: str) -> str:
-        return token if LINE_END in (previous, token) else f" {token}"
+def _spell_as_it_is(previous: str, token: str) -> str:
+    return token
 
 
-class Classic(Whitespace):
-    """The original's: no line ends, and no Unicode normalisation, which its vocabularies did not have."""
-
-    name = "classic"
-
-    def split_texts(self, texts: Iterable[str]) -> Iterator[list[str]]:
-        return map(str.split, texts)
-
-    def normalize(self, text: str) -> str:
-        return text
-
-
-class Characters(Tokenizer):
-    name = "chars"
-    # Before anything that cannot combine with what precedes it, and is not inside a literal <unk>.
-    boundary = regex.compile(r"(?r)(?<!<(?:u|un|unk)?)[^\p{M}\u1100-\u11ff\U00016d67]")
-    _token = regex.compile(rf"(?s){UNKNOWN}|.")
-
-    def split_texts(self, texts: Iterable[str]) -> Iterator[list[str]]:
-        return map(self._token.findall, texts)
-
-    def spell(self, previous: str, token: str) -> str:
-        return token
-
-
-TOKENIZERS = {tokenizer.name: tokenizer for tokenizer in (Words(), Whitespace(), Characters(), Classic())}
+_INDENTED_WORDS = Tokenizer("words", words.INDENTED_BOUNDARY, words.split_indented, words.spell)
+TOKENIZERS = {
+    "words": Tokenizer("words", words.BOUNDARY, words.split, words.spell),
+    "whitespace": Tokenizer("whitespace", _BEFORE_SPACE, partial(map, _split_at_spaces), _spell_with_spaces),
+    "chars": Tokenizer("chars", _BEFORE_CHARACTER, partial(map, _CHARACTER.findall), _spell_as_it_is),
+    # The original's: no line ends, and no Unicode normalisation, which its vocabularies did not have.
+    "classic": Tokenizer("classic", _BEFORE_SPACE, partial(map, str.split), _spell_with_spaces, normalizes=False),
+}
 
 
 def label(token: str) -> str:

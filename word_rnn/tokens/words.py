@@ -11,19 +11,18 @@ A word never holds a space, so it has one id wherever it stands. Signs remember 
 
 import re
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass
 from functools import lru_cache
-from itertools import pairwise
+from itertools import chain, pairwise
 from typing import NamedTuple
 
 import regex
 
-from word_rnn.sources.rules import LINE_BREAK
+from word_rnn.sources.rules import LINE_BREAK, UNSPACED_SCRIPTS
 from word_rnn.tokens.vocabulary import LINE_END, UNKNOWN
 
 GLUE = "\r"  # "no space here". No text holds this character, because line ends are all LF by now.
 
-UNSPACED = r"[\p{L}&&[\p{Han}\p{Hiragana}\p{Katakana}\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}ーｰ]]"
+UNSPACED = rf"[\p{{L}}&&[{UNSPACED_SCRIPTS}ーｰ]]"
 _LETTER = rf"[[\p{{L}}\p{{N}}]--{UNSPACED}]"
 _IN_WORD = rf"[{_LETTER}\p{{M}}\u200c\u200d\xad]"
 _WORD = rf"{_LETTER}{_IN_WORD}*+(?:(?:['’_]|(?<=\d)[.,:/](?=\d)){_LETTER}{_IN_WORD}*+)*+"
@@ -59,41 +58,30 @@ INDENTED_BOUNDARY = regex.compile(rf"(?r)(?<! )\n|(?<![ \t\n{LINE_BREAK}])[ {UNS
 class _Role(NamedTuple):
     token: str
     is_word: bool
-    follows_space: bool
     takes_space_before: bool
     takes_space_after: bool
+    corrections: tuple[str, str]  # what must be put before it: if no space is implied there, and if one is
 
 
 @lru_cache(maxsize=1 << 16)
 def _role(piece: str) -> _Role:
     bare = piece.lstrip(" ")
-    follows_space = piece.startswith(" ")
+    space = " " if piece.startswith(" ") else ""
     if _SPACED_WORD.match(bare):
-        return _Role(bare, True, follows_space, True, True)
+        return _Role(bare, True, True, True, (space, "" if space else GLUE))
     if UNSPACED_LETTER.match(bare):
-        return _Role(bare, True, follows_space, False, False)
-    token = " " + bare if follows_space else bare
-    return _Role(token, False, follows_space, False, bool(_CLOSING_SIGN.fullmatch(token)))
+        return _Role(bare, True, False, False, (space, space))
+    return _Role(space + bare, False, False, bool(_CLOSING_SIGN.fullmatch(space + bare)), ("", ""))
 
 
-def _is_spaced_as_implied(role: _Role, space_implied: bool) -> bool:
-    return not role.is_word or role.follows_space == (space_implied and role.takes_space_before)
-
-
-def _correct_spacing(tokens: list[str], previous: _Role, word: _Role) -> None:
-    correction = " " if word.follows_space else GLUE
+def _correct_spacing(tokens: list[str], previous: _Role, correction: str) -> None:
     if previous.is_word or previous.token.endswith(LINE_END):
         tokens.append(correction)
     else:
         tokens[-1] += correction
 
 
-@dataclass(slots=True)
-class _SplitChunk:
-    tokens: list[str]
-    first: _Role
-    last: _Role
-    fits_after: tuple[bool, bool]  # whether its start is spaced as implied: after no implied space, and after one
+_SplitChunk = tuple[list[str], _Role, _Role]  # its tokens, and the roles of its first and last piece
 
 
 class _Chunks(dict[str, _SplitChunk]):
@@ -104,52 +92,55 @@ class _Chunks(dict[str, _SplitChunk]):
         # So that there is only one line-end token.
         tokens = [" ", LINE_END] if roles[0].token == " \n" else [roles[0].token]
         for previous, role in pairwise(roles):
-            if not _is_spaced_as_implied(role, previous.takes_space_after):
-                _correct_spacing(tokens, previous, role)
+            if correction := role.corrections[previous.takes_space_after]:
+                _correct_spacing(tokens, previous, correction)
             tokens.append(role.token)
         if len(self) >= _CHUNKS_REMEMBERED:
             self.clear()
-        fits = _is_spaced_as_implied(roles[0], False), _is_spaced_as_implied(roles[0], True)
-        entry = _SplitChunk(tokens, roles[0], roles[-1], fits)
         if len(chunk) < 40:
-            self[chunk] = entry
-        return entry
+            self[chunk] = tokens, roles[0], roles[-1]
+        return tokens, roles[0], roles[-1]
 
 
 class _IndentedChunks(_Chunks):
-    """A line's indentation is one token, so that each depth has its own."""
-
     def __missing__(self, chunk: str) -> _SplitChunk:
         if len(chunk) == 1 or chunk[0] not in _ENDS:
             return super().__missing__(chunk)
-        return _SplitChunk([chunk[0], chunk[1:]], _role(LINE_END), _role(LINE_END), (True, True))
+        return [chunk[0], chunk[1:]], _role(LINE_END), _role(LINE_END)
 
 
 _chunks = _Chunks()
 _indented_chunks = _IndentedChunks()
 
 
-def split(texts: Iterable[str], indented: bool = False) -> Iterator[list[str]]:
-    pattern = _INDENTED_CHUNK if indented else _CHUNK
-    chunks = _indented_chunks if indented else _chunks
+def split(texts: Iterable[str], pattern: re.Pattern[str] = _CHUNK, chunks: _Chunks = _chunks) -> Iterator[list[str]]:
     tokens: list[str] = []
     previous = _role(LINE_END)
     plain_word = _role(" word")
     for text in texts:
         for chunk, plain_words in pattern.findall(text):
-            found = chunks[chunk]
-            if not found.fits_after[previous.takes_space_after]:
-                _correct_spacing(tokens, previous, found.first)
-            tokens += found.tokens
-            previous = found.last
+            its_tokens, first, last = chunks[chunk]
+            if correction := first.corrections[previous.takes_space_after]:
+                _correct_spacing(tokens, previous, correction)
+            tokens += its_tokens
+            previous = last
             if plain_words:
                 if not previous.takes_space_after:
-                    _correct_spacing(tokens, previous, plain_word)
+                    _correct_spacing(tokens, previous, " ")
                 tokens += plain_words.split()
                 previous = plain_word
         yield tokens[:-1]
         del tokens[:-1]  # the last one may still get a correction
     yield tokens
+
+
+def split_indented(texts: Iterable[str]) -> Iterator[list[str]]:
+    """A line's indentation is one token, so that each depth has its own."""
+    # Indentation is found after a line end, so the first line borrows one.
+    texts = iter(texts)
+    batches = split(chain([LINE_END + next(texts, "")], texts), _INDENTED_CHUNK, _indented_chunks)
+    first = next(tokens for tokens in batches if tokens)
+    return chain([first[1:]], batches)
 
 
 def spell(previous: str, token: str) -> str:

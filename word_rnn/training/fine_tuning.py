@@ -13,8 +13,7 @@ from word_rnn.model import Model
 from word_rnn.predictors.network import NetworkPredictor
 from word_rnn.predictors.predictor import Rows, select
 from word_rnn.sources.rules import LINE_BREAK
-from word_rnn.tokens.lookalikes import known_spelling
-from word_rnn.tokens.respelling import respelled
+from word_rnn.tokens.lookalikes import known_spelling, respelled
 from word_rnn.tokens.vocabulary import LINE_END, Vocabulary
 
 ENDINGS = (4, 3, 2)  # letters
