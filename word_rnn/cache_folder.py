@@ -1,6 +1,8 @@
 """The user's cache: a folder for each thing that was made from their text, named by the content that made it."""
 
 import atexit
+import hashlib
+import json
 import os
 import shutil
 import signal
@@ -17,18 +19,29 @@ from pathlib import Path
 import platformdirs
 
 from word_rnn.errors import WordRnnError
+from word_rnn.files import file_digest
 from word_rnn.messages import warn
 
 UNUSED_DAYS_KEPT = 30
+ENTRY_NAME = r"tokens-([0-9a-f]{32}|draft-\w+)"  # as a regular expression
 
 
 def cache_folder() -> Path:
     return _usable(Path(os.environ.get("WORD_RNN_CACHE") or platformdirs.user_cache_dir("word_rnn")).expanduser())
 
 
+def digest(paths: list[Path], *recipe: object) -> str:
+    """A name that only the same content of these files, and the same JSON values, will have."""
+    try:
+        values = [*map(file_digest, paths), *recipe]
+    except OSError as error:
+        raise WordRnnError(f"Cannot read {error.filename}: {error.strerror}.") from error
+    return hashlib.sha256(json.dumps(values).encode()).hexdigest()[:32]
+
+
 def made_once(key: str, make: Callable[[Path], object], is_whole: Callable[[Path], object] = os.listdir) -> Path:
     """The folder that `make` has filled, now or in an earlier run. No one ever sees it half filled."""
-    entry = cache_folder() / f"tokens-{key[:32]}"
+    entry = cache_folder() / f"tokens-{key}"
 
     def is_made() -> bool:
         return entry.exists() and bool(is_whole(entry))

@@ -46,8 +46,8 @@ def unused_path(path: Path) -> Path:
     return next(name for name in numbered if not name.exists()) if path.exists() else path
 
 
-def file_digest(path: Path, salt: str = "") -> str:
-    digest = hashlib.sha256(salt.encode())
+def file_digest(path: Path) -> str:
+    digest = hashlib.sha256()
     with path.open("rb") as file:
         while block := file.read(1 << 20):
             digest.update(block)

@@ -48,7 +48,7 @@ def test_the_vocabulary_is_the_training_texts_by_frequency(tmp_path):
 def test_held_out_lines_come_from_across_the_text_and_stay_out_of_training(tmp_path):
     splits = splits_of(write(tmp_path / "input.txt", "".join(f"line {n} x\n" for n in range(10_000))), 0.05)
     vocabulary = choose_vocabulary(splits.train, 50_000, 1)
-    everything = vocabulary.extended(splits.valid.text.words, splits.valid.count_words(), 50_000, 1)
+    everything = choose_vocabulary(splits.valid, 50_000, 1, base=vocabulary)
     train, valid = (
         {int(w) for w in words_of(TokenStream(s, everything)) if w.isdigit()} for s in (splits.train, splits.valid)
     )

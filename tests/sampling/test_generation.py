@@ -7,7 +7,7 @@ import pytest
 import word_rnn
 from tests.helpers import play, random_checkpoint, write
 from word_rnn import LanguageModel, WordRnnError
-from word_rnn.data import cache, items
+from word_rnn.data import cache
 from word_rnn.predictors import text_predictor
 from word_rnn.predictors.network import NetworkPredictor
 from word_rnn.sampling.copying import longest_copied_runs
@@ -116,7 +116,7 @@ def test_top_k_draws_evenly_among_words_that_tie():
 
 
 def test_the_longest_copied_run(tmp_path, monkeypatch):
-    monkeypatch.setattr(items, "BLOCK_IDS", 3)
+    monkeypatch.setattr(cache, "BLOCK_IDS", 3)
     text = cache.tokenize_files(
         [write(tmp_path / "a.txt", "a b c a b d e f")], TOKENIZERS["whitespace"], None, AS_IT_STANDS
     )

@@ -4,8 +4,9 @@ import random
 import textwrap
 
 from tests.helpers import write
+from word_rnn.data.checks import preview
 from word_rnn.data.corpus import choose_vocabulary
-from word_rnn.data.preparing import preview, read_corpus
+from word_rnn.data.preparing import read_corpus
 from word_rnn.data.settings import TextSettings
 from word_rnn.tokens.reader import Reader
 

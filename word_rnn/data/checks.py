@@ -1,4 +1,4 @@
-"""Says when held-out text will give misleading figures."""
+"""Looks at the text before training: how it reads, whether it is English, and whether its figures will mislead."""
 
 import zlib
 from collections.abc import Iterator
@@ -7,16 +7,45 @@ from itertools import islice
 
 import numpy as np
 
+from word_rnn.data.cache import whole_items
 from word_rnn.data.corpus import Excerpt, TokenStream
 from word_rnn.data.hashing import sequence_hashes, stirred
-from word_rnn.data.items import whole_items
 from word_rnn.data.preparing import Splits
+from word_rnn.messages import one_line
+from word_rnn.sources.rules import LINE_BREAK
 from word_rnn.tokens.vocabulary import LINE_END, UNKNOWN, Vocabulary
 
 MAX_REPEATED_SHARE = 0.2
 MAX_UNKNOWN_SHARE = 0.1
 _FILTER_BITS = 22
 _MIN_SAMPLE = 5
+_PREVIEW_CHARACTERS = 100
+# These make up a fifth or more of English prose, and an eighth even of posts. Other languages share only a few.
+_SMALL_WORDS = "the of and to that it you with he she is was for this not have be my we they are but"
+_LEAST_SMALL_SHARE = 0.08
+
+
+def preview(splits: Splits) -> list[str]:
+    """Two lines from well inside the training text, past any title page."""
+    text = splits.train.text
+    start = len(text) // 3
+    ids = next(text.blocks(start, min(start + 2000, len(text))))
+    joined = splits.tokenizer.join(text.words[index] for index in ids)
+    lines = [line for line in joined.split("\n") if line.strip()]
+    shown = []
+    for line in lines[1:3] or lines:  # the first is probably cut
+        line = one_line(line.replace(LINE_BREAK, " / ").expandtabs(4))
+        shown.append("  | " + (line if len(line) <= _PREVIEW_CHARACTERS else line[:_PREVIEW_CHARACTERS] + "..."))
+    return ["The text as it will be learnt (word-rnn text, with the same path and flags, prints all of it):", *shown]
+
+
+def is_english(excerpt: Excerpt) -> bool:
+    """And so whether the English base suits it."""
+    small_words = set(_SMALL_WORDS.split())
+    counts = excerpt.count_words()
+    is_small = [word.lower() in small_words for word in excerpt.text.words]
+    is_word = [word[0].isalpha() for word in excerpt.text.words]
+    return bool(counts[is_small].sum() > _LEAST_SMALL_SHARE * counts[is_word].sum())
 
 
 def warnings_about(splits: Splits, vocabulary: Vocabulary, may_change_tokenizer: bool = True) -> list[str]:
@@ -88,12 +117,10 @@ def _occurrences(wanted: np.ndarray, blocks: Iterator[np.ndarray]) -> np.ndarray
 
 
 def _line_hashes(excerpt: Excerpt, min_length: int) -> Iterator[np.ndarray]:
-    words = excerpt.text.words
-    if LINE_END not in words:
-        return
-    word_hashes = _word_hashes(words)
+    word_hashes = _word_hashes(excerpt.text.words)
+    line_end = excerpt.text.id_of(LINE_END)
     for block in excerpt.blocks():  # a line across two blocks counts as two, which hardly matters
-        for ids, lengths in whole_items([block], words.index(LINE_END)):
+        for ids, lengths in whole_items([block], line_end):
             starts = np.cumsum(lengths) - lengths
             yield sequence_hashes(word_hashes[ids], starts)[lengths > min_length]
 
@@ -116,14 +143,9 @@ def _word_hashes(words: list[str]) -> np.ndarray:
 
 def _unknown_share(excerpt: Excerpt, vocabulary: Vocabulary) -> float:
     """Of the tokens other than line ends. A literal <unk> was put there on purpose, so it is not counted."""
-    words = excerpt.text.words
-    counts = excerpt.count_words()
-
-    def count(word: str) -> int:
-        return int(counts[words.index(word)]) if word in words else 0
-
-    unknown = TokenStream(excerpt, vocabulary).unknown_rate * len(excerpt) - count(UNKNOWN)
-    return unknown / max(1, len(excerpt) - count(LINE_END))
+    counts = dict(zip(excerpt.text.words, excerpt.count_words().tolist(), strict=True))
+    unknown = TokenStream(excerpt, vocabulary).unknown_rate * len(excerpt) - counts.get(UNKNOWN, 0)
+    return unknown / max(1, len(excerpt) - counts.get(LINE_END, 0))
 
 
 def _cure_for_unknown_words(splits: Splits, vocabulary: Vocabulary, may_change_tokenizer: bool) -> str:

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
-from itertools import pairwise
+from itertools import islice, pairwise
 
 import numpy as np
 
@@ -17,19 +17,13 @@ MAX_DEFAULT_HELD_OUT = 100_000
 DEFAULT_VALID_FRACTION = 0.05
 _LONGEST_ITEM = 1_000_000  # tokens that are searched for an item's end
 
-Spans = list[tuple[int, int]]
-
 
 @dataclass(frozen=True)
 class Excerpt:
     """Some stretches of a tokenised text."""
 
     text: TokenizedText
-    spans: Spans
-
-    @classmethod
-    def whole(cls, text: TokenizedText) -> "Excerpt":
-        return cls(text, [(0, len(text))])
+    spans: list[tuple[int, int]]  # where each starts and stops
 
     def __len__(self) -> int:
         return sum(stop - start for start, stop in self.spans)
@@ -87,46 +81,33 @@ class Corpus:
     test: TokenStream | None
 
 
-def hold_out(text: TokenizedText, fraction: float | None) -> tuple[Excerpt, Excerpt | None]:
-    """Training text, and validation text taken in stretches spread evenly across it."""
+def hold_out(text: TokenizedText, fraction: float | None, has_items: bool) -> tuple[Excerpt, Excerpt | None]:
+    """Training text, and validation text. The text is cut, and every second part is held out."""
     size = len(text)
-    held = _tokens_to_hold_out(size, fraction)
-    if held == 0:
-        return Excerpt.whole(text), None
-    stretches = int(np.clip(held // 100, 1, 20))
-    length = held // stretches
-    line_end = text.words.index(LINE_END) if LINE_END in text.words else -1
-
-    def next_line_start(position: int) -> int:
-        nearby = np.concatenate(list(text.blocks(position, position + max(1, length // 4))))
-        return position + 1 + int(np.argmax(nearby == line_end))
-
-    starts = [int((index + 0.5) * size / stretches - length / 2) for index in range(stretches)]
-    cuts = [0, *(next_line_start(edge) for start in starts for edge in (start, start + length)), size]
-    spans = list(pairwise(cuts))
+    held = round(min(size * DEFAULT_VALID_FRACTION, MAX_DEFAULT_HELD_OUT) if fraction is None else size * fraction)
+    if held == 0 or size < MIN_TOKENS_TO_HOLD_OUT:
+        return Excerpt(text, [(0, size)]), None
+    cuts = _cut_between_items(text, size - held) if has_items else []
+    spans = list(pairwise([0, *(cuts or _cuts_around_stretches(text, held)), size]))
     return Excerpt(text, spans[0::2]), Excerpt(text, spans[1::2])
 
 
-def hold_out_items(text: TokenizedText, fraction: float | None) -> tuple[Excerpt, Excerpt | None]:
-    """The same for shuffled items: the last of them are as good a sample as any, and none is cut in two."""
-    size = len(text)
-    held = _tokens_to_hold_out(size, fraction)
-    if held == 0 or LINE_END not in text.words:
-        return hold_out(text, fraction)
-    line_end = text.words.index(LINE_END)
-    first = max(0, size - held - _LONGEST_ITEM)
-    nearby = np.concatenate(list(text.blocks(first, min(size - 1, size - held + _LONGEST_ITEM))))
-    starts = first + 1 + np.flatnonzero(nearby == line_end)
-    if len(starts) == 0:  # all is one item
-        return hold_out(text, fraction)
-    cut = int(starts[np.argmin(abs(starts - (size - held)))])
-    return Excerpt(text, [(0, cut)]), Excerpt(text, [(cut, size)])
+def _cuts_around_stretches(text: TokenizedText, held: int) -> list[int]:
+    """The stretches are spread evenly across the text. Each cut moves on to the start of a line, if one is near."""
+    stretches = int(np.clip(held // 100, 1, 20))
+    length = held // stretches
+    starts = [int((index + 0.5) * len(text) / stretches - length / 2) for index in range(stretches)]
+    edges = [edge for start in starts for edge in (start, start + length)]
+    line_end = text.id_of(LINE_END)
+    return [edge + 1 + int(np.argmax(text.mapped()[edge : edge + max(1, length // 4)] == line_end)) for edge in edges]
 
 
-def _tokens_to_hold_out(size: int, fraction: float | None) -> int:
-    if size < MIN_TOKENS_TO_HOLD_OUT:
-        return 0
-    return round(min(size * DEFAULT_VALID_FRACTION, MAX_DEFAULT_HELD_OUT) if fraction is None else size * fraction)
+def _cut_between_items(text: TokenizedText, near: int) -> list[int]:
+    """Items are shuffled, so the last of them are as good a sample as any. There is no cut if all is one item."""
+    first = max(0, near - _LONGEST_ITEM)
+    nearby = text.mapped()[first : min(len(text) - 1, near + _LONGEST_ITEM)]
+    starts = first + 1 + np.flatnonzero(nearby == text.id_of(LINE_END))
+    return [int(starts[np.argmin(abs(starts - near))])] if len(starts) else []
 
 
 def choose_vocabulary(
@@ -135,7 +116,9 @@ def choose_vocabulary(
     """The training text's commonest words, after those of `base`. A new closed one is in sorted order."""
     start = base or Vocabulary([] if closed else [UNKNOWN, LINE_END])
     counts = train.count_words()
-    vocabulary = start.extended(train.text.words, counts, max_size, min_count)
+    commonest = np.argsort(-counts, kind="stable")[: np.count_nonzero(counts >= min_count)]
+    new_words = (train.text.words[index] for index in commonest if train.text.words[index] not in start.ids)
+    vocabulary = Vocabulary([*start.words, *islice(new_words, max(0, max_size - len(start)))])
     if not vocabulary.is_open and counts[vocabulary.encode(train.text.words) == NO_ID].any():
         raise WordRnnError(
             f"The classic tokenizer has no unknown word, so it must keep all {np.count_nonzero(counts):,} words. "

@@ -1,8 +1,10 @@
 """From `--data_dir` to tokenised training, validation and test text, with a line for each decision on the way."""
 
+import math
 import mimetypes
 import os
 import re
+from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, fields, replace
 from pathlib import Path
@@ -10,20 +12,31 @@ from typing import Any
 
 from word_rnn.cache_folder import cache_folder
 from word_rnn.data.cache import tokenize_files
-from word_rnn.data.corpus import Excerpt, hold_out, hold_out_items
+from word_rnn.data.corpus import Excerpt, hold_out
 from word_rnn.data.settings import TextSettings, rules_from_flags
 from word_rnn.errors import WordRnnError
-from word_rnn.messages import note, one_line
+from word_rnn.messages import note
+from word_rnn.sources import layout
+from word_rnn.sources.documents import Document, first_look
 from word_rnn.sources.finding import Sources, find_sources
+from word_rnn.sources.formats.records import is_table
 from word_rnn.sources.notes import QUIET_LOSS, Notes, describe, list_files
-from word_rnn.sources.rules import LINE_BREAK, ReadingRules
+from word_rnn.sources.rules import ReadingRules
 from word_rnn.sources.supplied import find_again, write_python_reference, write_texts
-from word_rnn.sources.survey import survey
 from word_rnn.tokens.tokenizers import TOKENIZERS, Tokenizer
 
 ORIGINAL_DEFAULT = Path("data/tinyshakespeare")
 MIN_TRAINING_TOKENS = 4
-_PREVIEW_CHARACTERS = 100
+MAX_SURVEYED_FILES = 40
+
+_LAYOUTS = {
+    "prose": "Reading prose: a paragraph is one line, however it was wrapped, and a sample is a few sentences. "
+    "--layout lines keeps the lines.",
+    "lines": "Reading lines: they keep their order and indentation, and a sample is a run of them. For one post or "
+    "poem a sample, use --layout items; --layout prose joins the lines.",
+    "items": "Reading independent items: they are shuffled, and a sample is one of them. "
+    "--layout lines keeps their order.",
+}
 
 
 @dataclass(frozen=True)
@@ -70,9 +83,7 @@ def choose_reading(
     tokenizer = settings.tokenizer or "words"
     decisions: list[str] = []
     if not is_settled:
-        rules, tokenizer, decisions = survey(
-            sources.train, settings.input_encoding, rules, settings.layout, settings.tokenizer
-        )
+        rules, tokenizer, decisions = _survey(sources.train, settings, rules)
     return Choices(path.resolve(), sources, rules, TOKENIZERS[tokenizer], _about_left_out(sources) + decisions)
 
 
@@ -88,10 +99,9 @@ def read_corpus(settings: TextSettings, **options: Any) -> Splits:
         if all(word.isspace() for word in text.words):
             causes = describe(notes_of) or ["Put text in it, or leave it out."]
             raise WordRnnError(f"{list_files(paths)} is empty: it has no words to learn. {causes[-1]}")
-        return Excerpt.whole(text)
+        return Excerpt(text, [(0, len(text))])
 
-    has_items = choices.rules.has_items
-    train = read(sources.train, shuffle=has_items)
+    train = read(sources.train, shuffle=choices.rules.has_items)
     valid = read(sources.valid) if sources.valid else None
     test = read(sources.test) if sources.test else None
     if len(train) < MIN_TRAINING_TOKENS:
@@ -100,7 +110,7 @@ def read_corpus(settings: TextSettings, **options: Any) -> Splits:
             "and thousands to learn anything."
         )
     if valid is None:
-        train, valid = (hold_out_items if has_items else hold_out)(train.text, settings.valid_fraction)
+        train, valid = hold_out(train.text, settings.valid_fraction, choices.rules.has_items)
     decisions = choices.decisions + describe(notes_of)
     return Splits(choices.path, sources, choices.rules, choices.tokenizer, decisions, train, valid, test)
 
@@ -144,16 +154,54 @@ def _about_left_out(sources: Sources) -> list[str]:
     return describe(notes_of)
 
 
-def preview(splits: Splits) -> list[str]:
-    """Two lines from well inside the training text, past any title page."""
-    text = splits.train.text
-    start = len(text) // 3
-    ids = next(text.blocks(start, min(start + 2000, len(text))))
-    joined = splits.tokenizer.join(text.words[index] for index in ids)
-    lines = [line for line in joined.split("\n") if line.strip()]
-    whole_lines = lines[1:] or lines
-    shown = []
-    for line in whole_lines[:2]:
-        line = one_line(line.replace(LINE_BREAK, " / ").expandtabs(4))
-        shown.append("  | " + (line if len(line) <= _PREVIEW_CHARACTERS else line[:_PREVIEW_CHARACTERS] + "..."))
-    return ["The text as it will be learnt (word-rnn text, with the same path and flags, prints all of it):", *shown]
+def _survey(paths: list[Path], settings: TextSettings, rules: ReadingRules) -> tuple[ReadingRules, str, list[str]]:
+    """From the start of the files, decides what the flags left open. Returns rules, tokenizer and decisions."""
+    surveyed = paths[:: math.ceil(len(paths) / MAX_SURVEYED_FILES)]
+    if rules.column:
+        surveyed = list(dict.fromkeys(surveyed + [path for path in paths if is_table(path)][:1]))
+    documents = [first_look(path, settings.input_encoding, rules) for path in surveyed]
+    columns = {document.column for document in documents if document.column}
+    if rules.column and not columns:
+        raise WordRnnError(f"{paths[0]} is not a table with a column {rules.column!r}. Leave --column out.")
+
+    wrapped = [rules.clean and document.is_wrapped() for document in documents]
+    votes: Counter[str] = Counter()  # in characters, so that a book outweighs a note
+    for document, is_wrapped in zip(documents, wrapped, strict=True):
+        votes[_layout_of(document, is_wrapped, rules)] += sum(map(len, document.sample))
+    chosen = votes.most_common(1)[0][0] if settings.layout == "auto" else settings.layout
+    may_unwrap = settings.layout != "lines" and rules.clean and (chosen == "prose" or any(wrapped))
+    unwrap = "where wrapped" if may_unwrap else "never"
+    rules = replace(
+        rules,
+        column=rules.column or (columns.pop() if len(columns) == 1 else None),
+        strip_markup=rules.clean and not all(document.is_code for document in documents),
+        layout=chosen,
+        unwrap="always" if settings.layout == "prose" else unwrap,
+        blank_lines_end_items=settings.layout == "items",
+    )
+
+    decisions = []
+    if settings.layout == "auto" and not rules.leaves_lines_alone:
+        decisions.append(_LAYOUTS[chosen] + (" --layout files makes a sample a whole file." if paths[1:] else ""))
+        if chosen != "prose" and may_unwrap:
+            decisions.append("Text that was wrapped is joined into paragraphs. --layout lines keeps its lines.")
+    tokenizer = settings.tokenizer
+    if tokenizer is None and rules.clean:
+        texts = [text for document in documents for text in document.sample]
+        if chosen == "items" and layout.are_names([text.strip() for text in texts if text.strip()]):
+            tokenizer = "chars"
+            decisions.append("The items are a word or so each: learning by character. --tokenizer overrides that.")
+        elif layout.is_segmented("\n".join(texts)):
+            tokenizer = "whitespace"
+            decisions.append("The text is already split into words: keeping them. --tokenizer overrides that.")
+    return rules, tokenizer or "words", decisions
+
+
+def _layout_of(document: Document, is_wrapped: bool, rules: ReadingRules) -> str:
+    if document.kind == "records":
+        return "items"
+    if document.kind == "turns" or not rules.clean:
+        return "lines"
+    if is_wrapped or layout.has_paragraph_lines(document.lines, document.width):
+        return "prose"
+    return "items" if layout.is_list(document.lines) else "lines"

@@ -7,6 +7,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
+from word_rnn.cache_folder import ENTRY_NAME
 from word_rnn.errors import WordRnnError
 from word_rnn.messages import one_line
 from word_rnn.sources.decoding import PACKED_ENDINGS, ending_of
@@ -18,7 +19,7 @@ from word_rnn.sources.rules import ReadingRules
 _NOT_CORPUS = re.compile(r"(?i)(readme|licen[cs]e)(\..*)?|desktop\.ini|.*~")
 # What is hidden, and what a save folder, a log folder or the cache holds. A run must never learn its own output.
 _UNSEEN = re.compile(
-    r"\..*|__MACOSX|(damaged-)?step-\d{8}(-\d+)?|tokens-([0-9a-f]{32}|draft-\w+)"
+    rf"\..*|__MACOSX|(damaged-)?step-\d{{8}}(-\d+)?|{ENTRY_NAME}"
     r"|events\.out\.tfevents\..*|(words_vocab|config)\.pkl|model\.ckpt-\d+\..*"
 )
 _INPUT = re.compile(r"(?i)input\.txt(\.gz|\.bz2|\.xz)?")

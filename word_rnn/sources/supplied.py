@@ -3,7 +3,6 @@
 Each is written to the cache, so that it is read like any other. The cache forgets, so a run keeps its own copy too.
 """
 
-import hashlib
 import json
 import os
 import re
@@ -12,12 +11,11 @@ from collections.abc import Iterable, Mapping
 from contextlib import suppress
 from pathlib import Path
 
-from word_rnn.cache_folder import made_once
+from word_rnn.cache_folder import ENTRY_NAME, digest, made_once
 from word_rnn.errors import WordRnnError
 from word_rnn.files import replacing, sync_file
 
 ITEMS_FILE = "given-texts.jsonl"
-_SUPPLIED = re.compile(r"tokens-[0-9a-f]{32}")  # the folder of such a text
 _PLAIN_SENTENCE = re.compile(r"(?!.* version \d)[A-Z]\w*(?: [\w’'“”,;:./-]+| \([\w ’,.-]+\)[,;]?){3,}\.")
 
 
@@ -52,7 +50,7 @@ def write_python_reference() -> Path:
 def keep_copy(text: Path, save_dir: Path) -> None:
     """Of a text that was supplied. The user's own files stay where they are."""
     copy = _copy_in(save_dir, text)
-    if text.is_file() and _SUPPLIED.fullmatch(text.parent.name) and not copy.exists():
+    if text.is_file() and re.fullmatch(ENTRY_NAME, text.parent.name) and not copy.exists():
         copy.parent.mkdir(parents=True, exist_ok=True)
         with replacing(copy) as draft:
             shutil.copyfile(text, draft)
@@ -61,7 +59,7 @@ def keep_copy(text: Path, save_dir: Path) -> None:
 
 def find_again(text: Path, saved_in: Path) -> Path:
     """A run's text: the copy that its save folder keeps, if there is one. `saved_in` is that folder, or lies in it."""
-    if not _SUPPLIED.fullmatch(text.parent.name):
+    if not re.fullmatch(ENTRY_NAME, text.parent.name):
         return text
     with suppress(OSError):
         os.utime(text.parent)  # so that the cache counts it as in use
@@ -81,6 +79,6 @@ def _prose_of(block: str) -> str:
 
 
 def _write(lines: Iterable[str], name: str) -> Path:
-    content = "".join(line + "\n" for line in lines).encode(errors="replace")
-    key = hashlib.sha256(name.encode() + content).hexdigest()
-    return made_once(key, lambda folder: (folder / name).write_bytes(content)) / name
+    text = "".join(line + "\n" for line in lines)
+    entry = made_once(digest([], name, text), lambda folder: (folder / name).write_bytes(text.encode(errors="replace")))
+    return entry / name

@@ -47,16 +47,6 @@ class Vocabulary:
             ids[_folded(word)].append(index)
         return ids
 
-    def extended(self, words: Sequence[str], counts: np.ndarray, max_size: int, min_count: int) -> "Vocabulary":
-        """This vocabulary, then the commonest of the other words until it has `max_size`."""
-        grown = list(self.words)
-        for index in np.argsort(-counts, kind="stable"):
-            if len(grown) >= max_size or counts[index] < min_count:
-                break
-            if words[index] not in self.ids:
-                grown.append(words[index])
-        return Vocabulary(grown)
-
 
 def _folded(token: str) -> str:
     return _OUTER_SIGNS.sub("", token).casefold() or token.strip() or token

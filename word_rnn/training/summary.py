@@ -7,9 +7,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from word_rnn.architecture import perplexity
-from word_rnn.data.checks import warnings_about
-from word_rnn.data.english import is_english
-from word_rnn.data.preparing import preview
+from word_rnn.data.checks import is_english, preview, warnings_about
 from word_rnn.files import replacing
 from word_rnn.loop.run import Run
 from word_rnn.messages import counted, note, warn

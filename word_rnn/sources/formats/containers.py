@@ -9,9 +9,8 @@ import zlib
 from collections.abc import Iterator
 from pathlib import Path
 
-from word_rnn.cache_folder import made_once
+from word_rnn.cache_folder import digest, made_once
 from word_rnn.errors import WordRnnError
-from word_rnn.files import file_digest
 from word_rnn.sources.decoding import Notify, ending_of, read_text
 
 MAX_UNPACKED_BYTES = 1_000_000_000
@@ -35,7 +34,7 @@ def unpacked(path: Path) -> Path:
             cause = getattr(error, "strerror", None) or error
             raise WordRnnError(f"Cannot unpack {path}: {cause}. Unpack it yourself, and give the folder.") from None
 
-    return made_once(file_digest(path), unpack)
+    return made_once(digest([path]), unpack)
 
 
 def document_text(path: Path, encoding: str | None, notify: Notify) -> Iterator[str]:
@@ -59,4 +58,4 @@ def document_text(path: Path, encoding: str | None, notify: Notify) -> Iterator[
             raise WordRnnError(f"{path} gave pandoc no text ({cause}). Check it, and that pandoc is 2.15 or newer.")
         (folder / "text").write_bytes(_DRAWN.sub(rb"\1", result.stdout))
 
-    return read_text(made_once(file_digest(path, f"{form} {encoding}"), convert) / "text", "utf-8")
+    return read_text(made_once(digest([path], form, encoding), convert) / "text", "utf-8")
