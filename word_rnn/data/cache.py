@@ -98,19 +98,16 @@ def _write_ids(
         note(f"Preparing {total / 1e6:,.0f} MB of text.")
     bar = Progress(console=Console(stderr=True), transient=True)
     task = bar.add_task("Preparing text", total=total)
-
-    def on_read(bytes_read: int) -> None:
-        bar.update(task, completed=done + bytes_read)
-        _require_room(output, (done + bytes_read) / max(1, total), paths)
-
     with bar if sys.stderr.isatty() else nullcontext(), output.open("wb") as file:
         for path, notes in zip(paths, all_notes, strict=True):
-            pieces = read_as_learnt(path, encoding, rules, notes, on_read)
-            for tokens in tokenizer.stream(pieces, str(path)):
+            for tokens in tokenizer.stream(read_as_learnt(path, encoding, rules, notes), str(path)):
                 known = len(ids)
                 file.write(np.fromiter(map(ids.__getitem__, tokens), np.int32, len(tokens)).tobytes())
                 new_words = islice(reversed(ids), len(ids) - known)
                 _check_limits(path, len(ids), longest=max(new_words, key=len, default=""))
+                bar.update(task, completed=done + notes.bytes_read)
+                if notes.bytes_read and file.tell() >= _UNCHECKED_BYTES:
+                    _require_room(output, (done + notes.bytes_read) / max(1, total), paths)
             done += path.stat().st_size
     return TokenizedText(output, list(ids), all_notes, rules.clean)
 
@@ -118,8 +115,6 @@ def _write_ids(
 def _require_room(output: Path, share_read: float, paths: list[Path]) -> None:
     """A small archive can hold more text than the disk has room for. The ids so far show what all will take."""
     written = output.stat().st_size
-    if written < _UNCHECKED_BYTES:
-        return
     to_come = written / share_read - written
     free = shutil.disk_usage(output.parent).free
     if to_come + _RESERVED_BYTES > free:

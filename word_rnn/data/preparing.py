@@ -167,14 +167,14 @@ def _survey(paths: list[Path], settings: TextSettings, rules: ReadingRules) -> t
     wrapped = [rules.clean and document.is_wrapped() for document in documents]
     votes: Counter[str] = Counter()  # in characters, so that a book outweighs a note
     for document, is_wrapped in zip(documents, wrapped, strict=True):
-        votes[_layout_of(document, is_wrapped, rules)] += sum(map(len, document.sample))
+        votes[_layout_of(document, is_wrapped, rules)] += sum(map(len, document.first_texts))
     chosen = votes.most_common(1)[0][0] if settings.layout == "auto" else settings.layout
     may_unwrap = settings.layout != "lines" and rules.clean and (chosen == "prose" or any(wrapped))
     unwrap = "where wrapped" if may_unwrap else "never"
     rules = replace(
         rules,
         column=rules.column or (columns.pop() if len(columns) == 1 else None),
-        strip_markup=rules.clean and not all(document.is_code for document in documents),
+        strip_markup=rules.clean and any(document.is_markdown or not document.sample.is_code for document in documents),
         layout=chosen,
         unwrap="always" if settings.layout == "prose" else unwrap,
         blank_lines_end_items=settings.layout == "items",
@@ -187,7 +187,7 @@ def _survey(paths: list[Path], settings: TextSettings, rules: ReadingRules) -> t
             decisions.append("Text that was wrapped is joined into paragraphs. --layout lines keeps its lines.")
     tokenizer = settings.tokenizer
     if tokenizer is None and rules.clean:
-        texts = [text for document in documents for text in document.sample]
+        texts = [text for document in documents for text in document.first_texts]
         if chosen == "items" and layout.are_names([text.strip() for text in texts if text.strip()]):
             tokenizer = "chars"
             decisions.append("The items are a word or so each: learning by character. --tokenizer overrides that.")
@@ -202,6 +202,6 @@ def _layout_of(document: Document, is_wrapped: bool, rules: ReadingRules) -> str
         return "items"
     if document.kind == "turns" or not rules.clean:
         return "lines"
-    if is_wrapped or layout.has_paragraph_lines(document.lines, document.width):
+    if is_wrapped or document.sample.has_paragraph_lines():
         return "prose"
-    return "items" if layout.is_list(document.lines) else "lines"
+    return "items" if document.sample.is_list() else "lines"

@@ -5,24 +5,23 @@ In the result a line end closes each paragraph, line or item. A break inside an 
 
 import re
 from collections.abc import Iterable, Iterator
-from itertools import groupby, repeat
+from itertools import dropwhile, groupby, repeat
 
 from word_rnn.sources import layout
 from word_rnn.sources.cleaning import clean, indentation, without_markup
-from word_rnn.sources.decoding import OnRead, Source, name_of, peek, split_lines
-from word_rnn.sources.documents import Document, has_records, open_document, text_of
+from word_rnn.sources.decoding import Source, name_of, peek, split_lines
+from word_rnn.sources.documents import Document, has_records, open_document
 from word_rnn.sources.formats import markdown
+from word_rnn.sources.formats.containers import text_of
 from word_rnn.sources.notes import Notes
 from word_rnn.sources.rules import LINE_BREAK, ReadingRules
 
 _PIECE_CHARACTERS = 100_000
 
 
-def read_as_learnt(
-    source: Source, encoding: str | None, rules: ReadingRules, notes: Notes, on_read: OnRead | None = None
-) -> Iterator[str]:
+def read_as_learnt(source: Source, encoding: str | None, rules: ReadingRules, notes: Notes) -> Iterator[str]:
     """In pieces. The `notes` are complete when the last has been taken."""
-    head, pieces = peek(text_of(source, encoding, rules, notes, on_read), 1)
+    head, pieces = peek(text_of(source, encoding, rules, notes), 1)
     if rules.leaves_lines_alone and not has_records(source, head, rules):
         if rules.lowercase or rules.strip_punctuation:
             lines = split_lines(pieces, name_of(source), cut_at=layout.MAX_PASSAGE_CHARACTERS)
@@ -47,41 +46,39 @@ def _arranged(document: Document, rules: ReadingRules) -> Iterator[str]:
     texts = document.texts
     # A model of prose expects wrapping, so for it even a short file is evidence enough.
     is_wrapped = rules.unwrap != "never" and document.is_wrapped(min_breaks=1 if rules.layout == "prose" else 5)
-    joins_lines = is_wrapped or (rules.unwrap == "always" and document.width <= layout.MAX_WRAP_WIDTH)
+    joins_lines = is_wrapped or (rules.unwrap == "always" and document.sample.width <= layout.MAX_WRAP_WIDTH)
     if document.is_markdown:
         texts = markdown.protected(texts, joins_lines)
     if joins_lines:
-        margin = document.width if is_wrapped else None
+        margin = document.sample.width if is_wrapped else None
         if document.kind == "lines":
             return layout.paragraphs(texts, margin)
         return ("\n".join(layout.paragraphs(text.split("\n"), margin)) for text in texts)
     if document.kind != "lines":
         return texts
-    if rules.blank_lines_end_items and layout.has_blocks(document.sample):
+    if rules.blank_lines_end_items and document.sample.has_blocks():
         return ("\n".join(block) for is_filled, block in groupby(texts, lambda line: bool(line.strip())) if is_filled)
-    return _without_margins(texts, document.sample)
+    return _without_margins(texts, document.first_texts)
 
 
 def _without_margins(lines: Iterator[str], sample: list[str]) -> Iterator[str]:
     """Without blank lines at the top and bottom, or an indentation that every line has."""
     margin = min((indentation(line) for line in sample if line.strip()), key=len, default="")
     blanks = 0
-    has_begun = False
-    for line in lines:
+    for line in dropwhile(lambda line: not line.strip(), lines):
         if not line or line.isspace():
             blanks += 1
             continue
-        if blanks and has_begun:
+        if blanks:
             yield from repeat("", blanks)
         blanks = 0
-        has_begun = True
         yield line.removeprefix(margin)
 
 
 def _plain(text: str, document: Document, notes: Notes) -> str:
     if document.is_markdown:
         return without_markup(markdown.without_links(text, notes), notes)
-    if not ("<" in text or "&" in text or "_" in text) or document.is_code:
+    if not ("<" in text or "&" in text or "_" in text) or document.sample.is_code:
         return text
     if (plain := without_markup(text, notes)) != text:
         notes.say("has HTML entities, tags or _italics_: reading them as plain text. --raw keeps them.")

@@ -9,45 +9,61 @@ import os
 import re
 import sys
 import zlib
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from collections.abc import Iterator
+from contextlib import nullcontext
 from itertools import chain
 from typing import cast
 
 from word_rnn.errors import WordRnnError
-from word_rnn.messages import note
 from word_rnn.options import Check
-from word_rnn.sources import encodings
+from word_rnn.sources.notes import Notes
 
 BLOCK_BYTES = 1 << 18
 MAX_LINE_CHARACTERS = 10_000_000
 STANDARD_INPUT = "-"
 PACKED_ENDINGS = (".gz", ".bz2", ".xz")
+HEAD_BYTES = 4096
+WESTERN = "cp1252"
 
 Source = str | os.PathLike[str]
-OnRead = Callable[[int], None]  # is told how many bytes of a file have been read so far
-Notify = Callable[[str], None]  # is told what was decided about a file, in words that follow its name
+
+_BINARY_KINDS = {
+    rb"%PDF-\d\.\d(?! \w)": "a PDF",
+    rb"PK\x03\x04": "a ZIP archive, Word file or EPUB",
+    rb"\xd0\xcf\x11\xe0": "a Word or other Office file",
+    rb"\{\\rtf\d": "an RTF document",
+    rb"(?s)\x89PNG|\xff\xd8\xff|GIF8[79]a.{0,6}\x00": "an image",
+    rb"\x28\xb5\x2f\xfd": "a Zstandard archive",
+    rb"(?s).{257}ustar *\x00": "a tar archive",
+}
+# UTF-32 comes first, because its little-endian mark starts with that of UTF-16.
+_WIDE_ENCODINGS = ("utf-32-le", "utf-32-be", "utf-16-le", "utf-16-be")
+_CONTROLS = re.compile("[\x00-\x06\x0e-\x19\x1c-\x1f]")
+_WESTERN_SIGNS = "‘’‚“”„«»‹›–—…•·¡¿§°£€©®™\xa0\xad"
+_WESTERN_ALPHABETS = ("äöüßé", "àâæçéèêëîïôœùûü", "áéíñóúüºª", "áàâãçéêíóôõúºª", "àèéìòù", "åäöé", "æøåé")
 
 
-def read_text(
-    source: Source, encoding: str | None = None, on_read: OnRead | None = None, notify: Notify | None = None
-) -> Iterator[str]:
+def read_text(source: Source, encoding: str | None = None, notes: Notes | None = None) -> Iterator[str]:
     """Pieces of a file, or of stdin for `-`. Every line ends in LF, the last one too."""
     if encoding is not None:
         ENCODING.require("--input_encoding", encoding)
     name = name_of(source)
+    path = os.path.expanduser(source)
+    notes = notes or Notes(announced_as=name)
     # On Windows a pipe claims to be seekable, so the stream itself cannot be asked.
-    is_file = source != STANDARD_INPUT and os.path.isfile(os.path.expanduser(source))
+    is_file = source != STANDARD_INPUT and os.path.isfile(path)
     last = "\n"
-    with _opened(source) as raw:
-        stream = _decompressed(raw)
-        read = stream.read if is_file else stream.read1  # read1 does not wait for a pipe to fill a block
-        for piece in _decode(iter(lambda: read(BLOCK_BYTES), b""), name, encoding, notify or notes_about(source)):
-            if piece:
+    try:
+        with nullcontext(sys.stdin.buffer) if source == STANDARD_INPUT else open(path, "rb") as raw:
+            stream = _decompressed(cast(io.BufferedReader, raw))
+            read = stream.read if is_file else stream.read1  # read1 does not wait for a pipe to fill a block
+            for piece in filter(None, _decode(iter(lambda: read(BLOCK_BYTES), b""), name, encoding, notes)):
+                notes.bytes_read = raw.tell() if is_file else 0
                 last = piece[-1]
                 yield piece
-            if on_read and is_file:
-                on_read(raw.tell())
+    except (OSError, EOFError, zlib.error, lzma.LZMAError) as error:
+        cause = getattr(error, "strerror", None) or f"the compressed data is cut or damaged ({error})"
+        raise WordRnnError(f"Cannot read {name}: {cause}.") from error
     if last != "\n":
         yield "\n"
 
@@ -87,10 +103,6 @@ def ending_of(source: Source) -> str:
     return os.path.splitext(stem)[1] if ending in PACKED_ENDINGS else ending
 
 
-def notes_about(source: Source) -> Notify:
-    return lambda notice: note(f"{name_of(source)} {notice}")
-
-
 def _is_encoding(name: str) -> bool:
     try:
         "a".encode(name)
@@ -123,19 +135,6 @@ def _line_batches(pieces: Iterator[str], name: str, cut_at: int | None = None) -
             number += len(others)
 
 
-@contextmanager
-def _opened(source: Source) -> Iterator[io.BufferedReader]:
-    try:
-        if source == STANDARD_INPUT:
-            yield cast(io.BufferedReader, sys.stdin.buffer)
-        else:
-            with open(os.path.expanduser(source), "rb") as stream:
-                yield stream
-    except (OSError, EOFError, zlib.error, lzma.LZMAError) as error:
-        cause = getattr(error, "strerror", None) or f"the compressed data is cut or damaged ({error})"
-        raise WordRnnError(f"Cannot read {name_of(source)}: {cause}.") from error
-
-
 def _decompressed(stream: io.BufferedReader) -> io.BufferedIOBase:
     head = stream.peek(10)
     if head.startswith(b"\x1f\x8b"):
@@ -147,18 +146,18 @@ def _decompressed(stream: io.BufferedReader) -> io.BufferedIOBase:
     return stream
 
 
-def _decode(blocks: Iterator[bytes], name: str, given: str | None, notify: Notify) -> Iterator[str]:
+def _decode(blocks: Iterator[bytes], name: str, given: str | None, notes: Notes) -> Iterator[str]:
     head = next(blocks, b"")
-    if kind := encodings.binary_kind(head, given):
+    declared = _declared_encoding(head, given)
+    if kind := _binary_kind(head, declared):
         raise WordRnnError(f"{name} is {kind}, not plain text. Save or extract its text as a .txt file.")
-    declared = encodings.declared_encoding(head, given)
     encoding = declared or "utf-8"
     decoder = codecs.getincrementaldecoder(encoding)()
     line_ends = io.IncrementalNewlineDecoder(None, translate=True)
     may_guess = declared is None  # while all was ASCII, no text so far depends on the choice
     line = 1
     for block in chain([head], blocks, [b""]):
-        if not declared and encoding == encodings.WESTERN and encodings.is_mostly_utf8(block):
+        if not declared and encoding == WESTERN and _is_mostly_utf8(block):
             decoder = codecs.getincrementaldecoder("ascii")()  # no one encoding is right: fail where UTF-8 starts
         while True:
             try:
@@ -166,13 +165,13 @@ def _decode(blocks: Iterator[bytes], name: str, given: str | None, notify: Notif
                 break
             except UnicodeError as error:
                 block = getattr(error, "object", block)  # with the bytes that the decoder had held back
-                if not may_guess or not (guess := encodings.guess_encoding(block)):
+                if not may_guess or not (guess := _guess_encoding(block)):
                     line += tidy(block[: getattr(error, "start", 0)].decode(encoding, "replace")).count("\n")
                     raise WordRnnError(
                         f"{name} is not valid {encoding} at line {line:,}. If it is damaged there, or mixes "
                         "encodings, mend that line. If all of it has another encoding, name that with --input_encoding."
                     ) from None
-                notify(f"is not UTF-8: reading it as {guess}. --input_encoding overrides that.")
+                notes.say(f"is not UTF-8: reading it as {guess}. --input_encoding overrides that.")
                 encoding = guess
                 decoder = codecs.getincrementaldecoder(encoding)()
                 may_guess = False
@@ -181,3 +180,49 @@ def _decode(blocks: Iterator[bytes], name: str, given: str | None, notify: Notif
         text = line_ends.decode(text.replace("\ufeff", ""), final=not block)
         line += text.count("\n")
         yield text
+
+
+def _binary_kind(head: bytes, encoding: str | None) -> str | None:
+    """What the file is, if it is not text."""
+    for signature, kind in _BINARY_KINDS.items():
+        if re.match(signature, head):
+            return kind
+    text = head[:HEAD_BYTES].decode(encoding or "latin-1", "replace")
+    return "a binary file" if len(_CONTROLS.findall(text)) > 1 + len(text) // 50 else None
+
+
+def _declared_encoding(head: bytes, given: str | None) -> str | None:
+    """The encoding of a byte-order mark, else the given one, else the UTF-16 or UTF-32 that zero bytes show."""
+    for name in (*_WIDE_ENCODINGS, "utf-8"):
+        if head.startswith("\ufeff".encode(name)):
+            return name
+    if given or head[:HEAD_BYTES].count(0) < 2:
+        return given
+    # chardet misses these in Hindi and Chinese. Only the right byte order turns the zeros into spaces and line ends.
+    ascii_counts = {}
+    for name in _WIDE_ENCODINGS:
+        text = codecs.getincrementaldecoder(name)("replace").decode(head[:HEAD_BYTES])
+        if "\ufffd" not in text and not _CONTROLS.search(text) and sum(map(str.isascii, text)) > 1:
+            ascii_counts[name] = sum(map(str.isascii, text))
+    return max(ascii_counts, key=ascii_counts.__getitem__, default=None)
+
+
+def _guess_encoding(block: bytes) -> str | None:
+    """The encoding of bytes that are not UTF-8. None if they are damaged UTF-8, which any guess would garble."""
+    import chardet
+
+    if _is_mostly_utf8(block):
+        return None
+    # A few accents are too little for chardet, which reads "città" as Russian.
+    accents = re.sub(rb"[\x00-\x7f]+", b"", block).decode(WESTERN, "replace").lower()
+    for alphabet in _WESTERN_ALPHABETS:
+        if sum(map(accents.count, alphabet + _WESTERN_SIGNS)) >= 0.95 * len(accents):
+            return WESTERN
+    telling_lines = b"\n".join(line for line in block.split(b"\n") if not line.isascii())
+    guess = chardet.detect(telling_lines, max_bytes=len(block), prefer_superset=True)["encoding"]
+    return codecs.lookup(guess).name if guess else None
+
+
+def _is_mostly_utf8(block: bytes) -> bool:
+    beyond_ascii = re.sub("[\x00-\x7f]+", "", block.decode("utf-8", "replace"))
+    return bool(beyond_ascii) and beyond_ascii.count("\ufffd") <= len(beyond_ascii) / 2

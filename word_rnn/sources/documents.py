@@ -3,15 +3,14 @@
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass
-from functools import cached_property
 from itertools import chain
 from pathlib import Path
 
 from word_rnn.sources import layout
 from word_rnn.sources.cleaning import MARKER
-from word_rnn.sources.decoding import OnRead, Source, ending_of, name_of, peek, read_text, split_lines
+from word_rnn.sources.decoding import Source, ending_of, name_of, peek, split_lines
 from word_rnn.sources.formats import chats, markdown, records
-from word_rnn.sources.formats.containers import DOCUMENTS, document_text
+from word_rnn.sources.formats.containers import text_of
 from word_rnn.sources.formats.gutenberg import without_boilerplate
 from word_rnn.sources.formats.json_records import ASSIGNMENT
 from word_rnn.sources.formats.subtitles import SUBTITLE_ENDINGS, subtitle_lines
@@ -33,30 +32,13 @@ class Document:
     def __post_init__(self) -> None:
         if self.kind != "lines":
             self.texts = (text.strip("\n") for text in self.texts if text.strip())
-        self.sample, self.texts = peek(self.texts, SAMPLE_CHARACTERS)
+        self.first_texts, self.texts = peek(self.texts, SAMPLE_CHARACTERS)
         # As a plain file would have them, so that their layout can be judged.
-        self.lines = self.sample if self.kind == "lines" else "\n\n".join(self.sample).split("\n")
+        lines = self.first_texts if self.kind == "lines" else "\n\n".join(self.first_texts).split("\n")
+        self.sample = layout.Sample(lines)
 
     def is_wrapped(self, min_breaks: int = 5) -> bool:
-        return self.kind != "turns" and layout.is_wrapped(self.lines, self.width, min_breaks)
-
-    @cached_property
-    def width(self) -> int:
-        return layout.wrap_width(self.lines)
-
-    @cached_property
-    def is_code(self) -> bool:
-        return not self.is_markdown and layout.is_code(self.lines)
-
-
-def text_of(
-    source: Source, encoding: str | None, rules: ReadingRules, notes: Notes, on_read: OnRead | None = None
-) -> Iterator[str]:
-    form = DOCUMENTS.get(ending_of(source))
-    if form is None or rules.version == 1 or (form == "html" and not rules.records):
-        return read_text(source, encoding, on_read, notes.say)
-    notes.say("is a document: reading its text with pandoc.")
-    return document_text(Path(source).expanduser(), encoding, notes.say)
+        return self.kind != "turns" and self.sample.is_wrapped(min_breaks)
 
 
 def open_document(
@@ -107,7 +89,7 @@ def has_records(source: Source, head: list[str], rules: ReadingRules) -> bool:
 
 
 def _table(pieces: Iterator[str], source: Source, rules: ReadingRules, notes: Notes, needs_column: bool) -> Document:
-    columns = records.parse_columns(pieces, source, rules.column, notes.say)
+    columns = records.parse_columns(pieces, source, rules.column, notes)
     column, *rivals = records.choose_column(columns, rules.column, needs_column)
     speaker = records.speaker_column(column)
     if Path(source).name != ITEMS_FILE:  # which is our own, so what kind it is would be no news

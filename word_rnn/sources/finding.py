@@ -138,7 +138,7 @@ def _strays(files: list[Path], encoding: str | None, rules: ReadingRules) -> dic
         except WordRnnError as error:
             strays[path] = str(error).replace(f"{path}, ", "").replace(str(path), "it").removesuffix(".")
             continue
-        if not document.sample:
+        if not document.first_texts:
             strays[path] = "it is empty"
         elif document.column and document.kind == "records":
             tables[path] = document.has_rivals

@@ -3,6 +3,8 @@
 import re
 from collections import Counter
 from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+from functools import cached_property
 from itertools import pairwise
 
 import regex
@@ -28,34 +30,60 @@ _OF_A_POST = re.compile(r"(?<!\S)([@#][^\W\d]|https?://)")
 _CODE = re.compile(r" = |[{}]$|\);$|\w\([^()]*\)[:;]?$|\w\.\w+\(|^\s*</?\w+[ >]")
 
 
-def is_wrapped(lines: list[str], width: int, min_breaks: int) -> bool:
-    """Whether a margin broke these lines, not their author: they are full, and break off in mid-sentence."""
-    breaks = [(line, after) for line, after in pairwise(map(str.rstrip, lines)) if line and after]
-    if len(breaks) < min_breaks or not 30 <= width <= MAX_WRAP_WIDTH or not _has_sentences(lines):
-        return False
-    if width > _WIDEST_PAGE and len(breaks) == len(lines) - 1:  # more likely posts, which have a longest length too
-        return False
-    run_on = [(line, after) for line, after in breaks if not _ENDS_CLAUSE.search(line)]
-    # Verse has even lines too, but it is narrow, and not so even that the next word never fits.
-    full = 0.8 * width if width >= 58 else width
-    return (
-        len(run_on) >= 0.5 * len(breaks)
-        and _share(_width_with_next_word(line, after) >= full for line, after in run_on) >= 0.75
-        and _share(not _STARTS_AFRESH.match(after) for _, after in run_on) >= 0.4
-    )
+@dataclass
+class Sample:
+    """The first lines of a text."""
 
+    lines: list[str]
 
-def has_paragraph_lines(lines: list[str], width: int) -> bool:
-    return width > MAX_WRAP_WIDTH and _has_sentences(lines)
+    @cached_property
+    def entries(self) -> list[str]:
+        return [line.strip() for line in self.lines if line.strip()]
 
+    @cached_property
+    def width(self) -> int:
+        """The margin, if the lines are wrapped."""
+        widths = sorted(_width(line.rstrip()) for line in self.lines if line.strip())
+        return widths[len(widths) * 9 // 10] if widths else 0
 
-def is_list(lines: list[str]) -> bool:
-    """Whether the lines are independent: sorted, posts, or names and the like, which are short and seldom repeat."""
-    entries = [line.strip() for line in lines if line.strip()]
-    if len(entries) < MIN_LIST_LINES or len(set(entries)) < 0.5 * len(entries):
-        return False
-    are_posts = _share(bool(_OF_A_POST.search(entry)) for entry in entries) >= 0.2 and not is_code(lines)
-    return are_names(entries) or _is_sorted(entries) or (are_posts and not has_blocks(lines))
+    def is_wrapped(self, min_breaks: int) -> bool:
+        """Whether a margin broke these lines, not their author: they are full, and break off in mid-sentence."""
+        breaks = [(line, after) for line, after in pairwise(map(str.rstrip, self.lines)) if line and after]
+        if len(breaks) < min_breaks or not 30 <= self.width <= MAX_WRAP_WIDTH or not self._has_sentences():
+            return False
+        if self.width > _WIDEST_PAGE and len(breaks) == len(self.lines) - 1:
+            return False  # more likely posts, which have a longest length too
+        run_on = [(line, after) for line, after in breaks if not _ENDS_CLAUSE.search(line)]
+        # Verse has even lines too, but it is narrow, and not so even that the next word never fits.
+        full = 0.8 * self.width if self.width >= 58 else self.width
+        return (
+            len(run_on) >= 0.5 * len(breaks)
+            and _share(_width_with_next_word(line, after) >= full for line, after in run_on) >= 0.75
+            and _share(not _STARTS_AFRESH.match(after) for _, after in run_on) >= 0.4
+        )
+
+    def has_paragraph_lines(self) -> bool:
+        return self.width > MAX_WRAP_WIDTH and self._has_sentences()
+
+    def is_list(self) -> bool:
+        """Whether the lines are independent: sorted, posts, or names and the like, which are short and seldom recur."""
+        if len(self.entries) < MIN_LIST_LINES or len(set(self.entries)) < 0.5 * len(self.entries):
+            return False
+        are_posts = _share(bool(_OF_A_POST.search(entry)) for entry in self.entries) >= 0.2 and not self.is_code
+        return are_names(self.entries) or _is_sorted(self.entries) or (are_posts and not self.has_blocks())
+
+    def has_blocks(self) -> bool:
+        """Whether blank lines part the text into pieces the size of a poem or a joke."""
+        gaps = sum(bool(line.strip()) and not after.strip() for line, after in pairwise(self.lines))
+        return gaps >= max(2, len(self.entries) / 50) and not are_names(self.entries)
+
+    @cached_property
+    def is_code(self) -> bool:
+        some = without_markup("\n".join(self.lines[:: len(self.lines) // 100 + 1]), Notes()).split("\n")
+        return _share(bool(_CODE.search(line.rstrip()[:MAX_WRAP_WIDTH])) for line in some if line.strip()) >= 0.15
+
+    def _has_sentences(self) -> bool:
+        return _share(bool(_FULL_STOP.search(entry)) for entry in self.entries) >= 0.1
 
 
 def are_names(entries: list[str]) -> bool:
@@ -70,27 +98,10 @@ def are_names(entries: list[str]) -> bool:
     return are_capitalised and words.total() <= 3 * len(entries) and seen_once >= 0.3 * words.total()
 
 
-def has_blocks(lines: list[str]) -> bool:
-    """Whether blank lines part the text into pieces the size of a poem or a joke."""
-    entries = [line.strip() for line in lines if line.strip()]
-    gaps = sum(bool(line.strip()) and not after.strip() for line, after in pairwise(lines))
-    return gaps >= max(2, len(entries) / 50) and not are_names(entries)
-
-
-def is_code(lines: list[str]) -> bool:
-    some = without_markup("\n".join(lines[:: len(lines) // 100 + 1]), Notes()).split("\n")
-    return _share(bool(_CODE.search(line.rstrip()[:MAX_WRAP_WIDTH])) for line in some if line.strip()) >= 0.15
-
-
 def is_segmented(text: str) -> bool:
     """Whether the text is in a script that has no spaces, and yet has them between its words."""
     letters = len(_UNSPACED_LETTER.findall(text))
     return letters > 0.3 * len(text) and len(_SPACE_BETWEEN_UNSPACED.findall(text)) > 0.2 * letters
-
-
-def wrap_width(lines: list[str]) -> int:
-    widths = sorted(_width(line.rstrip()) for line in lines if line.strip())
-    return widths[len(widths) * 9 // 10] if widths else 0
 
 
 def paragraphs(lines: Iterable[str], width: int | None) -> Iterator[str]:
@@ -145,11 +156,6 @@ def _width_with_next_word(line: str, after: str) -> int:
 
 def _width(line: str) -> int:
     return len(line) if line.isascii() else len(line) + len(_WIDE_LETTER.findall(line))
-
-
-def _has_sentences(lines: list[str]) -> bool:
-    filled = [line for line in lines if line.strip()]
-    return _share(bool(_FULL_STOP.search(line)) for line in filled) >= 0.1
 
 
 def _is_sorted(entries: list[str]) -> bool:

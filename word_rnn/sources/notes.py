@@ -6,6 +6,8 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 
+from word_rnn.messages import note
+
 QUIET_LOSS = 1 / 20  # of a file's words; more is a warning
 MUCH = 1 / 8  # of a line's characters, and of a text's lines
 
@@ -29,9 +31,13 @@ class Notes:
     learnt: float = 0  # words
     odd: float = 0  # those words, weighted by the share of the lines around them that are not language
     odd_line: str = ""
+    bytes_read: int = 0  # so far
+    announced_as: str = ""  # given the file's name here, each notice is printed at once
 
     def say(self, notice: str, is_warning: bool = False) -> None:
         self.notices[notice] = is_warning
+        if self.announced_as:
+            note(f"{self.announced_as} {notice}")
 
     def leave_out(self, what: str, *texts: str) -> None:
         """Whatever takes words out of a text passes them here."""

@@ -11,7 +11,9 @@ from pathlib import Path
 
 from word_rnn.cache_folder import digest, made_once
 from word_rnn.errors import WordRnnError
-from word_rnn.sources.decoding import Notify, ending_of, read_text
+from word_rnn.sources.decoding import Source, ending_of, read_text
+from word_rnn.sources.notes import Notes
+from word_rnn.sources.rules import ReadingRules
 
 MAX_UNPACKED_BYTES = 1_000_000_000
 MAX_UNPACKED_FILES = 100_000
@@ -37,14 +39,18 @@ def unpacked(path: Path) -> Path:
     return made_once(digest([path]), unpack)
 
 
-def document_text(path: Path, encoding: str | None, notify: Notify) -> Iterator[str]:
-    """A paragraph a line."""
-    form = DOCUMENTS[ending_of(path)]
+def text_of(source: Source, encoding: str | None, rules: ReadingRules, notes: Notes) -> Iterator[str]:
+    """Pieces of any file. Those of a document come from pandoc, and have a paragraph a line."""
+    form = DOCUMENTS.get(ending_of(source))
+    if form is None or rules.version == 1 or (form == "html" and not rules.records):
+        return read_text(source, encoding, notes)
+    notes.say("is a document: reading its text with pandoc.")
+    path = Path(source).expanduser()
 
     def convert(folder: Path) -> None:
         if (pandoc := shutil.which("pandoc")) is None:
             raise WordRnnError(f"{path} needs pandoc to be read. Run: apt install pandoc (or brew, or winget).")
-        content = "".join(read_text(path, encoding, notify=notify)).encode() if form == "html" else path.read_bytes()
+        content = "".join(read_text(path, encoding, notes)).encode() if form == "html" else path.read_bytes()
         if form == "rtf":  # after the ? in \u233?, older pandocs skip a letter too many
             content = re.sub(rb"""(\\u-?\d+)[?'"-]""", rb"\1\\'3f", content)
         # The sandbox keeps a document from fetching other files or addresses, and -M limits the memory.

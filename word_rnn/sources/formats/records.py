@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 from word_rnn.batching import batched
 from word_rnn.errors import WordRnnError
-from word_rnn.sources.decoding import Notify, Source, ending_of, name_of, notes_about, peek, read_text, split_lines
+from word_rnn.sources.decoding import Source, ending_of, name_of, peek, read_text, split_lines
 from word_rnn.sources.formats.json_records import json_tables
 from word_rnn.sources.formats.spreadsheets import read_spreadsheet
 from word_rnn.sources.formats.tables import SPEAKERS, Fields, Table, as_text, listed, plain_path
@@ -41,11 +41,11 @@ def is_table(source: Source) -> bool:
 
 def read_table(source: Source, encoding: str | None, column: str) -> Table:
     """The file's table that has this column."""
-    columns = parse_columns(read_text(source, encoding), source, column, notes_about(source))
+    columns = parse_columns(read_text(source, encoding), source, column, Notes(announced_as=name_of(source)))
     return choose_column(columns, column, is_needed=True)[0].table
 
 
-def parse_columns(pieces: Iterator[str], source: Source, asked: str | None, notify: Notify) -> list[Column]:
+def parse_columns(pieces: Iterator[str], source: Source, asked: str | None, notes: Notes) -> list[Column]:
     """Of all the file's tables. Knowing a column that is `asked` for helps to find the header."""
     name = name_of(source)
     keys = asked.strip().lower().replace("[]", "").split(".") if asked and not asked.isdigit() else []
@@ -55,7 +55,7 @@ def parse_columns(pieces: Iterator[str], source: Source, asked: str | None, noti
     if is_json and ending_of(source) not in _SPREADSHEET_ENDINGS:
         tables = list(json_tables(pieces, name, ending_of(source) in _JSON_LINES_ENDINGS, known))
     else:
-        tables = [read_spreadsheet(split_lines(pieces, name), name, known, notify)]
+        tables = [read_spreadsheet(split_lines(pieces, name), name, known, notes)]
     if not any(table.columns for table in tables):
         raise WordRnnError(f"{name} is empty: it has no records.")
     return [column for table in tables for column in _weighed(table)]

@@ -8,8 +8,9 @@ from contextlib import suppress
 from itertools import chain, islice, pairwise, tee
 
 from word_rnn.errors import WordRnnError
-from word_rnn.sources.decoding import MAX_LINE_CHARACTERS, Notify, peek
+from word_rnn.sources.decoding import MAX_LINE_CHARACTERS, peek
 from word_rnn.sources.formats.tables import SAMPLE_ROWS, Fields, Table
+from word_rnn.sources.notes import Notes
 
 _SEPARATORS = "\t;,|"  # in a tie the first wins, as text is full of commas
 _MAX_TITLE_ROWS = 10
@@ -19,7 +20,7 @@ _OPEN = re.compile(r'"[^"]*(?:""[^"]*)*')
 _NUMBER = re.compile(r"[-+]?\d[\d.,:/ -]*(?:T\d\S*|[AP]M\b.*)?")  # or a date and time
 
 
-def read_spreadsheet(lines: Iterator[str], name: str, known_names: Collection[str], notify: Notify) -> Table:
+def read_spreadsheet(lines: Iterator[str], name: str, known_names: Collection[str], notes: Notes) -> Table:
     """`known_names`, in lower case, help to tell a header."""
     csv.field_size_limit(max(csv.field_size_limit(), MAX_LINE_CHARACTERS))
     head, lines = peek(lines, _SAMPLE_CHARACTERS)
@@ -38,9 +39,9 @@ def read_spreadsheet(lines: Iterator[str], name: str, known_names: Collection[st
         raise WordRnnError(f"{name} is empty: it has no rows.")
     header = _find_header([cells for _, cells in first], width, known_names)
     if header is None:
-        notify("has no header, so its columns are named by number.")
+        notes.say("has no header, so its columns are named by number.")
     elif header:
-        notify(f"has a title: its table starts at line {first[header][0]}.")
+        notes.say(f"has a title: its table starts at line {first[header][0]}.")
     names = [""] * width if header is None else first[header][1]
     header_line = 0 if header is None else first[header][0]
     first = [row for row in first if row[0] > header_line]
