@@ -52,6 +52,12 @@ def test_a_document_without_text_is_named(tmp_path, name, content):
         read_file(tmp_path / name, content)
 
 
+def test_a_missing_document_is_named(tmp_path):
+    reader = reader_of(read_file(tmp_path / "a.txt", "one two three four"))
+    with pytest.raises(WordRnnError, match="Cannot read .*gone.docx"):
+        list(reader.file_tokens(tmp_path / "gone.docx"))
+
+
 def test_without_pandoc_the_message_says_how_to_get_it(tmp_path, monkeypatch):
     monkeypatch.setenv("PATH", "")
     with pytest.raises(WordRnnError, match="a.html .* install pandoc"):

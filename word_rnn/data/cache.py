@@ -119,8 +119,8 @@ def _require_room(output: Path, share_read: float, paths: list[Path]) -> None:
     free = shutil.disk_usage(output.parent).free
     if to_come + _RESERVED_BYTES > free:
         raise WordRnnError(
-            f"The ids of {list_files(paths, 3)} need about {(written + to_come) / 1e9:,.1f} GB, which would fill the "
-            f"disk of {output.parent.parent}. Make room, set WORD_RNN_CACHE, or use less text."
+            f"Once prepared, the words of {list_files(paths, 3)} need about {(written + to_come) / 1e9:,.1f} GB, which "
+            f"would fill the disk of {output.parent.parent}. Make room, set WORD_RNN_CACHE, or use less text."
         )
 
 

@@ -34,7 +34,7 @@ _LAYOUTS = {
     "--layout lines keeps the lines.",
     "lines": "Reading lines: they keep their order and indentation, and a sample is a run of them. For one post or "
     "poem a sample, use --layout items; --layout prose joins the lines.",
-    "items": "Reading independent items: they are shuffled, and a sample is one of them. "
+    "items": "Reading independent items, such as jokes or names: they are shuffled, and a sample is one of them. "
     "--layout lines keeps their order.",
 }
 

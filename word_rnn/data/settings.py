@@ -22,20 +22,22 @@ class TextSettings:
     column: str | None = option(None, "the column of a CSV or TSV file, or the path in JSON, that holds the text")
     layout: str = option(
         "auto",
-        "paragraphs whose line wraps mean nothing, lines that matter, independent texts, or one such text a file",
+        "prose joins wrapped lines; lines keeps them; items are separate short texts; with files, each file is one",
         one_of("auto", "prose", "lines", "items", "files"),
     )
-    raw: bool = option(False, "read files as they are: no records, no clean-up, no unwrapping")
+    raw: bool = option(False, "read files as they are: choose no column, clean nothing, join no lines")
     lowercase: bool = option(False, "read all text in lower case, now and whenever the model is used")
     strip_punctuation: bool = option(False, "leave punctuation out, now and whenever the model is used")
     tokenizer: str | None = option(
-        None, "how text is split into tokens; without it words, unless the text calls for another", one_of(*TOKENIZERS)
+        None, "how text is split into tokens, the units that are learnt; without it, usually words", one_of(*TOKENIZERS)
     )
-    vocab_size: int = option(50_000, "the most words to keep; rarer ones become <unk>", between(3, MAX_VOCAB_SIZE))
+    vocab_size: int = option(
+        50_000, "the most words to keep; rarer ones become the unknown word, <unk>", between(3, MAX_VOCAB_SIZE)
+    )
     min_count: int = option(1, "words seen fewer times become <unk>", at_least(1))
     valid_fraction: float | None = option(
         None,
-        "the share held out if there is no validation file; without it 0.05, up to 100,000 tokens",
+        "the share set aside to test the model, if there is no validation file; without it 0.05, up to 100,000 tokens",
         between(0, 0.5),
     )
 
