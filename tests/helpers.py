@@ -19,7 +19,9 @@ from word_rnn.data.corpus import Corpus, TokenStream, choose_vocabulary
 from word_rnn.data.preparing import read_corpus
 from word_rnn.data.settings import TextSettings
 from word_rnn.model import Model
-from word_rnn.predictors.fitting import fit_mixture
+from word_rnn.predictors.fitting import Verdicts, fit_mixture
+from word_rnn.predictors.network import NetworkPredictor
+from word_rnn.predictors.predictor import Rows
 from word_rnn.store.checkpoint import Checkpoint, Record
 from word_rnn.store.save_folder import SaveFolder
 from word_rnn.tokens.tokenizers import TOKENIZERS
@@ -72,7 +74,14 @@ def mixed_model(text, tokenizer="words", layout="prose", mix="all", **shape):
     train, valid = (excerpt and TokenStream(excerpt, vocabulary) for excerpt in (splits.train, splits.valid))
     model = replace(random_model(vocabulary.words, tokenizer, **shape), rules=splits.rules)
     model = with_facts(model, Corpus(vocabulary, train, valid, None), mix)
-    return fit_mixture(model, valid, None) if model.mixture else (model, {})
+    return fit_mixture(model, [verdicts_on(model, valid)] if valid else [], []) if model.mixture else (model, {})
+
+
+def verdicts_on(model, stream):
+    """As validation gives them, but from NumPy."""
+    ids, network = stream.first(len(stream)), NetworkPredictor(model)
+    features, _ = network.read(network.start(), Rows([ids]))
+    return Verdicts(ids, *network.judge(features, ids)[:2], features)
 
 
 def as_language_model(model):

@@ -107,8 +107,11 @@ def test_words_seen_once_sometimes_stand_for_the_unknown_word(tmp_path):
 @pytest.mark.parametrize(("rows", "steps"), [(1, 7), (5, 25), (64, 3), (900, 10)])
 def test_evaluation_scores_every_token_once(tmp_path, rows, steps):
     stream = stream_of(tmp_path, play(40))
-    targets = np.concatenate([batch.targets for batch in evaluation_batches(stream, rows, steps)]).T
-    np.testing.assert_array_equal(targets[targets >= 0], stream[np.arange(len(stream))])
+    for part in (range(len(stream)), range(70, 131)):
+        batches, places = zip(*evaluation_batches(stream, part, rows, steps), strict=True)
+        targets, places = np.concatenate([batch.targets for batch in batches]).T, np.concatenate(places).T
+        np.testing.assert_array_equal(targets[targets >= 0], stream[np.array(part)])
+        np.testing.assert_array_equal(places[targets >= 0], range(len(part)))
 
 
 def test_classic_batches_are_the_same_in_every_epoch(tmp_path):

@@ -81,9 +81,9 @@ def test_validation_in_blocks_of_words_is_exact(monkeypatch, block):
     features, table, bias = normal((80, 8), (40, 8), (40,))
     scores = logits(100 * features, table, bias).numpy()  # so large that a plain exponential would overflow
     targets = np.append(np.arange(40), scores[40:].argmax(1)).astype(np.int32)
-    costs, hits = softmax.token_costs(100 * features, table, bias, targets)
-    assert_close([costs], [tf.nn.sparse_softmax_cross_entropy_with_logits(targets, scores)], 1e-5)
-    np.testing.assert_array_equal(hits, scores.argmax(1) == targets)
+    logprobs, top_logprobs = softmax.blockwise_logprobs(100 * features, table, bias, targets)
+    assert_close([-logprobs], [tf.nn.sparse_softmax_cross_entropy_with_logits(targets, scores)], 1e-5)
+    np.testing.assert_array_equal(logprobs >= top_logprobs, scores.argmax(1) == targets)
 
 
 def test_sampled_words_stand_in_for_the_rest():

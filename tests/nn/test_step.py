@@ -65,6 +65,15 @@ def test_adamw_follows_its_equations():
         np.testing.assert_allclose(step(optimizer, gradient), weight, atol=1e-5)
 
 
+def test_in_fine_tuning_a_word_has_one_square_unless_its_run_began_otherwise():
+    weights, gradient = {"embedding": np.zeros((2, 2), np.float32)}, [[3.0, 4.0], [0.1, 0.0]]
+    shared, resumed, usual = (Optimizer(weights, StepSettings(), is_shared) for is_shared in (True, True, False))
+    np.testing.assert_allclose(step(shared, gradient), -0.1 * 2**0.5 * np.array([[0.6, 0.8], [1, 0]]), rtol=1e-4)
+    assert shared.export_memory()["square/embedding"].shape == (2, 1)
+    resumed.restore({"embedding": step(usual, gradient)}, usual.export_memory())
+    np.testing.assert_array_equal(step(resumed, gradient[::-1]), step(usual, gradient[::-1]))
+
+
 def test_sparse_updates_catch_up_with_dense_ones():
     random = np.random.default_rng(0)
     table = random.normal(size=(5, 3)).astype(np.float32)
@@ -130,7 +139,7 @@ def test_every_operation_of_a_gpu_step_has_a_gpu_kernel(monkeypatch, cell):
     state = tf.zeros(model.architecture.state_shape(6))
     dropout = Dropout(np.float32(0.1), np.zeros(2, np.int64))
     sampled = (np.arange(15, dtype=np.int32), np.zeros(15, np.float32))
-    weights = [updater._network.prepare({name: tf.constant(value) for name, value in model.weights.items()})]
+    weights = updater._network.prepare({name: tf.constant(value) for name, value in model.weights.items()})
     steps = [
         updater._compiled_train.get_concrete_function(BATCH, state, *sampled, dropout, np.float32(0.1)),
         updater._compiled_evaluate.get_concrete_function(weights, BATCH, state),

@@ -9,6 +9,7 @@ import numpy as np
 import pytest
 
 import word_rnn
+from tests.helpers import verdicts_on
 from tests.loop.fakes import At
 from word_rnn.store.loading import load_checkpoint
 from word_rnn.training import train as wiring
@@ -40,8 +41,8 @@ class ScriptedUpdater:
         self.updates += 1
         return {"cost": 1.0, "words": batch.targets.size}
 
-    def evaluate_stream(self, stream):
-        return self.plan.glance(self.arrays, stream, len(stream))
+    def judge(self, stream, weights=None):
+        yield verdicts_on(self.plan.model(weights or self.arrays), stream)
 
     def weights(self):
         return dict(self.arrays)

@@ -71,15 +71,19 @@ def expected_counts(stream: TokenStream) -> np.ndarray:
     return counts
 
 
-def evaluation_batches(stream: TokenStream, rows: int, steps: int) -> Iterator[Batch]:
-    """Scores every token once. Each row first reads the text before it, so it starts with a warm state."""
-    row_length = math.ceil(len(stream) / rows)
-    row_starts = np.arange(rows, dtype=np.int64) * row_length
+def evaluation_batches(stream: TokenStream, part: range, rows: int, steps: int) -> Iterator[tuple[Batch, np.ndarray]]:
+    """Scores each token of a part once. Each row first reads the text before it, so it starts with a warm state.
+
+    With each batch come its targets' places in the part, [time, rows], which are -1 where nothing is scored.
+    """
+    row_length = math.ceil(len(part) / rows)
+    row_starts = part.start + np.arange(rows, dtype=np.int64) * row_length
     start = -LEAD_IN_TOKENS // steps * steps
     for first in range(start, row_length, steps):
         in_row = first + np.arange(-1, steps)[:, None]
         places = in_row + row_starts
         ids = np.where(places < 0, stream.vocabulary.line_end_id, stream[places.clip(0, len(stream) - 1)])
-        scored = (in_row >= 0) & (in_row < row_length) & (places < len(stream))
+        scored = (in_row >= 0) & (in_row < row_length) & (places < part.stop)
         keeps_state = (first > start) & (first + row_starts > 0)
-        yield Batch(ids[:-1].astype(np.int32), np.where(scored, ids, NO_ID)[1:].astype(np.int32), keeps_state)
+        batch = Batch(ids[:-1].astype(np.int32), np.where(scored, ids, NO_ID)[1:].astype(np.int32), keeps_state)
+        yield batch, np.where(scored, places - part.start, -1)[1:]

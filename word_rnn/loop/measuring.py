@@ -42,7 +42,8 @@ class Validate(Periodic):
         if run.values.get("valid_cost", math.inf) < to_beat:
             run.progress.best_cost = run.values["valid_cost"]
             run.progress.best_step = run.progress.step
-            self._measure(run, "test")
+            if run.progress.step > 0:  # the start is seldom the best for long, and the run's end tests it if it is
+                self._measure(run, "test")
 
     def after_training(self, run: Run) -> None:
         super().after_training(run)

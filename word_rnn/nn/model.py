@@ -1,7 +1,7 @@
 """The whole network, from word ids to cost. Training, validation, the graph and the SavedModel all run it.
 
 It is written as the equations are, and `train --kernels plain` runs it so: change one, and watch the cost.
-By default, faster twins from `kernels/` stand in for `plain_layer` and `plain_softmax_cost`.
+By default, faster twins from `kernels/` stand in for the functions named `plain_`.
 """
 
 from collections.abc import Callable
@@ -79,6 +79,12 @@ def plain_softmax_cost(
     costs = tf.nn.sparse_softmax_cross_entropy_with_logits(targets, scores)  # -log softmax(scores)[target]
     hits = tf.argmax(scores, 1, tf.int32) == targets
     return tf.reduce_sum(costs), tf.reduce_sum(to_float32(hits))
+
+
+def plain_logprobs(features: tf.Tensor, table: tf.Tensor, bias: tf.Tensor, targets: tf.Tensor) -> Tensors:
+    """For validation: the log probability of each target, and that of the likeliest word in its place."""
+    logprobs = tf.nn.log_softmax(logits(features, table, bias))
+    return tf.gather(logprobs, targets, batch_dims=1), tf.reduce_max(logprobs, 1)
 
 
 def plain_layer(

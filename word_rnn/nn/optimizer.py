@@ -39,7 +39,10 @@ def updated(
         moments[MEAN] = kept * moments[MEAN] + (1 - kept) * gradient
         direction = moments[MEAN]
     if moments:
-        moments[SQUARE] = update.beta2**waited * moments[SQUARE] + (1 - update.beta2) * tf.square(gradient)
+        square = tf.square(gradient)
+        if moments[SQUARE].shape[1:] == [1]:  # the numbers of a row share one
+            square = tf.reduce_mean(square, 1, keepdims=True)
+        moments[SQUARE] = update.beta2**waited * moments[SQUARE] + (1 - update.beta2) * square
         direction = direction / (tf.sqrt(moments[SQUARE]) + EPSILON)
     return [tf.exp(-update.decay * waited) * weight - update.size * direction, *moments]
 
@@ -47,7 +50,8 @@ def updated(
 class Optimizer:
     """One device's copy of the weights, of their moments and of their running average."""
 
-    def __init__(self, weights: Arrays, settings: StepSettings) -> None:
+    def __init__(self, weights: Arrays, settings: StepSettings, one_square_a_word: bool = False) -> None:
+        """In fine-tuning, most words get too few updates to tell each number's mean square. So a word has one."""
         self._settings = settings
         # Sorted, because the order of a sum changes its last bits, and a resumed run must repeat them.
         self._weights = {name: tf.Variable(weights[name], name=name) for name in sorted(weights)}
@@ -58,6 +62,8 @@ class Optimizer:
             for moment in self._moments
             for name, value in weights.items()
         }
+        if one_square_a_word and self._moments:
+            self._memory["square/embedding"] = tf.Variable(tf.zeros([len(weights["embedding"]), 1]))
         self._memory["updates"] = tf.Variable(tf.zeros([], tf.int64))
         self._memory["moments_began_at"] = tf.Variable(tf.zeros([], tf.int64))
         self._memory["row_updated_at"] = tf.Variable(tf.zeros([len(weights["embedding"])], tf.int64))
@@ -131,6 +137,9 @@ class Optimizer:
         if "row_updated_at" not in memory or memory["row_updated_at"].max() < updates:
             memory["row_updated_at"] = np.full(len(weights["embedding"]), updates)
         for name, variable in self._memory.items():
+            if name in memory and memory[name].shape != variable.shape:  # a run keeps the kind that it began with
+                with tf.device(variable.device):
+                    variable = self._memory[name] = tf.Variable(memory[name])
             variable.assign(memory[name] if name in memory else tf.zeros_like(variable))
 
 

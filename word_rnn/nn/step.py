@@ -8,7 +8,6 @@ import math
 from collections.abc import Iterator
 from contextlib import contextmanager
 from functools import partial
-from typing import Any
 
 import numpy as np
 import tensorflow as tf
@@ -23,12 +22,15 @@ from word_rnn.nn.hardware.devices import Hardware
 from word_rnn.nn.hardware.replicas import Replicas
 from word_rnn.nn.kernels import choose_network
 from word_rnn.nn.kernels.fusion import add_in_float32
-from word_rnn.nn.kernels.softmax import token_costs
-from word_rnn.nn.model import Dropout, Tensors, Weights, to_float32
+from word_rnn.nn.kernels.softmax import blockwise_logprobs
+from word_rnn.nn.model import Dropout, Tensors, Weights, plain_logprobs, to_float32
 from word_rnn.nn.optimizer import Optimizer
 from word_rnn.nn.sampled_words import WordSampler
 from word_rnn.nn.settings import StepSettings
+from word_rnn.predictors.fitting import Verdicts
 from word_rnn.startup import collection_paused
+
+TOKENS_IN_A_PART = 100_000  # of a text that is evaluated, which bounds the memory of its verdicts
 
 
 class TensorFlowUpdater:
@@ -40,6 +42,7 @@ class TensorFlowUpdater:
         counts: np.ndarray,
         hardware: Hardware,
         replicas: Replicas,
+        is_fine_tuning: bool = False,
     ) -> None:
         self._architecture = architecture
         self._settings = settings
@@ -57,13 +60,13 @@ class TensorFlowUpdater:
         self._shards = []  # likewise
         for replica, device in enumerate(replicas.devices):
             with tf.device(device):
-                self._optimizers.append(Optimizer(weights, settings))
+                self._optimizers.append(Optimizer(weights, settings, is_fine_tuning and bool(sample_size)))
             self._shards.append(replicas.shards(replica, self._rows, hardware.shards))
         self._state = tf.zeros(architecture.state_shape(self._rows))  # carried from batch to batch
         self._gradients: Weights = {}
         compiled = partial(tf.function, autograph=False)
         self._compiled_train = compiled(partial(replicas.run, self._train_step))
-        self._compiled_evaluate = compiled(partial(replicas.run, self._evaluation_step))
+        self._compiled_evaluate = compiled(self._evaluation_step)
         # As functions of their own, these are traced once for all shards of one size.
         self._compiled_differentiate = compiled(self._differentiate)
         self._compiled_score = compiled(self._score)
@@ -104,13 +107,18 @@ class TensorFlowUpdater:
     ) -> tuple[tf.Tensor, tf.Tensor, Weights]:
         optimizer = self._optimizers[replica]
         weights = self._network.prepare(optimizer.read(words))
+        own_rows = self._shards[replica]
+        other_rows = [own_rows[0].start, self._rows - own_rows[-1].stop]  # other replicas', before and after its own
+        _, *shards, _ = _split(batch, state, [other_rows[0], *self._shard_sizes(replica), other_rows[1]])
         results = []
-        for rows in self._shards[replica]:  # they do not depend on each other, so they run side by side
+        for rows, shard in zip(own_rows, shards, strict=True):  # none depends on another, so they run side by side
             masks = dropout.for_row(rows.start) if dropout else None
-            results.append(self._compiled_differentiate(weights, *_shard(batch, state, rows), log_inclusion, masks))
+            results.append(self._compiled_differentiate(weights, *shard, log_inclusion, masks))
         sums, states, shard_gradients = zip(*results, strict=True)
         gradients, lookup_squared_norm = self._add_up(shard_gradients, weights)
-        local = (tf.add_n(sums), self._join(states, replica), gradients, lookup_squared_norm)
+        # Zero in other replicas' rows, so that the sum over replicas is the whole state, for any worker to save.
+        own_state = tf.pad(tf.concat(states, 2), [[0, 0], [0, 0], other_rows, [0, 0]])
+        local = (tf.add_n(sums), own_state, gradients, lookup_squared_norm)
         sums, next_state, gradients, lookup_squared_norm = self.replicas.sum(local)
         cost, accuracy = tf.unstack(sums / self._tokens)
 
@@ -159,50 +167,41 @@ class TensorFlowUpdater:
         gradients["embedding"] = tf.tensor_scatter_nd_add(d_table, ids[:, None], d_rows)
         return gradients, 2 * tf.nn.l2_loss(d_rows)
 
-    def _join(self, shard_states: Tensors, replica: int) -> tf.Tensor:
-        """Zero in other replicas' rows, so that the sum over replicas is the whole state, for any worker to save."""
-        shards = self._shards[replica]
-        other_rows = [shards[0].start, self._rows - shards[-1].stop]
-        return tf.pad(tf.concat(shard_states, 2), [[0, 0], [0, 0], other_rows, [0, 0]])
+    def judge(self, stream: TokenStream, weights: Arrays | None = None) -> Iterator[Verdicts]:
+        """Each token under the exact softmax, with the present weights or these. Each worker reads all of the text."""
+        tensors = tf.nest.map_structure(tf.constant, weights) if weights else self._optimizers[0].served()
+        prepared = self._network.prepare(tensors)
+        rows = sum(self._shard_sizes(0))  # as in training, since those kernels are compiled already
+        for start in range(0, len(stream), TOKENS_IN_A_PART):
+            part = range(start, min(start + TOKENS_IN_A_PART, len(stream)))
+            features = np.empty((len(part), self._architecture.feature_size), np.float16)
+            verdicts = Verdicts(stream[np.array(part)], np.empty(len(part)), np.empty(len(part)), features)
+            state = tf.zeros(self._architecture.state_shape(rows))
+            for batch, places in evaluation_batches(stream, part, rows, self._time_steps):
+                with self._running("evaluate"):
+                    found, state = self._compiled_evaluate(prepared, batch, state)
+                for whole, window in zip(verdicts[1:], found, strict=True):
+                    whole[places[places >= 0]] = window.numpy()[places >= 0]
+            yield verdicts
 
-    def evaluate_stream(self, stream: TokenStream) -> tuple[float, float]:
-        """The mean cost under the exact softmax, and the accuracy."""
-        weights = []
-        for device, optimizer in zip(self.replicas.devices, self._optimizers, strict=True):
-            with tf.device(device):
-                weights.append(self._network.prepare(optimizer.served()))
-        state = tf.zeros_like(self._state)
-        totals = np.zeros(3)
-        # In the training batch's shape, since its kernels are compiled already.
-        for batch in evaluation_batches(stream, self._rows, self._time_steps):
-            with self._running("evaluate"):
-                sums, state = self._compiled_evaluate(weights, batch, state)
-                totals += sums.numpy()
-        cost, hits, tokens = totals.tolist()
-        return (cost / tokens, hits / tokens) if tokens else (math.nan, math.nan)
-
-    def _evaluation_step(self, replica: int, weights: list[Weights], batch: Batch, state: tf.Tensor) -> Any:
-        results = [
-            self._compiled_score(weights[replica], *_shard(batch, state, rows)) for rows in self._shards[replica]
-        ]
-        sums, states = zip(*results, strict=True)
-        return self.replicas.sum((tf.add_n(sums), self._join(states, replica)))
+    def _evaluation_step(self, weights: Weights, batch: Batch, state: tf.Tensor) -> tuple[Tensors, tf.Tensor]:
+        results = [self._compiled_score(weights, *shard) for shard in _split(batch, state, self._shard_sizes(0))]
+        *found, states = zip(*results, strict=True)
+        return tuple(tf.concat(shards, 1) for shards in found), tf.concat(states, 2)
 
     def _score(self, weights: Weights, inputs: tf.Tensor, targets: tf.Tensor, state: tf.Tensor) -> Tensors:
-        """A shard's sums of costs, of hits and of scored tokens, and its next state."""
+        """A shard's verdicts, each [time, rows, ...], and its next state."""
         features, state = self._network.features(weights, inputs, state)
-        targets = tf.reshape(targets, [-1])
-        scored = targets >= 0
-
-        def sums() -> tf.Tensor:
-            if self.hardware.kernels == "plain":
-                cost, hits = self._network.cost(weights, features[scored], targets[scored], None)
-                return tf.stack([cost, hits, tf.reduce_sum(to_float32(scored))])
-            costs, hits = token_costs(features, weights["output_embedding"], weights["output_bias"], targets)
-            return tf.reduce_sum(tf.where(scored, [costs, hits, tf.ones_like(costs)], 0.0), axis=1)
-
+        softmax = plain_logprobs if self.hardware.kernels == "plain" else blockwise_logprobs
+        ids = tf.reshape(targets, [-1])
+        scored = partial(softmax, features, weights["output_embedding"], weights["output_bias"], tf.maximum(ids, 0))
         # The first batches only warm the state up.
-        return tf.cond(tf.reduce_any(scored), sums, lambda: tf.zeros(3)), state
+        logprobs, top_logprobs = tf.cond(tf.reduce_any(ids >= 0), scored, lambda: (tf.zeros(ids.shape),) * 2)
+        features = tf.reshape(tf.cast(features, tf.float16), [*targets.shape, -1])
+        return tf.reshape(logprobs, targets.shape), tf.reshape(top_logprobs, targets.shape), features, state
+
+    def _shard_sizes(self, replica: int) -> list[int]:
+        return [rows.stop - rows.start for rows in self._shards[replica]]
 
     @contextmanager
     def _running(self, function: str) -> Iterator[None]:
@@ -235,7 +234,8 @@ class TensorFlowUpdater:
         self._state = tf.constant(state) if fits else tf.zeros_like(self._state)
 
 
-def _shard(batch: Batch, state: tf.Tensor, rows: slice) -> Tensors:
-    """The inputs, targets and first state of these rows."""
-    state = tf.where(batch.keeps_state[rows, None], state[:, :, rows], 0.0)
-    return batch.inputs[:, rows], batch.targets[:, rows], state
+def _split(batch: Batch, state: tf.Tensor, sizes: list[int]) -> list[Tensors]:
+    """The inputs, targets and first state of each shard, given its number of rows."""
+    state *= to_float32(batch.keeps_state)[:, None]
+    parts = tf.split(batch.inputs, sizes, 1), tf.split(batch.targets, sizes, 1), tf.split(state, sizes, 2)
+    return list(zip(*parts, strict=True))

@@ -76,17 +76,14 @@ class Mixture:
             if NO_ID not in rows.ids:  # then the tokens' own are among them
                 chosen = logprobs[np.arange(len(features)), rows.ids]
                 return Scores(chosen.astype(np.float64), entropies, features), after
-        opinions = join_opinions(list(self.opinions(state, rows, features).values()), SIDE_BY_SIDE)
-        return Scores(self._gate.logprobs(opinions), entropies, features), after
-
-    def opinions(self, state: PredictorState, rows: Rows, features: np.ndarray) -> dict[str, Opinions]:
-        """What the network and each helper gave these tokens, before they are weighed."""
         logprobs, top_logprobs, _ = self.network.judge(features, rows.ids)
-        probabilities = np.maximum(np.exp(logprobs), SMALLEST_PROBABILITY)
-        opinions = {"network": Opinions(probabilities[:, None], *_network_trust_and_clues(top_logprobs))}
-        for name, guesses in zip(self._helpers, self._guess_each(state, rows, features), strict=True):
-            opinions[name] = Opinions(guesses.of(rows.ids), guesses.trust, guesses.clues)
-        return opinions
+        opinions = [network_opinions(logprobs, top_logprobs), *self.helper_opinions(state, rows, features).values()]
+        return Scores(self._gate.logprobs(join_opinions(opinions, SIDE_BY_SIDE)), entropies, features), after
+
+    def helper_opinions(self, state: PredictorState, rows: Rows, features: np.ndarray) -> dict[str, Opinions]:
+        """What each helper gave these tokens, before they are weighed."""
+        guesses = zip(self._helpers, self._guess_each(state, rows, features), strict=True)
+        return {name: Opinions(guess.of(rows.ids), guess.trust, guess.clues) for name, guess in guesses}
 
     def advance_helpers(self, state: PredictorState, rows: Rows, features: np.ndarray) -> PredictorState:
         return {name: helper.advance(state[name], rows, features) for name, helper in self._helpers.items()}
@@ -109,6 +106,11 @@ class Mixture:
             guess.add_to(probabilities, weights[:, own])
             first = own.stop
         return np.maximum(probabilities, SMALLEST_PROBABILITY, out=probabilities)
+
+
+def network_opinions(logprobs: np.ndarray, top_logprobs: np.ndarray) -> Opinions:
+    probabilities = np.maximum(np.exp(logprobs, dtype=np.float64), SMALLEST_PROBABILITY)
+    return Opinions(probabilities[:, None], *_network_trust_and_clues(top_logprobs))
 
 
 def _network_trust_and_clues(top_logprobs: np.ndarray) -> tuple[np.ndarray, np.ndarray]:

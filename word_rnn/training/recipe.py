@@ -51,6 +51,7 @@ DERIVED_FROM = {
     "warmup_steps": (*BUDGET, "batch_size", "seq_length"),
 }
 MAX_EPOCHS_IN_A_TIME_BUDGET = 60
+HELPERS_EFFORT = 1.5  # of fitting the mixture on a token, against training on one
 DECAY_SHARE = 0.7  # of a linear schedule: the rate holds, then falls to zero over this last part
 FAMILIAR_EPOCHS = 2
 FAMILIAR_RATE_SHARE = 0.2  # of a new model's rate
@@ -113,13 +114,13 @@ def learning_rate(settings: TrainSettings, progress: Progress, share_used: float
     return rate
 
 
-def evaluation_effort(settings: TrainSettings, architecture: Architecture) -> float:
-    """About how long a token takes to evaluate, against training on it. Evaluation's softmax has every word."""
+def closing_effort(settings: TrainSettings, architecture: Architecture) -> float:
+    """About how long a held-out token takes at a run's end, against training on one. Its softmax has every word."""
     layers = sum(math.prod(shape) for name, shape in architecture.shapes().items() if name not in WORD_TABLES)
     evaluated = layers + architecture.feature_size * architecture.vocab_size
     trained = layers + architecture.feature_size * (settings.sample_size(architecture) or architecture.vocab_size)
     # Training does three products for each one of evaluation, which however runs at about half the rate.
-    return max(1.0, 2 * evaluated / (3 * trained))
+    return max(1.0, 2 * evaluated / (3 * trained)) + (0 if settings.mix == "network" else HELPERS_EFFORT)
 
 
 def suitable_epochs(tokens: int, new_share: float) -> int:

@@ -12,8 +12,7 @@ from word_rnn.files import replacing
 from word_rnn.loop.run import Run
 from word_rnn.messages import counted, note, warn
 from word_rnn.predictors.mixture import MIXES
-from word_rnn.store.checkpoint import PERPLEXITIES
-from word_rnn.store.save_folder import SaveFolder
+from word_rnn.store.checkpoint import PERPLEXITIES, Checkpoint
 from word_rnn.training.plan import Plan
 from word_rnn.training.resume import describe_source
 
@@ -69,11 +68,11 @@ def print_opening(plan: Plan, hardware: "Hardware", replicas: int) -> None:
             note("The counts are made anew, from this text alone. Only the network remembers the earlier text.")
 
 
-def write(summary: dict[str, Any], folder: SaveFolder, log_folder: Path) -> dict[str, Any]:
+def write(summary: dict[str, Any], stored: tuple[Checkpoint, Path] | None, log_folder: Path) -> dict[str, Any]:
     """With the figures of the checkpoint that `load` gives, in place of those that the loop measured."""
     summary = summary | dict.fromkeys([*PERPLEXITIES, "best_step"]) | {"log_dir": str(log_folder)}
-    if found := folder.model_in_use():
-        checkpoint, path = found
+    if stored:
+        checkpoint, path = stored
         summary["checkpoint"] = str(path)
         summary["best_step"] = None if checkpoint.record.valid_cost is None else checkpoint.step
         summary |= {name: checkpoint.record.figures.get(name) for name in PERPLEXITIES}

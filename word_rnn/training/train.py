@@ -22,14 +22,13 @@ from word_rnn.messages import note
 from word_rnn.nn.hardware.cluster import Cluster, read_cluster
 from word_rnn.nn.hardware.machine import return_freed_memory
 from word_rnn.options import checked_values, lists_options
-from word_rnn.predictors.fitting import MAX_TOKENS_BY_LINE
 from word_rnn.sources.decoding import Source
 from word_rnn.startup import import_tensorflow
 from word_rnn.store.checkpoint import Record
 from word_rnn.store.save_folder import SaveFolder, require_writable
 from word_rnn.training import recipe, resume, saving, summary
 from word_rnn.training.closing import explaining_a_stop, print_closing
-from word_rnn.training.finishing import finish_model
+from word_rnn.training.finishing import JudgedText, finished
 from word_rnn.training.initial_weights import starting_weights
 from word_rnn.training.plan import Plan, make_plan
 from word_rnn.training.reports import report_extensions
@@ -40,8 +39,6 @@ if TYPE_CHECKING:  # this imports TensorFlow, which takes seconds, so it waits u
     from word_rnn.nn.step import TensorFlowUpdater
 
 MAX_STEPS_WITHOUT_VALIDATION = 5000
-# A token takes longer to fit the mixture on than to validate on; most of all with bfloat16, which fitting does not use.
-FITTING_EFFORT = 2.5
 TOKENS_BEFORE_TRAINING = 500  # of each text, for the figures at step 0
 
 
@@ -92,7 +89,8 @@ def train(
             with profile.section("build"):
                 updater = _build_updater(plan, cluster)
                 run = Run(plan.progress, updater, recipe.budget(plan.settings), profile)
-                fallback = _add_steering(run, plan, updater)
+                texts_judged = _judged_texts(plan, updater)
+                fallback = _add_steering(run, plan, texts_judged)
                 if folder:
                     summary.print_opening(plan, updater.hardware, updater.replicas.count)
                     log_folder = saving.claim_folders(plan, folder)
@@ -113,25 +111,24 @@ def train(
         run.progress.elapsed_time = time.perf_counter() - origin
         rate = partial(recipe.learning_rate, plan.settings)
         loop = MainLoop(run, plan.batches.read, rate, updater.replicas.total, is_chief)
-        if folder is None:
+        stored = None
+        try:
             loop.train()
+            # 5. Weigh the best network against its helpers. All is saved, so even a first signal ends the run at once.
+            with profile.section("fit_mixture"), listening(Requests(stop=True)):
+                fallback.kept = None  # fitting needs the room
+                return_freed_memory()
+                if folder and (found := folder.model_in_use()):
+                    stored = finished(*found, plan, texts_judged), found[1]
+        finally:
+            # 6. Report on the model that the folder really holds.
             result = summary.summarize(plan, run, updater.hardware, origin)
-        else:
-            try:
-                loop.train()
-                # 5. Weigh the best network against its helpers.
-                if plan.blank.facts:  # a bare network has none
-                    # All is saved by now, so even a first Ctrl-C or SIGTERM ends the run at once.
-                    with profile.section("fit_mixture"), listening(Requests(stop=True)):
-                        fallback.kept = None  # fitting needs the room
-                        return_freed_memory()
-                        finish_model(folder, plan)
-            finally:
-                # 6. Report on the model that the folder really holds.
-                result = summary.write(summary.summarize(plan, run, updater.hardware, origin), folder, log_folder)
-            if run.requests.stop and not result["checkpoint"]:  # it came before the first step
+            if folder:
+                result = summary.write(result, stored or folder.model_in_use(), log_folder)
+        if folder:
+            if run.requests.stop and not stored:  # it came before the first step
                 raise KeyboardInterrupt
-            print_closing(plan, run, result)
+            print_closing(plan, run, result, stored[0] if stored else None)
     if run.progress.stop_reason == DIVERGED:
         clip = "" if plan.settings.grad_clip else ", and with --grad_clip 1"
         raise WordRnnError(
@@ -154,32 +151,34 @@ def _build_updater(plan: Plan, cluster: Cluster) -> "TensorFlowUpdater":
             "The workers differ in text, model or checkpoint. Give all the same flags, text and --save_dir."
         )
     counts = expected_counts(plan.corpus.train)
-    return TensorFlowUpdater(plan.architecture, starting_weights(plan), settings, counts, hardware, replicas)
+    is_tuning = plan.corpus.train.known_words > 0
+    return TensorFlowUpdater(plan.architecture, starting_weights(plan), settings, counts, hardware, replicas, is_tuning)
 
 
-def _add_steering(run: Run, plan: Plan, updater: "TensorFlowUpdater") -> deciding.KeepFallback:
+def _judged_texts(plan: Plan, updater: "TensorFlowUpdater") -> dict[str, JudgedText]:
+    corpus = plan.corpus
+    streams = {"valid": corpus.valid, "test": corpus.test, "train": corpus.train if plan.settings.eval_train else None}
+    return {name: JudgedText(name, stream, updater) for name, stream in streams.items() if stream}
+
+
+def _add_steering(run: Run, plan: Plan, texts: dict[str, JudgedText]) -> deciding.KeepFallback:
     """Extensions that measure and decide. Every worker runs them, and all come to the same decisions."""
     settings = plan.settings
     corpus = plan.corpus
-    streams = {"valid": corpus.valid, "test": corpus.test, "train": corpus.train if settings.eval_train else None}
-    texts = {name: partial(updater.evaluate_stream, stream) for name, stream in streams.items() if stream}
+    measures = {name: text.measure for name, text in texts.items()}
     sane_cost = highest_sane_cost(len(corpus.vocabulary))
     fallback = deciding.KeepFallback(on_new_best if corpus.valid else _validation_trigger(plan), plan.is_sane)
 
     def glance(text: str) -> tuple[float, float]:
-        return plan.glance(updater.weights(), getattr(corpus, text), TOKENS_BEFORE_TRAINING)
+        return plan.glance(run.updater.weights(), getattr(corpus, text), TOKENS_BEFORE_TRAINING)
 
     add = run.extensions.append
-    add(Validate(_validation_trigger(plan), texts, glance, sane_cost, starts_trained=corpus.train.known_words > 0))
+    add(Validate(_validation_trigger(plan), measures, glance, sane_cost, starts_trained=corpus.train.known_words > 0))
     add(fallback)
     add(deciding.GuardAgainstDivergence(settings.on_divergence, sane_cost, fallback))
     if settings.max_minutes:
-        closing_tokens: float = sum(len(stream) for stream in streams.values() if stream)
-        if plan.blank.mixture:
-            held_out = sum(len(stream) for stream in (corpus.valid, corpus.test) if stream)
-            closing_tokens += FITTING_EFFORT * (held_out + min(held_out, MAX_TOKENS_BY_LINE))
-        effort = recipe.evaluation_effort(settings, plan.architecture)
-        add(deciding.LeaveTimeToFinish(60 * settings.max_minutes, effort * closing_tokens, plan.progress.elapsed_time))
+        closing_tokens = recipe.closing_effort(settings, plan.architecture) * sum(len(t.stream) for t in texts.values())
+        add(deciding.LeaveTimeToFinish(60 * settings.max_minutes, closing_tokens, plan.progress.elapsed_time))
     if settings.patience:
         back_to = fallback if settings.rollback else None
         add(deciding.DivideOnPlateau(settings.patience, settings.cost_threshold, settings.divide_lr, back_to))

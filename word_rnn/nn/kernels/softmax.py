@@ -1,4 +1,4 @@
-"""The output layer and its cost in one piece: twins of `plain_softmax_cost`, for training and for validation."""
+"""The output layer and its cost in one piece: twins of `plain_softmax_cost` and `plain_logprobs`."""
 
 import math
 from typing import Any
@@ -53,8 +53,8 @@ def _costs_and_hits(probabilities: tf.Tensor, targets: tf.Tensor) -> Tensors:
     return -tf.math.log(chosen + SMALLEST_PROBABILITY), to_float32(hits)
 
 
-def token_costs(features: tf.Tensor, table: tf.Tensor, bias: tf.Tensor, targets: tf.Tensor) -> Tensors:
-    """Each token's cost under the exact softmax, and whether it was the likeliest word.
+def blockwise_logprobs(features: tf.Tensor, table: tf.Tensor, bias: tf.Tensor, targets: tf.Tensor) -> Tensors:
+    """The log probability of each target under the exact softmax, and that of the likeliest word in its place.
 
     The words come in blocks, so memory does not grow with the vocabulary.
     """
@@ -73,7 +73,7 @@ def token_costs(features: tf.Tensor, table: tf.Tensor, bias: tf.Tensor, targets:
     peak = tf.reduce_max(peaks, axis=0)  # over the blocks
     chosen = tf.reduce_max(chosen, axis=0)
     log_total = peak + tf.math.log(tf.reduce_sum(totals * tf.exp(peaks - peak), axis=0))
-    return log_total - chosen, to_float32(chosen >= peak)
+    return chosen - log_total, peak - log_total
 
 
 @fused
