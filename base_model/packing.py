@@ -3,9 +3,9 @@
 from dataclasses import replace
 from pathlib import Path
 
+from word_rnn.export.formats import write_for_use
 from word_rnn.predictors.mixture import WORD_COUNTS
 from word_rnn.store.loading import load_checkpoint
-from word_rnn.store.sharing import write_for_use
 
 
 def pack(save_dir: Path, output: Path) -> None:

@@ -81,6 +81,7 @@ def as_language_model(model):
 
 def save(folder, *checkpoints, keep=0):
     with SaveFolder(folder).locked() as locked:
+        locked.is_this_runs = True
         for checkpoint in checkpoints:
             locked.save(checkpoint, keep)
     return folder

@@ -2,7 +2,6 @@
 
 import os
 from collections.abc import Iterable, Iterator
-from functools import cached_property
 from itertools import chain, islice
 from pathlib import Path
 from typing import Any, overload
@@ -13,23 +12,22 @@ from word_rnn.data.preparing import reread
 from word_rnn.errors import WordRnnError
 from word_rnn.messages import note
 from word_rnn.options import lists_options
-from word_rnn.predictors.neural_cache import CacheSettings, fit_cache
 from word_rnn.predictors.text_predictor import TextPredictor
 from word_rnn.sampling.request import Request, Sample
 from word_rnn.sampling.settings import SampleSettings
-from word_rnn.scoring.evaluation import Evaluation, evaluate_stream
+from word_rnn.scoring.evaluation import CacheSettings, Evaluation, evaluate_stream, fit_cache
 from word_rnn.scoring.lines import LineScore, Scorer
 from word_rnn.scoring.prediction import Neighbor, Prediction, likeliest_words, nearest_words, rank_candidates
 from word_rnn.scoring.rescoring import choosing
 from word_rnn.scoring.rescoring.nbest import read_nbest, read_references
-from word_rnn.scoring.states import State, Stepper, Word
+from word_rnn.scoring.states import WordByWord
 from word_rnn.scoring.tables.rows import TableScores, score_table
 from word_rnn.scoring.unknown import EQUAL_SHARE, POOLED, unknown_rule
 from word_rnn.sources.decoding import Source, read_line_batches
 from word_rnn.sources.formats.records import read_table
 from word_rnn.store.checkpoint import Checkpoint
 from word_rnn.store.loading import load_checkpoint
-from word_rnn.use_settings import ScoreSettings, check
+from word_rnn.use_settings import ScoreSettings, check, checked_text
 
 _FEWEST_LINES_TO_WARN_OF = 10  # a loop that scores a few lines at a time should not warn on every turn
 
@@ -37,7 +35,7 @@ _FEWEST_LINES_TO_WARN_OF = 10  # a loop that scores a few lines at a time should
 def load(path: str | os.PathLike[str] | None = None, mix: str = "all", *, base: str | None = None) -> "LanguageModel":
     """Loads a save folder's best checkpoint, the one checkpoint or model file named, or a `base` such as "english".
 
-    Without either it loads the folder `save`. `mix` chooses the network's helpers.
+    Without either it loads the folder `save`. `mix` says what is mixed with the network, as `--mix` does.
     """
     if base is not None and path is not None:
         raise WordRnnError("Give either a path or base, not both.")
@@ -46,7 +44,7 @@ def load(path: str | os.PathLike[str] | None = None, mix: str = "all", *, base: 
     return LanguageModel(load_checkpoint(Path(path), needs_facts=mix != "network")[0], mix)
 
 
-class LanguageModel:
+class LanguageModel(WordByWord):
     """Get one from `word_rnn.load`. No method changes it, so threads can share it."""
 
     def __init__(self, checkpoint: Checkpoint, mix: str = "all") -> None:
@@ -91,9 +89,9 @@ class LanguageModel:
     def score(self, lines: str | Iterable[str], per_word: bool = False, **options: Any) -> LineScore | list[LineScore]:
         """One line, or each of many, on its own. The options are `per_written_word`, `no_line_end` and `unknown`."""
         if isinstance(lines, str | bytes) or not isinstance(lines, Iterable):
-            return self.score([_checked_text(lines, "The line to score")], per_word, **options)[0]
+            return self.score([checked_text(lines, "The line to score")], per_word, **options)[0]
         scorer = Scorer(self._model, ScoreSettings(per_word, **options))
-        texts = (_checked_text(line, f"Item {index} of the lines to score") for index, line in enumerate(lines))
+        texts = (checked_text(line, f"Item {index} of the lines to score") for index, line in enumerate(lines))
         scores = list(scorer.score_lines(line.removesuffix("\n").removesuffix("\r") for line in texts))
         if len(scores) >= _FEWEST_LINES_TO_WARN_OF:
             scorer.unknown_words.warn_if_many()
@@ -149,7 +147,7 @@ class LanguageModel:
         check(lm_weight=lm_weight, word_bonus=word_bonus)
         scorer = Scorer(self._model, ScoreSettings(unknown=unknown), without_spelling=EQUAL_SHARE)
         nbest = read_nbest(file, input_encoding)
-        truths = None if references is None else read_references(references, input_encoding)
+        truths = None if references is None else read_references(references, input_encoding, nbest)
         return choosing.rescore(scorer, nbest, truths, lm_weight, word_bonus)
 
     # Single words
@@ -163,7 +161,7 @@ class LanguageModel:
         complete: bool = False,
     ) -> list[Prediction]:
         """The `top` likeliest next words, or all the candidates, likeliest first. `complete` finishes a last word."""
-        _checked_text(context, "The context")
+        checked_text(context, "The context")
         rule = unknown_rule(self._model, unknown, EQUAL_SHARE)
         if candidates is None:
             check(top=top, complete=complete)
@@ -171,48 +169,21 @@ class LanguageModel:
         if complete:
             raise WordRnnError("--complete and --candidates each choose the words to rank. Give only one of them.")
         given = [candidates] if isinstance(candidates, str) else candidates
-        phrases = [_checked_text(phrase, f"Item {index} of the candidates") for index, phrase in enumerate(given)]
+        phrases = [checked_text(phrase, f"Item {index} of the candidates") for index, phrase in enumerate(given)]
         return rank_candidates(self._model, context, phrases, rule)
 
     def neighbors(self, word: str, top: int = 10) -> list[Neighbor]:
         """The words nearest to this one in the embedding."""
         check(top=top)
-        return nearest_words(self._model, _checked_text(word, "The word"), top)
+        return nearest_words(self._model, checked_text(word, "The word"), top)
 
     def unknown_words(self, text: str) -> list[str]:
         """The text's words that are not in the vocabulary, each once."""
-        tokens = self._model.context_tokens(_checked_text(text, "The text"))
-        return self._model.unknown_words(tokens)
-
-    # One word at a time
-
-    @property
-    def vocabulary(self) -> tuple[str, ...]:
-        """The tokens, by id. The line end is <eos>; a sign shows a space beside it as ▁, and the lack of one as ⁀."""
-        return self._stepper.labels
-
-    def encode(self, text: str) -> list[int]:
-        """The ids of a text, with no line end added."""
-        return self._model.vocabulary.encode(self._model.reader.tokens(_checked_text(text, "The text"))).tolist()
-
-    def decode(self, ids: Iterable[int]) -> str:
-        return self._model.reader.join([self._stepper.token_of(index) for index in ids])
-
-    def start(self, context: str = "") -> State:
-        """The state after a line start and the context."""
-        return self._stepper.start(_checked_text(context, "The context"))
-
-    def advance(self, states: Iterable[State], words: Iterable[Word]) -> list[State]:
-        """Each state after its word, as `state.after(word)` gives it, but in one batch."""
-        return self._stepper.advance(states, words)
-
-    @cached_property
-    def _stepper(self) -> Stepper:
-        return Stepper(self._model)
+        return self._model.unknown_words(self._model.context_tokens(checked_text(text, "The text")))
 
     def _fit_cache(self, valid: Source | None, encoding: str | None) -> CacheSettings:
         if valid is not None:
-            return fit_cache(self._model.score_stream(self._model.reader.file_tokens(valid, encoding)))
+            return fit_cache(self._model, self._model.reader.file_tokens(valid, encoding))
         record = self._stored.record
         splits = reread(record.settings, self._stored.model.rules, self._model.tokenizer, record.corpus)
         if splits is None or splits.valid is None:
@@ -220,10 +191,4 @@ class LanguageModel:
             return CacheSettings()
         words = splits.valid.words_as_read_by(self._model.vocabulary)
         tokens = (words[index] for block in splits.valid.blocks() for index in block)
-        return fit_cache(self._model.score_stream(islice(tokens, MAX_DEFAULT_HELD_OUT)))
-
-
-def _checked_text(text: object, what: str) -> str:
-    if not isinstance(text, str):
-        raise WordRnnError(f"{what} is {text!r:.60}, not text. For an empty cell, pandas has .fillna('').")
-    return text
+        return fit_cache(self._model, islice(tokens, MAX_DEFAULT_HELD_OUT))

@@ -7,21 +7,19 @@ from contextlib import contextmanager, suppress
 from contextvars import ContextVar
 
 # Control characters and bidirectional overrides: a terminal would obey them instead of showing them.
-_UNSAFE = "\x00-\x08\x0b-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff"
-_UNSAFE_IN_TEXT = re.compile(f"[{_UNSAFE}]")
-_UNSAFE_IN_CELL = re.compile(f"[\t\n{_UNSAFE}]")
+_UNSAFE = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff]")
 
 _held: ContextVar[list[str] | None] = ContextVar("held notes", default=None)
 
 
 def printable(text: str) -> str:
     """The text with its control characters spelled out, as in `\\x1b`. Tabs and line ends stay."""
-    return _UNSAFE_IN_TEXT.sub(_spell_out, text)
+    return _UNSAFE.sub(lambda match: match[0].encode("unicode_escape").decode(), text)
 
 
 def one_line(text: str) -> str:
     """Like `printable`, but tabs and line ends are spelled out too."""
-    return _UNSAFE_IN_CELL.sub(_spell_out, text)
+    return printable(text).replace("\t", "\\t").replace("\n", "\\n")
 
 
 def counted(amount: float, unit: str) -> str:
@@ -63,7 +61,3 @@ def in_notebook() -> bool:
     """Whether this is a Jupyter kernel. If IPython has not been imported, it is not."""
     ipython = sys.modules.get("IPython")
     return ipython is not None and hasattr(ipython.get_ipython(), "kernel")
-
-
-def _spell_out(match: re.Match[str]) -> str:
-    return match.group().encode("unicode_escape").decode()

@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 from typing import Any
 
+from word_rnn.errors import WordRnnError
 from word_rnn.options import at_least, between, checked_values, one_of, option
 from word_rnn.sources.decoding import ENCODING
 
@@ -54,3 +55,9 @@ class UseSettings(ScoreSettings):
 
 def check(**values: Any) -> None:
     checked_values(UseSettings, values)
+
+
+def checked_text(text: object, what: str) -> str:
+    if not isinstance(text, str):
+        raise WordRnnError(f"{what} is {text!r:.60}, not text. For an empty cell, pandas has .fillna('').")
+    return text

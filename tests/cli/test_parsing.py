@@ -22,7 +22,7 @@ class Settings:
 
 
 def parse(line):
-    parser = Parser("program", "", {})
+    parser = Parser("program", "")
     parser.add_positional("text", "some text", nargs="?")
     parser.add_settings(Settings)
     return vars(parser.parse_args(line.split()))
@@ -44,7 +44,7 @@ def test_help_fits_one_screen_and_starts_with_examples_that_parse(cli, command):
 def test_the_full_help_lists_every_flag(cli, command):
     parser = command_parser(command)
     listed = cli(command, "--help-all").out.replace(",", " ").split()
-    assert set(parser._main_flags) <= set(parser._option_string_actions) <= set(listed)
+    assert set(parser.main_flags) <= set(parser._option_string_actions) <= set(listed)
 
 
 @pytest.mark.parametrize("release", RELEASES)
@@ -54,7 +54,7 @@ def test_abbreviations_of_released_flags_keep_their_meaning(release):
         for flag in flags:
             for end in range(3, len(flag)):
                 if [other for other in flags if other.startswith(flag[:end])] == [flag]:
-                    assert parser._spelled_out(flag[:end]) == flag, "a new flag belongs in _RELEASE_OF_FLAG"
+                    assert parser._spelled_out(flag[:end]) == flag, "a new flag belongs in a tuple like _THIRD_FLAGS"
 
 
 def test_lists_and_switches():

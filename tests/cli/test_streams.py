@@ -89,7 +89,7 @@ def test_einval_is_a_closed_pipe_only_when_it_comes_from_stdout(cli, monkeypatch
         raise OSError(errno.EINVAL, "Invalid argument")
 
     with monkeypatch.context() as patch:
-        patch.setattr("word_rnn.cli.sample.run", refuse)
+        patch.setattr("word_rnn.cli.sample.run_sample", refuse)
         result = cli("sample")
     assert (result.status, result.err) == (1, "error: Invalid argument.\n")
 

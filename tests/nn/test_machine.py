@@ -11,7 +11,7 @@ from tests.helpers import random_model, write
 from word_rnn import startup
 from word_rnn.errors import WordRnnError
 from word_rnn.nn.hardware import machine
-from word_rnn.nn.hardware.cluster import read_cluster
+from word_rnn.nn.hardware.machine import read_cluster
 
 GROUPS = {
     "v2 container": ("0::/", {"cpu.max": "250000 100000", "memory.max": "2000000000"}),

@@ -4,8 +4,8 @@ from dataclasses import replace
 
 import numpy as np
 
-from word_rnn.nn.hardware.cluster import Cluster
 from word_rnn.nn.hardware.devices import Hardware
+from word_rnn.nn.hardware.machine import Cluster
 from word_rnn.nn.hardware.replicas import Replicas
 from word_rnn.nn.settings import StepSettings
 from word_rnn.nn.step import TensorFlowUpdater

@@ -11,8 +11,8 @@ from tests.helpers import WORDS, play, random_checkpoint, save, write
 from tests.scoring.models import SIGNS, table, with_model
 from word_rnn import LanguageModel, WordRnnError
 from word_rnn.predictors import text_predictor
-from word_rnn.predictors.neural_cache import NeuralCache
 from word_rnn.predictors.predictor import Scores
+from word_rnn.scoring.evaluation import NeuralCache
 from word_rnn.sources.rules import ReadingRules
 
 MODEL = LanguageModel(random_checkpoint())

@@ -16,10 +16,10 @@ from tests.released.observe import output_of
 from tests.released.test_released import assert_holds
 from tests.training.scripted import train
 from word_rnn import WordRnnError
+from word_rnn.export.formats import write_for_use
 from word_rnn.store import model_file
 from word_rnn.store.checkpoint import FORMAT_VERSION
 from word_rnn.store.loading import load_checkpoint
-from word_rnn.store.sharing import write_for_use
 
 STORED = ROOT / "tests/store/format3"
 

@@ -165,8 +165,7 @@ def test_a_failure_at_any_stage_of_a_save_loses_nothing(tmp_path, monkeypatch, f
             return call
 
         with SaveFolder(folder).locked() as locked, monkeypatch.context() as patch:
-            if new_run:
-                locked.start_new_run()
+            locked.is_this_runs = not new_run
             for owner, name in [(os, "fsync"), (os, "rename"), (os, "unlink"), (Path, "rename"), (Path, "mkdir")]:
                 patch.setattr(owner, name, failing(getattr(owner, name)))
             try:
@@ -198,7 +197,7 @@ def test_weights_that_are_not_finite_are_never_saved(tmp_path):
 def test_a_new_run_moves_the_old_model_aside_only_at_its_first_save(tmp_path):
     before = contents(save(tmp_path, random_checkpoint(7, run="first")) / "step-00000007")
     with SaveFolder(tmp_path).locked() as folder:
-        archive = folder.start_new_run()
+        archive = folder.archive()
         assert steps(tmp_path) == [7]
         folder.save(random_checkpoint(7, seed=99), keep=1)
     assert archive == tmp_path / "previous/first" and contents(archive / "step-00000007") == before

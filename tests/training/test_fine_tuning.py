@@ -9,12 +9,12 @@ import pytest
 import word_rnn
 from tests.helpers import TINY, assert_same_arrays, play, random_checkpoint, write
 from tests.training.scripted import latest, stop_at, train
+from word_rnn.export.formats import write_for_use
 from word_rnn.predictors.network import NetworkPredictor
 from word_rnn.predictors.predictor import Rows, select
 from word_rnn.predictors.text_predictor import TextPredictor
 from word_rnn.sampling.request import Request
 from word_rnn.store.loading import load_checkpoint
-from word_rnn.store.sharing import write_for_use
 from word_rnn.training.initial_weights import starting_weights
 from word_rnn.training.plan import make_plan
 

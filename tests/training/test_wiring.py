@@ -16,7 +16,8 @@ from tests.loop.fakes import At
 from tests.released.observe import CountSteps
 from tests.training.scripted import SMALL, latest, scripted, stop_at, train
 from word_rnn import Phase, WordRnnError
-from word_rnn.store import save_folder, sharing
+from word_rnn.export.formats import write_for_use
+from word_rnn.store import save_folder
 from word_rnn.store.loading import list_checkpoints
 from word_rnn.training.plan import make_plan
 
@@ -262,7 +263,7 @@ def test_the_classic_preset_stores_a_bare_network(text):
 def test_a_model_to_share_holds_no_path_and_can_be_trained_further(text):
     train(text, max_steps=2, mix="all", save_dir=Path("save").resolve(), log_dir=Path("logs").resolve())
     train(resume=True, max_steps=4, save_dir=Path("save").resolve())
-    written = sharing.write_for_use(latest(), Path("shared"))
+    written = write_for_use(latest(), Path("shared"))
     assert Path.cwd().name.encode() not in b"".join(contents(written).values())
     assert not (written / "training.safetensors").exists()
     assert word_rnn.load("shared").generate(seed=1) == word_rnn.load(list_checkpoints(Path("save"))[0]).generate(seed=1)

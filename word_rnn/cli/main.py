@@ -19,20 +19,17 @@ COMMANDS = {
     "text": "print your text as it will be learnt",
     "sample": "generate text",
     "play": "write with a model, on a page in your browser",
-    "eval": "perplexity of a file, read as one stream",
-    "score": "log probability of each line, or of each word",
-    "predict": "the likeliest next words, or a ranking of candidates",
-    "rescore": "pick the best hypothesis of each n-best list",
+    "eval": "measure how well a model predicts a file",
+    "score": "say how likely each line, or each word, is",
+    "predict": "list the likeliest next words, or rank your own",
+    "rescore": "pick the best of a speech recogniser's guesses",
     "info": "describe a model and its training",
-    "neighbors": "the nearest words in the embedding",
-    "export": "write a model or its vectors for other tools",
+    "neighbors": "list the words most like a given one",
+    "export": "write a model to share, or for other tools",
     "convert": "write a word-rnn-tensorflow save folder in our format",
 }
-EXAMPLES = {
-    "word-rnn train book.txt": "learn from a file, or a folder of files",
-    "word-rnn sample": "write like it",
-    "word-rnn score lines.txt": "how likely is each line?",
-}
+# A command is two functions, `declare_NAME` and `run_NAME`. They are in `NAME.py`, unless it shares one of these files.
+_SHARED_FILES = {"asking": ("eval", "predict", "neighbors", "rescore", "play"), "stored": ("info", "export", "convert")}
 
 
 def main(arguments: Sequence[str] | None = None) -> int:
@@ -63,51 +60,45 @@ def main(arguments: Sequence[str] | None = None) -> int:
 
 
 def command_parser(command: str) -> Parser:
-    module = importlib.import_module(f"word_rnn.cli.{command}")
-    summary = f"{COMMANDS[command].capitalize()}."
-    parser = Parser(f"word-rnn {command}", summary, module.EXAMPLES, getattr(module, "MAIN_FLAGS", ()))
-    module.add_arguments(parser)
-    parser.set_defaults(run=module.run)
+    file = next((file for file, commands in _SHARED_FILES.items() if command in commands), command)
+    module = importlib.import_module(f"word_rnn.cli.{file}")
+    parser = Parser(f"word-rnn {command}", f"{COMMANDS[command].capitalize()}.")
+    getattr(module, f"declare_{command}")(parser)
+    parser.set_defaults(run=getattr(module, f"run_{command}"))
     return parser
 
 
 def _top_parser() -> Parser:
     commands = "".join(f"  {name:<11}{summary}\n" for name, summary in COMMANDS.items())
-    parser = Parser("word-rnn", f"Word-level recurrent language models. The commands:\n{commands}", EXAMPLES)
+    parser = Parser("word-rnn", f"Word-level recurrent language models. The commands:\n{commands}")
+    parser.add_example("word-rnn train book.txt", "learn from a file, or a folder of files")
+    parser.add_example("word-rnn sample", "write like it")
+    parser.add_example("word-rnn score lines.txt", "how likely is each line?")
     parser.add_positional("command", "one of the commands; each has its own --help", choices=COMMANDS)
     parser.add_argument("--version", action="version", version=__version__, help="print the version")
     return parser
 
 
-class _ClosedStream(io.RawIOBase):
+class _ClosedStream(io.TextIOBase):
     """Stands in for a stream that was closed when the program began. Only a command that needs it fails."""
 
     def __init__(self, name: str) -> None:
-        self._message = f"Standard {name} is closed. Run the command with a terminal, a pipe or a file there."
+        self._name = name
 
-    def readable(self) -> bool:
-        return True
+    def _refuse(self, *_: Any) -> NoReturn:
+        raise WordRnnError(f"Standard {self._name} is closed. Run the command with a terminal, a pipe or a file there.")
 
-    def writable(self) -> bool:
-        return True
-
-    def readinto(self, buffer: Any) -> NoReturn:
-        raise WordRnnError(self._message)
-
-    def write(self, content: Any) -> NoReturn:
-        raise WordRnnError(self._message)
+    write = _refuse
+    buffer = property(_refuse)  # which is what input is read from
 
 
 def _prepare_streams() -> None:
     for stream in (sys.stdin, sys.stdout, sys.stderr):
         if stream is None:  # or the next file opened would take its descriptor, and get TensorFlow's log lines
             os.open(os.devnull, os.O_RDWR)
-    if sys.stdin is None:
-        sys.stdin = io.TextIOWrapper(io.BufferedReader(_ClosedStream("input")))
-    if sys.stdout is None:
-        sys.stdout = io.TextIOWrapper(_ClosedStream("output"), write_through=True)
-    if sys.stderr is None:
-        sys.stderr = open(os.devnull, "w")  # noqa: SIM115
+    sys.stdin = sys.stdin or _ClosedStream("input")
+    sys.stdout = sys.stdout or _ClosedStream("output")
+    sys.stderr = sys.stderr or open(os.devnull, "w")  # noqa: SIM115
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(encoding="utf-8", errors="backslashreplace")

@@ -2,7 +2,7 @@
 
 import argparse
 import os
-from collections.abc import Collection, Mapping
+from collections.abc import Mapping
 from functools import partial
 from typing import Any, NoReturn
 
@@ -25,20 +25,19 @@ _SECOND_FLAGS = (
     *("--unknown", "--context", "--order", "--against", "--per_written_word", "--no_line_end"),
 )
 _THIRD_FLAGS = ("--base", "--kernels", "--contains", "--ends_with", "--complete")
-_RELEASE_OF_FLAG = dict.fromkeys(_SECOND_FLAGS, 2) | dict.fromkeys(_THIRD_FLAGS, 3)
 
 
 class Parser(argparse.ArgumentParser):
-    def __init__(self, prog: str, summary: str, examples: Mapping[str, str], main_flags: Collection[str] = ()) -> None:
-        """`examples` are commands with their meanings. `--help` lists the `main_flags`, or without them all."""
+    def __init__(self, prog: str, summary: str) -> None:
         super().__init__(prog, usage=f"{prog} [options]", description=summary)
-        self._examples = examples
-        self._main_flags = main_flags
-        self.add_argument(
-            "--help_all", action=_PrintFullHelp, nargs=0, default=argparse.SUPPRESS, help="list all flags"
-        )
+        self.main_flags: tuple[str, ...] = ()  # those that `--help` lists; without any, it lists all
+        self._examples: dict[str, str] = {}
+        self._given: list[str] = []
+        self.add_argument("--help_all", action="help", help="list all flags")
 
     def format_help(self) -> str:
+        if "--help_all" in self._given:
+            return super().format_help()
         width = max(map(len, self._examples))
         examples = "".join(f"  {command:<{width}}  # {meaning}\n" for command, meaning in self._examples.items())
         shown = [action for action in self._actions if self._is_main(action)]
@@ -53,26 +52,27 @@ class Parser(argparse.ArgumentParser):
 
     def parse_args(self, args: Any = None, namespace: Any = None) -> Any:
         end = args.index("--") if "--" in args else len(args)  # what follows is text, even if it looks like a flag
-        return super().parse_args([*map(self._spelled_out, args[:end]), *args[end:]], namespace)
+        self._given = [self._spelled_out(argument) for argument in args[:end]]
+        return super().parse_args([*self._given, *args[end:]], namespace)
+
+    def add_example(self, command: str, meaning: str) -> None:
+        self._examples[command] = meaning
 
     def add_positional(self, name: str, help: str, **settings: Any) -> None:
         shown = f"[{name.upper()}]" if "nargs" in settings else name.upper()
         self.usage = f"{self.usage} {shown}"
         self.add_argument(name, metavar=name.upper(), help=help, **settings)
 
-    def add_model(self) -> None:
-        """A base is a model file like any other, so both flags give the command a `save_dir`."""
-        either = self.add_mutually_exclusive_group()
+    def add_model(self, *options: str) -> None:
+        """The flags that name a model, and then these of the options in `use_settings.py`."""
+        either = self.add_mutually_exclusive_group()  # a base is a model file like any other, so both set `save_dir`
         help = "a save folder, one checkpoint in it, or a model's .zip (default: save)"
         either.add_argument("--save_dir", default="save", metavar="PATH", help=help)
         help = "the model that ships with word_rnn, instead"
         either.add_argument("--base", dest="save_dir", type=base_file, metavar="{english}", help=help)
-
-    def add_options(self, *names: str) -> None:
-        """These of the options in `use_settings.py`."""
-        for name in names:
+        for name in options:
             option = options_of(UseSettings)[name]
-            self.add_argument(*option.flags, default=option.default, help=_help(option), **_value_settings(option))
+            _add_flag(self, option, option.default)
 
     def add_settings(self, settings: type) -> None:
         """Only flags that are given reach the command, so that it can tell them from defaults."""
@@ -80,15 +80,12 @@ class Parser(argparse.ArgumentParser):
         for option in options_of(settings).values():
             if option.group not in groups:
                 groups[option.group] = self.add_argument_group(option.group)
-            add_flag = partial(groups[option.group].add_argument, dest=option.name, default=argparse.SUPPRESS)
-            add_flag(*option.flags, help=_help(option), **_value_settings(option))
-            if option.default is True:
-                add_flag(f"--no_{option.name}", action="store_false", help="turn that off")
+            _add_flag(groups[option.group], option, argparse.SUPPRESS)
 
     def _is_main(self, action: argparse.Action) -> bool:
-        if not self._main_flags:
+        if not self.main_flags:
             return action.dest not in ("help", "help_all")
-        return not action.option_strings or action.option_strings[0] in (*self._main_flags, "--help_all")
+        return not action.option_strings or action.option_strings[0] in (*self.main_flags, "--help_all")
 
     def _spelled_out(self, argument: str) -> str:
         """`--save-dir` becomes `--save_dir`, and an abbreviation becomes the older flag that it stands for."""
@@ -99,15 +96,9 @@ class Parser(argparse.ArgumentParser):
         if flag in self._option_string_actions:
             return flag + equals + value
         matches = [known for known in self._option_string_actions if known.startswith(flag)]
-        releases = {known: _RELEASE_OF_FLAG.get(known, 1) for known in matches}
-        oldest = [known for known in matches if releases[known] == min(releases.values())]
-        return oldest[0] + equals + value if len(oldest) == 1 else argument
-
-
-class _PrintFullHelp(argparse.Action):
-    def __call__(self, parser: argparse.ArgumentParser, *_: Any, **__: Any) -> None:
-        print(argparse.ArgumentParser.format_help(parser), end="")
-        parser.exit()
+        for later_flags in (_THIRD_FLAGS, _SECOND_FLAGS):
+            matches = [known for known in matches if known not in later_flags] or matches
+        return matches[0] + equals + value if len(matches) == 1 else argument
 
 
 def the_one_path(paths: list[str], options: Mapping[str, Any]) -> dict[str, Any]:
@@ -129,23 +120,22 @@ def typed_text(argument: str) -> str:
         return argument
 
 
-def _help(option: Option) -> str:
+def _add_flag(group: Any, option: Option, default: Any) -> None:
+    add = partial(group.add_argument, dest=option.name, default=default)
     help = option.help.replace("%", "%%")
     if option.default is True:
-        return f"{help} (default: on)"
-    if option.kind is bool or option.default in (None, "", ()):
-        return help
-    return f"{help} (default: {option.default})"
-
-
-def _value_settings(option: Option) -> dict[str, Any]:
-    if option.kind is bool:
-        return {"action": "store_true"}
-    settings: dict[str, Any] = {"type": option.kind, "metavar": option.value or _METAVARS[option.kind]}
-    if option.kind is tuple:
-        settings.update(type=str, nargs="+", action="extend")
-    if option.name in _TYPED_TEXT:
-        settings["type"] = typed_text
-    if option.check and option.check.choices:
-        settings["metavar"] = "{" + ",".join(map(str, option.check.choices)) + "}"
-    return settings
+        add(*option.flags, action="store_true", help=f"{help} (default: on)")
+        add(f"--no_{option.name}", action="store_false", help="turn that off")
+    elif option.kind is bool:
+        add(*option.flags, action="store_true", help=help)
+    else:
+        value: dict[str, Any] = {"type": option.kind, "metavar": option.value or _METAVARS[option.kind]}
+        if option.kind is tuple:
+            value.update(type=str, nargs="+", action="extend")
+        if option.name in _TYPED_TEXT:
+            value["type"] = typed_text
+        if option.check and option.check.choices:
+            value["metavar"] = "{" + ",".join(map(str, option.check.choices)) + "}"
+        if option.default not in (None, "", ()):
+            help += f" (default: {option.default})"
+        add(*option.flags, help=help, **value)

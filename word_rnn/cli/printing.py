@@ -5,6 +5,7 @@ import json
 import re
 import sys
 from collections.abc import Iterable, Mapping
+from dataclasses import astuple, fields
 from typing import Any
 
 from word_rnn.messages import one_line, printable
@@ -38,10 +39,21 @@ def print_bare_row(*cells: str) -> None:
     print(*(f"'{cell}" if _is_formula(cell.strip('"')) else cell for cell in map(one_line, cells)), sep="\t")
 
 
-def print_fields(fields: Mapping[str, Any]) -> None:
-    width = max(map(len, fields)) + 2
-    for name, value in fields.items():
-        print(f"{name:<{width}}{_cell(value)}")
+def print_results(kind: type, results: list[Any], as_json: bool) -> None:
+    """Instances of a dataclass, as a table with a column for each field."""
+    if as_json:
+        print_json([vars(result) for result in results])
+    else:
+        print_rows([[field.name for field in fields(kind)], *map(astuple, results)])
+
+
+def print_fields(values: Mapping[str, Any], as_json: bool) -> None:
+    if as_json:
+        print_json(values)
+    else:
+        width = max(map(len, values)) + 2
+        for name, value in values.items():
+            print(f"{name:<{width}}{_cell(value)}")
 
 
 def _table_cell(value: Any) -> str:

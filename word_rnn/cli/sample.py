@@ -15,24 +15,20 @@ from word_rnn.sampling.settings import SampleSettings, sample_settings
 from word_rnn.scoring.unknown import warn_of_unknown
 from word_rnn.store.loading import load_checkpoint
 
-EXAMPLES = {
-    "word-rnn sample": "about 200 tokens of the model's best",
-    'word-rnn sample "It was" --sentences 3': "continue a text",
-    "word-rnn sample --contains letter": "say this word",
-    "word-rnn sample -c 50 --unique": "fifty new names or items",
-}
-MAIN_FLAGS = ("--save_dir", "--base", "--sentences", "--lines", "--count", "--temperature", "--seed")
 
-
-def add_arguments(parser: Parser) -> None:
+def declare_sample(parser: Parser) -> None:
+    parser.add_example("word-rnn sample", "about 200 tokens of the model's best")
+    parser.add_example('word-rnn sample "It was" --sentences 3', "continue a text")
+    parser.add_example("word-rnn sample --contains letter", "say this word")
+    parser.add_example("word-rnn sample -c 50 --unique", "fifty new names or items")
     parser.add_positional("text", "the same as --prime", nargs="?", type=typed_text)
-    parser.add_model()
-    parser.add_options("mix", "json")
+    parser.add_model("mix", "json")
     parser.add_argument("--quiet", "-q", action="store_true", help="print no notes, and nothing between samples")
     parser.add_settings(SampleSettings)
+    parser.main_flags = ("--save_dir", "--base", "--sentences", "--lines", "--count", "--temperature", "--seed")
 
 
-def run(text: str | None, save_dir: str, mix: str, json: bool, quiet: bool, **options: Any) -> None:
+def run_sample(text: str | None, save_dir: str, mix: str, json: bool, quiet: bool, **options: Any) -> None:
     if text is not None:
         if "prime" in options:
             raise WordRnnError("There are two primes, TEXT and --prime. Put quotes around a prime of several words.")

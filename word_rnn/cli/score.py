@@ -18,50 +18,39 @@ from word_rnn.scoring.tables.rows import RowScore
 from word_rnn.sources.decoding import STANDARD_INPUT
 from word_rnn.sources.formats.records import is_table
 
-EXAMPLES = {
-    "word-rnn score lines.txt --per_word": "each word",
-    "word-rnn score pairs.csv --column good --against bad": "minimal pairs",
-    "word-rnn score words.tsv --column word --context story": "in context",
-}
-MAIN_FLAGS = ("--save_dir", "--per_word", "--per_written_word", "--column", "--context", "--order", "--against")
-
 _FIGURES = ["logprob", "tokens", "unknown", "perplexity"]
 _WORD_COLUMNS = ["line", "position", "word", "logprob", "surprisal", "entropy", "unknown"]
 
 
-def add_arguments(parser: Parser) -> None:
-    parser.add_positional(
-        "file", "a text file or a table; without it, standard input", nargs="?", default=STANDARD_INPUT
-    )
-    parser.add_model()
-    parser.add_options("per_word", "per_written_word", "no_line_end", "column", "context", "order", "against")
-    parser.add_options("unknown", "mix", "input_encoding", "json")
+def declare_score(parser: Parser) -> None:
+    parser.add_example("word-rnn score lines.txt --per_word", "each word")
+    parser.add_example("word-rnn score pairs.csv --column good --against bad", "minimal pairs")
+    parser.add_example("word-rnn score words.tsv --column word --context story", "in context")
+    parser.add_positional("file", "a text or a table; without it, standard input", nargs="?", default=STANDARD_INPUT)
+    of_lines = ("per_word", "per_written_word", "no_line_end")
+    of_tables = ("column", "context", "order", "against")
+    parser.add_model(*of_lines, *of_tables, "unknown", "mix", "input_encoding", "json")
+    parser.main_flags = ("--save_dir", "--per_word", "--per_written_word", *(f"--{name}" for name in of_tables))
 
 
-def run(file: str, save_dir: str, mix: str, column: str | None, json: bool, **options: Any) -> None:
-    of_tables = {name: options.pop(name) for name in ("context", "order", "against")}
+def run_score(file: str, save_dir: str, mix: str, column: str | None, json: bool, **options: Any) -> None:
     by_word = options["per_word"] or options["per_written_word"]
     if column is None:
-        _check_no_table_is_meant(file, of_tables)
-        scores = load(save_dir, mix).score_file(file, **options)
-        _print_scores(scores, [], ["text", *_FIGURES], by_word, json)
+        for name in ("context", "order", "against"):
+            if options.pop(name) is not None:
+                raise WordRnnError(f"--{name} needs --column, the column that holds the text to score.")
+        if is_table(file):
+            note(f"Scoring each line of {file} whole, with any header. To score one column, add --column NAME.")
+        _print_scores(load(save_dir, mix).score_file(file, **options), [], ["text", *_FIGURES], by_word, json)
         return
 
-    table = load(save_dir, mix).score_table(file, column, **of_tables, **options)
+    table = load(save_dir, mix).score_table(file, column, **options)
     figures = [*_FIGURES, "surprisal"]
-    rows = table.rows if json else _noting_lost_cells(table.rows, table.columns)
-    if of_tables["against"] is not None:
+    rows = table.rows
+    if options["against"] is not None:
         figures += ["logprob_against", "outcome", "unknown_against"]
         rows = _counting_outcomes(rows)
     _print_scores(rows, table.columns, figures, by_word, json)
-
-
-def _check_no_table_is_meant(file: str, of_tables: dict[str, str | None]) -> None:
-    for name, value in of_tables.items():
-        if value is not None:
-            raise WordRnnError(f"--{name} needs --column, the column that holds the text to score.")
-    if is_table(file):
-        note(f"Scoring each line of {file} whole, with any header. To score one column, add --column NAME.")
 
 
 def _print_scores(scores: Iterator[LineScore], kept: list[str], figures: list[str], by_word: bool, json: bool) -> None:
@@ -69,8 +58,12 @@ def _print_scores(scores: Iterator[LineScore], kept: list[str], figures: list[st
     first = list(islice(scores, 1))  # before the header, so that a bad file prints only its error
     if not json:
         print_rows([_header(kept, _WORD_COLUMNS if by_word else figures)])
+    keeps_quiet = json  # about a JSON record that brings a new field, long after the header has been printed
     for number, score in enumerate(chain(first, scores), 1):
         row = score.row if isinstance(score, RowScore) else {}
+        if not keeps_quiet and (lost := row.keys() - kept):
+            note(f"Fields that the first records lack, such as '{one_line(min(lost))}', are kept only with --json.")
+            keeps_quiet = True
         cells = [_as_it_was(row.get(name)) for name in kept]
         if json:
             print_json(_json_object(score, figures))
@@ -107,16 +100,6 @@ def _as_it_was(cell: Any) -> str:
     if cell is None:
         return ""
     return cell if isinstance(cell, str) else dumps(cell, ensure_ascii=False)
-
-
-def _noting_lost_cells(rows: Iterable[RowScore], columns: list[str]) -> Iterator[RowScore]:
-    """A JSON record can bring a new field long after the header has been printed."""
-    has_noted = False
-    for score in rows:
-        if not has_noted and (lost := score.row.keys() - set(columns)):
-            note(f"Fields that the first records lack, such as '{one_line(min(lost))}', are kept only with --json.")
-            has_noted = True
-        yield score
 
 
 def _counting_outcomes(rows: Iterable[RowScore]) -> Iterator[RowScore]:

@@ -16,19 +16,16 @@ from word_rnn.sources.decoding import peek
 from word_rnn.sources.notes import Notes, describe
 from word_rnn.sources.rules import LINE_BREAK
 
-EXAMPLES = {
-    "word-rnn text book.epub | less": "see what train will learn",
-    "word-rnn text chat.zip > chat.txt": "edit it, and train on that",
-}
-MAIN_FLAGS = ("--column", "--layout", "--raw", "--lowercase", "--strip_punctuation", "--input_encoding")
 
-
-def add_arguments(parser: Parser) -> None:
+def declare_text(parser: Parser) -> None:
+    parser.add_example("word-rnn text book.epub | less", "see what train will learn")
+    parser.add_example("word-rnn text chat.zip > chat.txt", "edit it, and train on that")
     parser.add_positional("path", "a file, a folder or a zip; the same as --data_dir", nargs="*")
     parser.add_settings(TextSettings)
+    parser.main_flags = ("--column", "--layout", "--raw", "--lowercase", "--strip_punctuation", "--input_encoding")
 
 
-def run(path: list[str], **options: Any) -> None:
+def run_text(path: list[str], **options: Any) -> None:
     settings = TextSettings(**checked_values(TextSettings, options | the_one_path(path, options)))
     choices = choose_reading(settings, exclude=[Path("save"), Path("logs")])
     sources = choices.sources

@@ -1,7 +1,8 @@
-"""Writes one of the export formats. Those for other tools get the vocabulary alongside."""
+"""Writes one of the export formats: the whole model to share, or a part for other tools with its vocabulary beside."""
 
 import json
 from collections.abc import Iterator
+from dataclasses import replace
 from pathlib import Path
 
 from word_rnn.errors import WordRnnError, import_extra
@@ -10,10 +11,13 @@ from word_rnn.messages import note
 from word_rnn.model import Model
 from word_rnn.startup import import_tensorflow
 from word_rnn.store.checkpoint import Checkpoint
-from word_rnn.store.sharing import write_for_use
+from word_rnn.store.loading import holds_model
+from word_rnn.store.model_file import write_model_file
+from word_rnn.store.save_folder import SaveFolder
 from word_rnn.tokens.tokenizers import label
 
 FORMATS = ("model", "onnx", "saved_model", "word2vec")
+_PATH_SETTINGS = ("data_dir", "save_dir", "log_dir", "init_from")
 
 
 def export(checkpoint: Checkpoint, format: str, output: Path) -> list[Path]:
@@ -24,7 +28,12 @@ def export(checkpoint: Checkpoint, format: str, output: Path) -> list[Path]:
     model = checkpoint.model
     output.parent.mkdir(parents=True, exist_ok=True)
     if format == "saved_model":
-        _write_saved_model(model, output)
+        if output.exists() and (output.is_file() or any(output.iterdir())):
+            raise WordRnnError(f"{output} already exists. Give --output a new or empty folder.")
+        import_tensorflow()
+        from word_rnn.export.saved_model import write_saved_model
+
+        write_saved_model(model, output)
         vocabulary_file = output / "assets.extra" / "vocabulary.json"
         vocabulary_file.parent.mkdir()
     else:
@@ -40,13 +49,22 @@ def export(checkpoint: Checkpoint, format: str, output: Path) -> list[Path]:
     return [output, vocabulary_file]
 
 
-def _write_saved_model(model: Model, folder: Path) -> None:
-    if folder.exists() and (folder.is_file() or any(folder.iterdir())):
-        raise WordRnnError(f"{folder} already exists. Give --output a new or empty folder.")
-    import_tensorflow()
-    from word_rnn.export.saved_model import write_saved_model
+def write_for_use(checkpoint: Checkpoint, output: Path) -> Path:
+    """The model and its figures, without training state or its owner's paths, as one file or as a folder."""
+    full = checkpoint.record
+    settings = {name: value for name, value in full.settings.items() if name not in _PATH_SETTINGS}
+    given = {name: value for name, value in full.given.items() if name not in _PATH_SETTINGS}
+    progress = {name: value for name, value in full.progress.items() if name != "resumed_from"}
+    record = replace(full, settings=settings, given=given, progress=progress, device=None, extensions={})
+    write = write_model_file if output.suffix.lower() == ".zip" else write_save_folder
+    return write(Checkpoint(checkpoint.model, record), output)
 
-    write_saved_model(model, folder)
+
+def write_save_folder(checkpoint: Checkpoint, output: Path) -> Path:
+    if holds_model(output):
+        raise WordRnnError(f"{output} already holds a model. Choose another --output.")
+    with SaveFolder(output).locked("--output") as folder:
+        return folder.save(checkpoint, keep=0)
 
 
 def _write_onnx(model: Model, path: Path) -> None:
@@ -66,17 +84,16 @@ def _write_vectors(model: Model, path: Path) -> None:
 
 def _description(model: Model) -> str:
     vocabulary = model.vocabulary
-    return json.dumps(
-        {
-            "holds": "network",
-            "tokenizer": model.tokenizer.name,
-            "unknown_id": vocabulary.unknown_id if vocabulary.is_open else None,
-            "line_end_id": vocabulary.line_end_id if vocabulary.is_open else None,
-            "state_shape": model.architecture.state_shape(rows=None),
-            "words": vocabulary.words,
-            "labels": list(_distinct_labels(vocabulary.words)),
-        }
-    )
+    about = {
+        "holds": "network",
+        "tokenizer": model.tokenizer.name,
+        "unknown_id": vocabulary.unknown_id if vocabulary.is_open else None,
+        "line_end_id": vocabulary.line_end_id if vocabulary.is_open else None,
+        "state_shape": model.architecture.state_shape(rows=None),
+        "words": vocabulary.words,
+        "labels": list(_distinct_labels(vocabulary.words)),
+    }
+    return json.dumps(about)
 
 
 def _distinct_labels(words: list[str]) -> Iterator[str]:

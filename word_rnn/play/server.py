@@ -3,6 +3,7 @@
 import socket
 import threading
 import warnings
+from contextlib import suppress
 from typing import Any
 
 from word_rnn.errors import WordRnnError, import_extra
@@ -18,17 +19,24 @@ NOTEBOOK_HEIGHT = 720
 # Gradio also has routes that take uploads, serve files and fetch addresses. Only these are let through.
 _PAGES = ("/", "/config", "/theme.css", "/favicon.ico", "/gradio_api/info", "/gradio_api/app_id")
 _FOLDERS = ("/assets/", "/static/", "/svelte/", "/gradio_api/run/")
+_OFF = {"ssr_mode": False, "mcp_server": False, "pwa": False, "run_history": False}  # extras of Gradio
 
 
 def serve(model: LanguageModel, reader: Reader, port: int | None) -> None:
     """In a notebook, shows the page and returns. Elsewhere, prints its address and serves until Ctrl-C."""
     warnings.filterwarnings("ignore", "IProgress not found")  # of a notebook widget that the page does not use
-    import_extra("gradio", "play")
+    gradio = import_extra("gradio", "play")
     import uvicorn
+    from fastapi import FastAPI
+
+    from word_rnn.play.page import STYLE, THEME, make_page
 
     with _listen(port) as listener:
+        app = FastAPI(openapi_url=None)
+        app.middleware("http")(_guard)
+        gradio.mount_gradio_app(app, make_page(model, reader), "/", theme=THEME, css=STYLE, footer_links=[], **_OFF)
         address = f"http://{HOST}:{listener.getsockname()[1]}/"
-        server = uvicorn.Server(uvicorn.Config(make_app(model, reader), log_level="error", ws="none", log_config=None))
+        server = uvicorn.Server(uvicorn.Config(app, log_level="error", ws="none", log_config=None))
         if in_notebook():
             from IPython.display import IFrame, display
 
@@ -40,29 +48,11 @@ def serve(model: LanguageModel, reader: Reader, port: int | None) -> None:
             server.run([listener])
 
 
-def make_app(model: LanguageModel, reader: Reader) -> Any:
-    import gradio
-    from fastapi import FastAPI
-
-    from word_rnn.play.page import STYLE, THEME, make_page
-
-    app = FastAPI(openapi_url=None)
-    app.middleware("http")(_guard)
-    extras_off: dict[str, Any] = {"ssr_mode": False, "mcp_server": False, "pwa": False, "run_history": False}
-    page = make_page(model, reader)
-    return gradio.mount_gradio_app(app, page, "/", theme=THEME, css=STYLE, footer_links=[], **extras_off)
-
-
 def _listen(port: int | None) -> socket.socket:
-    if port is None:
-        try:
-            return socket.create_server((HOST, USUAL_PORT))
-        except OSError:
-            return socket.create_server((HOST, 0))  # the system picks a free one
-    try:
-        return socket.create_server((HOST, port))
-    except OSError as error:
-        raise WordRnnError(f"Port {port} is in use, or reserved. Give another --port, or none.") from error
+    for number in (USUAL_PORT, 0) if port is None else (port,):  # given 0, the system picks a free one
+        with suppress(OSError):
+            return socket.create_server((HOST, number))
+    raise WordRnnError(f"Port {port} is in use, or reserved. Give another --port, or none.")
 
 
 async def _guard(request: Any, respond: Any) -> Any:

@@ -3,15 +3,15 @@
 import html
 import re
 from contextlib import suppress
-from itertools import islice
+from itertools import pairwise
 from typing import Any
 
 from word_rnn.errors import WordRnnError
 from word_rnn.language_model import LanguageModel
 from word_rnn.messages import held_notes, printable
 from word_rnn.sampling.punctuation import is_full_stop
+from word_rnn.scoring.lines import word_edges
 from word_rnn.scoring.prediction import Prediction
-from word_rnn.scoring.written_words import tokens_by_word
 from word_rnn.sources.decoding import tidy
 from word_rnn.tokens.reader import Reader
 
@@ -60,11 +60,10 @@ def coloured(model: LanguageModel, reader: Reader, text: str) -> str:
     for score in model.score(_checked(text).split("\n"), per_word=True, no_line_end=True):
         parts = reader.cut(score.text)
         written = parts[1::2]
-        token_scores = iter(score.words or [])
-        tokens = reader.tokens(score.text.rstrip(" "))
+        edges = word_edges(reader, written, reader.tokens(score.text.rstrip(" ")))
         line = _escaped(parts[0])
-        for word, own_tokens, space in zip(written, tokens_by_word(reader, written, tokens), parts[2::2], strict=True):
-            own = list(islice(token_scores, len(own_tokens)))
+        for word, (start, stop), space in zip(written, pairwise(edges), parts[2::2], strict=True):
+            own = (score.words or [])[start:stop]
             bits = sum(token.surprisal for token in own)
             line += _shaded(word, bits, any(token.unknown for token in own)) if own else _escaped(word)
             line += _escaped(space)

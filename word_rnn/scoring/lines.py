@@ -1,8 +1,11 @@
 """Log probabilities of lines and of their words."""
 
 import math
+from bisect import bisect_left
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
+from difflib import SequenceMatcher
+from itertools import pairwise
 
 import numpy as np
 
@@ -11,7 +14,7 @@ from word_rnn.batching import batched
 from word_rnn.errors import WordRnnError
 from word_rnn.predictors.text_predictor import TextPredictor
 from word_rnn.scoring.unknown import POOLED, UnknownTally, unknown_logprobs, unknown_rule
-from word_rnn.scoring.written_words import tokens_by_word
+from word_rnn.tokens.reader import Reader
 from word_rnn.tokens.tokenizers import surface
 from word_rnn.tokens.vocabulary import LINE_END
 from word_rnn.use_settings import ScoreSettings
@@ -52,13 +55,13 @@ class Scorer:
         self.lists_words = settings.per_word or settings.per_written_word
         self.unknown_words = UnknownTally(model.vocabulary)
         self._unknown_rule = unknown_rule(model, settings.unknown, without_spelling)
-        self._per_written_word = settings.per_written_word
-        self._line_end = "" if settings.no_line_end else LINE_END
+        self._settings = settings
 
     def score_lines(self, lines: Iterable[str]) -> Iterator[LineScore]:
         """Each on its own, from a line start."""
+        line_end = "" if self._settings.no_line_end else LINE_END
         for batch in batched(lines, LINES_AT_ONCE):
-            tokens = [self.model.reader.tokens(line.rstrip(" ") + self._line_end) for line in batch]
+            tokens = [self.model.reader.tokens(line.rstrip(" ") + line_end) for line in batch]
             figures = self.figures_from_line_start([self.model.vocabulary.encode(each) for each in tokens])
             yield from map(self.summarize, batch, tokens, figures)
 
@@ -78,27 +81,47 @@ class Scorer:
         words = None
         if self.lists_words:
             words = list(map(_word_score, map(surface, tokens), logprobs.tolist(), figures[:, 1].tolist(), unknown))
-            if self._per_written_word:
+            if self._settings.per_written_word:
                 words = self._as_written(text, tokens, words)
         logprob = float(logprobs.sum())
         return LineScore(text, logprob, len(tokens), sum(unknown), perplexity(-logprob / max(1, len(tokens))), words)
 
     def _as_written(self, text: str, tokens: list[str], scores: list[WordScore]) -> list[WordScore]:
         """Adds up the tokens of each written word. The line end keeps its own row."""
-        line_end = []
-        if tokens[-1:] == [LINE_END]:
-            line_end = scores[-1:]
-            tokens = tokens[:-1]
         words = text.split()
+        end = len(tokens) - 1 if tokens[-1:] == [LINE_END] else len(tokens)
+        edges = word_edges(self.model.reader, words, tokens[:end])
         written = []
-        start = 0
-        for word, own_tokens in zip(words, tokens_by_word(self.model.reader, words, tokens), strict=True):
-            parts = scores[start : start + len(own_tokens)]
-            start += len(parts)
+        for word, (start, stop) in zip(words, pairwise(edges), strict=True):
+            parts = scores[start:stop]
             logprob = math.fsum(part.logprob for part in parts)
             entropy = parts[0].entropy if parts else 0.0
             written.append(_word_score(word, logprob, entropy, any(part.unknown for part in parts)))
-        return written + line_end
+        return written + scores[end:]
+
+
+def word_edges(reader: Reader, words: list[str], tokens: list[str]) -> list[int]:
+    """Where each written word starts among a text's tokens, and where the last ends. White space goes with the next.
+
+    words   The   well-known         king,
+    tokens  The | well | - | known | king | ,      edges 0, 1, 4, 6
+    """
+    # No token holds a space, so a word has as many as it has on its own.
+    alone = {word: _visible(reader.tokens(word)) for word in set(words)}
+    expected = [token for word in words for token in alone[word]]
+    owners = [index for index, word in enumerate(words) for _ in alone[word]]
+    if len(expected) != len(_visible(tokens)):
+        # The reader has removed something that depends on its place, such as <s>. What is left is found by comparing.
+        expected_owners = [*owners, len(words) - 1]
+        owners = []
+        for _, start, stop, first, last in SequenceMatcher(None, expected, _visible(tokens)).get_opcodes():
+            owners += [expected_owners[min(start + offset, stop)] for offset in range(last - first)]
+    ends = [0] + [place + 1 for place, token in enumerate(tokens) if not token.isspace()]
+    return [ends[bisect_left(owners, index)] for index in range(len(words))] + [len(tokens)]
+
+
+def _visible(tokens: list[str]) -> list[str]:
+    return [surface(token) for token in tokens if not token.isspace()]
 
 
 def _word_score(word: str, logprob: float, entropy: float, unknown: bool) -> WordScore:

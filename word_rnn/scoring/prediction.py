@@ -3,6 +3,7 @@
 from collections import defaultdict
 from collections.abc import Iterable
 from dataclasses import dataclass
+from itertools import chain
 
 import numpy as np
 
@@ -39,29 +40,30 @@ def likeliest_words(model: TextPredictor, context: str, top: int, complete: bool
         state = model.state_after(model.vocabulary.encode(tokens))
     warn_of_unknown(model.vocabulary, tokens)
     probabilities = np.exp(model.predictor.logprobs(state)[0]).tolist()
-    by_surface: dict[str, float] = defaultdict(float)  # a sign has a token for each spacing
+    by_surface: dict[str, float] = defaultdict(float)  # a mark has a token for each spacing
     for index, (token, probability) in enumerate(zip(model.vocabulary.words, probabilities, strict=True)):
         if index != model.vocabulary.unknown_id:
             by_surface[surface(token)] += probability
     if begun:
-        by_surface = _beginning_with(begun, by_surface)
+        words = [word for word in by_surface if word.startswith(begun)]
+        words = words or [word for word in by_surface if word.casefold().startswith(begun.casefold())]
+        total = sum(by_surface[word] for word in words) or 1
+        by_surface = {word: by_surface[word] / total for word in words}
     return [Prediction(*pair) for pair in sorted(by_surface.items(), key=lambda pair: -pair[1])[:top]]
-
-
-def _beginning_with(begun: str, probabilities: dict[str, float]) -> dict[str, float]:
-    words = [word for word in probabilities if word.startswith(begun)]
-    words = words or [word for word in probabilities if word.casefold().startswith(begun.casefold())]
-    total = sum(probabilities[word] for word in words) or 1
-    return {word: probabilities[word] / total for word in words}
 
 
 def rank_candidates(model: TextPredictor, context: str, candidates: Iterable[str], rule: str) -> list[Prediction]:
     """A candidate of several tokens gets the probability of them all, in turn."""
     context_tokens, state = read_context(model, context)
-    candidates = list(dict.fromkeys(candidates))
-    readings = [(candidate, tokens) for candidate in candidates for tokens in _readings(model, candidate)]
-    own_tokens = [token for candidate in candidates for token in candidate_tokens(model, candidate)]
-    warn_of_unknown(model.vocabulary, context_tokens + own_tokens)
+    as_typed = {candidate: candidate_tokens(model, candidate) for candidate in candidates}
+    readings = []  # each sequence of tokens that a candidate can mean
+    for candidate, tokens in as_typed.items():
+        if not tokens:
+            raise WordRnnError(f"The candidate '{candidate}' is empty, as this model reads it. Give a word or phrase.")
+        has_spacings = model.tokenizer.name == "words" and candidate not in model.white_space
+        spacings = readings_of(model, candidate, tokens) if has_spacings else [tokens]
+        readings += [(candidate, spacing) for spacing in spacings]
+    warn_of_unknown(model.vocabulary, list(chain(context_tokens, *as_typed.values())))
     ids = [model.vocabulary.encode(tokens) for _, tokens in readings]
     rows = model.rows_at_once(len(context_tokens))  # each row has its own copy of the context's state
     found = [figures for batch in batched(ids, rows) for figures in model.score_each(state, batch)]
@@ -81,19 +83,7 @@ def candidate_tokens(model: TextPredictor, candidate: str) -> list[str]:
     """White space can be given by the name that it has in the list of likeliest words, such as <eos>."""
     if candidate in model.white_space:
         return [model.white_space[candidate]]
-    if model.tokenizer.name == "chars":
-        return model.reader.tokens(candidate)
-    return model.reader.tokens(candidate.strip(" "))
-
-
-def _readings(model: TextPredictor, candidate: str) -> list[list[str]]:
-    """The sequences of tokens that a candidate can mean."""
-    tokens = candidate_tokens(model, candidate)
-    if not tokens:
-        raise WordRnnError(f"The candidate '{candidate}' is empty, as this model reads it. Give a word or a phrase.")
-    if model.tokenizer.name != "words" or candidate in model.white_space:
-        return [tokens]
-    return readings_of(model, candidate, tokens)
+    return model.reader.tokens(candidate if model.tokenizer.name == "chars" else candidate.strip(" "))
 
 
 def nearest_words(model: TextPredictor, word: str, top: int) -> list[Neighbor]:

@@ -9,16 +9,13 @@ from dataclasses import asdict, dataclass, field
 from pathlib import Path
 from typing import Any
 
-import numpy as np
-import safetensors.numpy
-
 from word_rnn.architecture import Architecture, Arrays
 from word_rnn.errors import DamagedModelError
 from word_rnn.files import file_digest, replacing, sync_file, sync_folder
 from word_rnn.messages import warn
 from word_rnn.model import Model, SamplingDefaults
 from word_rnn.sources.rules import ReadingRules
-from word_rnn.store.packing import packed, unpacked
+from word_rnn.store.packing import arrays_in, packed, unpacked, write_arrays
 from word_rnn.store.upgrades import upgrade
 from word_rnn.tokens.tokenizers import TOKENIZERS
 from word_rnn.tokens.vocabulary import Vocabulary
@@ -78,8 +75,7 @@ def write_checkpoint(checkpoint: Checkpoint, folder: Path, pack: bool = False) -
     parts = {WEIGHTS: weights, FACTS: model.facts, TRAINING_STATE: checkpoint.training_state}
     for name, arrays in parts.items():
         if arrays:
-            contiguous = {key: np.require(array, requirements="C") for key, array in arrays.items()}
-            safetensors.numpy.save_file(contiguous, folder / name)
+            write_arrays(arrays, folder / name)
             with suppress(OSError):  # some versions make it private to its owner, and some drives have no modes
                 shutil.copymode(folder / VOCABULARY, folder / name)
     digests = {}
@@ -91,23 +87,19 @@ def write_checkpoint(checkpoint: Checkpoint, folder: Path, pack: bool = False) -
 
 def amend_checkpoint(checkpoint: Checkpoint, folder: Path) -> None:
     """Stores other JSON values with the same arrays. Readers see the old manifest or the new."""
-    with blaming(folder / MANIFEST):
-        digests = _read_manifest(folder, Path.read_bytes)["sha256"]
-    _write_manifest(checkpoint, folder, digests)
+    _write_manifest(checkpoint, folder, _read_manifest(folder)["sha256"])
 
 
 def read_record(folder: Path) -> Record:
-    with blaming(folder / MANIFEST):
-        return _record_in(_read_manifest(folder, Path.read_bytes))
+    return _read_manifest(folder)["record"]
 
 
 def read_checkpoint(
     folder: Path, for_training: bool = False, needs_facts: bool = True, read_file: ReadFile = Path.read_bytes
 ) -> Checkpoint:
     """With another `read_file`, the folder can be a zip."""
+    manifest = _read_manifest(folder, read_file)
     with blaming(folder / MANIFEST):
-        manifest = _read_manifest(folder, read_file)
-        record = _record_in(manifest)
         architecture = Architecture(**manifest["architecture"])
         tokenizer = TOKENIZERS[manifest["tokenizer"]]
         rules = ReadingRules(**manifest["reading"])
@@ -124,17 +116,17 @@ def read_checkpoint(
     training_state = {}
     if for_training and (folder / TRAINING_STATE).exists():  # it may be deleted, to save room
         with blaming(folder / TRAINING_STATE):
-            training_state = _arrays_in(verified(TRAINING_STATE))
+            training_state = arrays_in(verified(TRAINING_STATE))
     with blaming(folder / VOCABULARY):
         words = json.loads(verified(VOCABULARY))
-        if len(words) != architecture.vocab_size or not all(isinstance(word, str) for word in words):
+        if len(words) != architecture.vocab_size or set(map(type, words)) != {str}:
             raise ValueError(f"it should list {architecture.vocab_size} words")
     with blaming(folder / WEIGHTS):
-        weights = unpacked(_arrays_in(verified(WEIGHTS)))
+        weights = unpacked(arrays_in(verified(WEIGHTS)))
         architecture.check(weights)
     try:
         with blaming(folder / FACTS):
-            facts = _arrays_in(verified(FACTS)) if FACTS in manifest["sha256"] else {}
+            facts = arrays_in(verified(FACTS)) if FACTS in manifest["sha256"] else {}
     except DamagedModelError as error:
         if needs_facts or not folder.exists():  # a trainer may have pruned it meanwhile
             raise DamagedModelError(f"{error} With --mix network, it can still write and score.") from error
@@ -142,7 +134,7 @@ def read_checkpoint(
         facts = {}
         mixture = {}
     model = Model(architecture, tokenizer, Vocabulary(words), weights, rules, facts, mixture, sampling, spells_unknown)
-    return Checkpoint(model, record, training_state)
+    return Checkpoint(model, manifest["record"], training_state)
 
 
 @contextmanager
@@ -154,7 +146,7 @@ def blaming(path: Path) -> Iterator[None]:
         raise DamagedModelError(f"{path} is missing.") from error
     except OSError as error:
         raise DamagedModelError(f"{path} cannot be read: {error.strerror}.") from error
-    except (ValueError, LookupError, TypeError, AttributeError, RecursionError, safetensors.SafetensorError) as error:
+    except (ValueError, LookupError, TypeError, AttributeError, RecursionError, OverflowError) as error:
         raise DamagedModelError(f"{path} is damaged: {error}.") from error
 
 
@@ -171,38 +163,30 @@ def _write_manifest(checkpoint: Checkpoint, folder: Path, digests: dict[str, str
         "record": asdict(checkpoint.record),
         "sha256": digests,
     }
+    manifest = json.loads(json.dumps(manifest))  # as it will be read: keys become strings, which sort otherwise
     with replacing(folder / MANIFEST) as draft:
         draft.write_text(json.dumps(manifest | {"checksum": _checksum(manifest)}, indent=1))
         sync_file(draft)
     sync_folder(folder)
 
 
-def _read_manifest(folder: Path, read_file: ReadFile) -> dict[str, Any]:
-    """In today's terms, whichever release wrote it."""
-    manifest: dict[str, Any] = json.loads(read_file(folder / MANIFEST))
-    if manifest["format_version"] > FORMAT_VERSION:
-        raise NewerFormatError(
-            f"{folder} is in format version {manifest['format_version']}, from a newer word_rnn; "
-            f"this one reads up to version {FORMAT_VERSION}. Upgrade word_rnn."
-        )
-    if manifest.pop("checksum") != _checksum(manifest):
-        raise ValueError("it does not match its checksum")
-    upgrade(manifest)
-    return manifest
-
-
-def _arrays_in(content: bytes) -> Arrays:
-    """By name. The library gives them in another order each time, and a sum over them would then vary."""
-    return dict(sorted(safetensors.numpy.load(content).items()))
-
-
-def _record_in(manifest: dict[str, Any]) -> Record:
-    record = Record(**manifest["record"])
-    if not isinstance(record.progress["step"], int) or not isinstance(record.valid_cost, float | int | None):
-        raise ValueError("its step or cost is no number")
-    return record
+def _read_manifest(folder: Path, read_file: ReadFile = Path.read_bytes) -> dict[str, Any]:
+    """In today's terms, whichever release wrote it, and with its record as a `Record`."""
+    with blaming(folder / MANIFEST):
+        manifest = json.loads(read_file(folder / MANIFEST))
+        if manifest["format_version"] > FORMAT_VERSION:
+            raise NewerFormatError(
+                f"{folder} is in format version {manifest['format_version']}, from a newer word_rnn; "
+                f"this one reads up to version {FORMAT_VERSION}. Upgrade word_rnn."
+            )
+        if manifest.pop("checksum") != _checksum(manifest):
+            raise ValueError("it does not match its checksum")
+        upgrade(manifest)
+        record = Record(**manifest["record"])
+        if not isinstance(record.progress["step"], int) or not isinstance(record.valid_cost, float | int | None):
+            raise ValueError("its step or cost is no number")
+        return manifest | {"record": record}
 
 
 def _checksum(manifest: dict[str, Any]) -> str:
-    # Through JSON first, which turns keys into strings, and so can change their order.
-    return hashlib.sha256(json.dumps(json.loads(json.dumps(manifest)), sort_keys=True).encode()).hexdigest()
+    return hashlib.sha256(json.dumps(manifest, sort_keys=True).encode()).hexdigest()

@@ -5,8 +5,6 @@ import pickle
 import re
 import shutil
 import tempfile
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
@@ -49,11 +47,10 @@ def read_legacy(path: Path) -> Checkpoint:
             raise ValueError(f"its model {model!r} is none of {', '.join(CELLS)}")
         architecture = Architecture(model, len(words), size, int(config["num_layers"]), size, False, False, False)
     variables = _read_variables(prefix)
-    if len(variables.get("rnnlm/embedding", words)) != len(words):
-        rows = len(variables["rnnlm/embedding"])
+    if (rows := len(variables.get("rnnlm/embedding", words))) != len(words):
         raise DamagedModelError(f"{folder / WORDS} has {len(words):,} words, but {prefix} was trained with {rows:,}.")
     try:
-        weights = _convert(architecture, variables.__getitem__)
+        weights = _convert(architecture, variables)
         architecture.check(weights)
         if any(f"/cell{architecture.num_layers}/" in name for name in variables):
             raise ValueError("it has more layers")
@@ -94,8 +91,11 @@ def _read_variables(prefix: Path) -> Arrays:
     variables = {}
     part = index  # the one to blame
     try:
-        with _under_a_plain_name(prefix) as plain_prefix:
-            reader = tf.train.load_checkpoint(str(plain_prefix))
+        # From a copy: TensorFlow reads a path as a pattern and then as a name, so it cannot get into `save [old]`.
+        with tempfile.TemporaryDirectory() as folder:
+            for path in filter(Path.is_file, (prefix, index, data)):
+                shutil.copyfile(path, Path(folder, "model" + path.name.removeprefix(prefix.name)))
+            reader = tf.train.load_checkpoint(str(Path(folder, "model")))
             names = reader.get_variable_to_shape_map()
             part = data
             for name in names:
@@ -107,48 +107,31 @@ def _read_variables(prefix: Path) -> Arrays:
     return variables
 
 
-@contextmanager
-def _under_a_plain_name(prefix: Path) -> Iterator[Path]:
-    """TensorFlow reads a path as a pattern and then as a name, so no escaping gets it into `save [old]`."""
-    if not re.search(r"[\[*?\\]", prefix.as_posix()):
-        yield prefix
-        return
-    with tempfile.TemporaryDirectory() as folder:
-        for path in prefix.parent.iterdir():
-            if path == prefix or path.name.startswith(f"{prefix.name}."):
-                shutil.copyfile(path, Path(folder, "model" + path.name.removeprefix(prefix.name)))
-        yield Path(folder, "model")
-
-
-def _convert(architecture: Architecture, read: Callable[[str], np.ndarray]) -> Arrays:
+def _convert(architecture: Architecture, variables: Arrays, slot: str = "") -> Arrays:
+    """The weights in our layout; or, given the suffix of one of Adam's slots, that moment of each weight."""
     arrays = {
-        "embedding": read("rnnlm/embedding"),
-        "output_embedding": read("rnnlm/softmaxw").T,
-        "output_bias": read("rnnlm/softmaxb"),
+        "embedding": variables[f"rnnlm/embedding{slot}"],
+        "output_embedding": variables[f"rnnlm/softmaxw{slot}"].T,
+        "output_bias": variables[f"rnnlm/softmaxb{slot}"],
     }
     for layer in range(architecture.num_layers):
         scopes = [f"rnnlm/multirnncell/cell{layer}/{scope}" for scope in _CELL_SCOPES[architecture.model]]
-        kernel = np.concatenate([read(f"{scope}/kernel") for scope in scopes], -1)
-        bias = np.concatenate([read(f"{scope}/bias") for scope in scopes], -1)
-        if architecture.model == "lstm":
-            kernel = _reorder_gates(kernel)
-            bias = _reorder_gates(bias)
-        arrays.update(zip(layer_names(layer), [*np.split(kernel, [architecture.rnn_size]), bias], strict=True))
+        kernel = np.concatenate([variables[f"{scope}/kernel{slot}"] for scope in scopes], -1)
+        bias = np.concatenate([variables[f"{scope}/bias{slot}"] for scope in scopes], -1)
+        for name, array in zip(layer_names(layer), [*np.split(kernel, [architecture.rnn_size]), bias], strict=True):
+            if architecture.model == "lstm":  # the original has its gates in another order
+                i, g, f, o = np.split(array, 4, -1)
+                array = np.concatenate([i, f, g, o], -1)
+            arrays[name] = array
     return {name: np.ascontiguousarray(array) for name, array in arrays.items()}
-
-
-def _reorder_gates(array: np.ndarray) -> np.ndarray:
-    i, g, f, o = np.split(array, 4, -1)
-    return np.concatenate([i, f, g, o], -1)
 
 
 def _adam_state(architecture: Architecture, variables: Arrays, step: int) -> Arrays:
     if "rnnlm/embedding/adam" not in variables:
         return {}
     state = {"updates": np.array(variables.get("batchpointer", step), np.int64)}
-    for moment, suffix in (("mean", "adam"), ("square", "adam1")):
-        slots = {name.removesuffix(f"/{suffix}"): value for name, value in variables.items() if name.endswith(suffix)}
-        state.update({f"{moment}/{name}": value for name, value in _convert(architecture, slots.__getitem__).items()})
+    for moment, slot in (("mean", "/adam"), ("square", "/adam1")):
+        state |= {f"{moment}/{name}": value for name, value in _convert(architecture, variables, slot).items()}
     return state
 
 

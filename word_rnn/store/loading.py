@@ -3,8 +3,6 @@
 import math
 import re
 import time
-from collections.abc import Callable
-from functools import partial
 from pathlib import Path
 
 from word_rnn.errors import DamagedModelError, WordRnnError
@@ -18,6 +16,8 @@ EARLIER_RUNS = "previous"
 INCOMING = ".incoming"
 ARRIVING = ".arriving"
 _ATTEMPTS = 20
+
+Found = tuple[Checkpoint, Path]  # with the place that it was read from
 
 
 def step_of(checkpoint: Path) -> int:
@@ -36,41 +36,43 @@ def list_checkpoints(folder: Path) -> list[Path]:
 
 def best_first(checkpoints: list[Path]) -> list[Path]:
     """By their own validation costs, so no index can go stale; then those without one, newest first."""
+    return _ranked(checkpoints)[0]
 
-    def rank(path: Path) -> tuple[float, int]:
+
+def _ranked(checkpoints: list[Path]) -> tuple[list[Path], dict[Path, DamagedModelError]]:
+    """As `best_first`, and what is wrong with those whose record cannot be read."""
+    ranks = {path: (math.inf, -step_of(path)) for path in checkpoints}
+    problems = {}
+    for path in checkpoints:
         try:
-            cost = read_record(path).valid_cost
-        except DamagedModelError:
-            cost = None
-        return (math.inf, -step_of(path)) if cost is None else (cost, step_of(path))
-
-    return sorted(checkpoints, key=rank)
+            if (cost := read_record(path).valid_cost) is not None:
+                ranks[path] = (cost, step_of(path))
+        except DamagedModelError as error:
+            problems[path] = error
+    return sorted(ranks, key=ranks.__getitem__), problems
 
 
 def holds_model(folder: Path) -> bool:
     return bool(list_checkpoints(folder)) or legacy.is_legacy(folder)
 
 
-def load_checkpoint(
-    path: Path, latest: bool = False, for_training: bool = False, needs_facts: bool = True
-) -> tuple[Checkpoint, Path]:
+def load_checkpoint(path: Path, latest: bool = False, for_training: bool = False, needs_facts: bool = True) -> Found:
     """From a save folder, its best or latest checkpoint that is whole; or the one checkpoint or file named.
 
     A caller that uses the network alone does not need the facts, and gets the model even if they are damaged.
     """
-    read = partial(read_checkpoint, for_training=for_training, needs_facts=needs_facts)
     path = path.expanduser()
     if is_model_file(path):
         return read_model_file(path, needs_facts), path
     if path.is_file() and (path.parent / MANIFEST).exists():
         path = path.parent
     if (path / MANIFEST).exists() or (path / WEIGHTS).exists():
-        return read(path), path
+        return read_checkpoint(path, for_training, needs_facts), path
     for _ in range(_ATTEMPTS):
         listed = list_checkpoints(path)
         if not listed:
             break
-        if found := _first_whole(listed, latest, read):
+        if found := _first_whole(listed, latest, for_training, needs_facts):
             return found
         time.sleep(0.05)
     if legacy.is_legacy(path):
@@ -80,21 +82,14 @@ def load_checkpoint(
     raise WordRnnError(f"{problem}. Train a model first, name its folder or file, or use --base english.{earlier}")
 
 
-def _first_whole(
-    listed: list[Path], latest: bool, read: Callable[[Path], Checkpoint]
-) -> tuple[Checkpoint, Path] | None:
+def _first_whole(listed: list[Path], latest: bool, for_training: bool, needs_facts: bool) -> Found | None:
     """None if a trainer pruned the list while we read it."""
-    problems = {}
-    for path in listed:  # a checkpoint with no readable record may have been the best, so it must be mentioned
+    ranked, problems = _ranked(listed)  # one with no readable record may have been the best, so it must be mentioned
+    if isinstance(problems.get(listed[0]), NewerFormatError):
+        raise problems[listed[0]]
+    for path in listed if latest else ranked:
         try:
-            read_record(path)
-        except DamagedModelError as error:
-            if isinstance(error, NewerFormatError) and path == listed[0]:
-                raise
-            problems[path] = error
-    for path in listed if latest else best_first(listed):
-        try:
-            checkpoint = read(path)
+            checkpoint = read_checkpoint(path, for_training, needs_facts)
         except DamagedModelError as error:
             problems[path] = error
             if not path.exists():

@@ -18,7 +18,9 @@ def is_model_file(path: Path) -> bool:
     return path.is_file() and (path.suffix.lower() == ".zip" or is_zipfile(path))
 
 
-def write_model_file(checkpoint: Checkpoint, path: Path) -> None:
+def write_model_file(checkpoint: Checkpoint, path: Path) -> Path:
+    if path.exists():
+        raise WordRnnError(f"{path} already exists. Choose another --output.")
     path.parent.mkdir(parents=True, exist_ok=True)
     with tempfile.TemporaryDirectory(prefix=".", dir=path.parent) as scratch, replacing(path) as draft:
         folder = Path(scratch) / "model"
@@ -29,6 +31,7 @@ def write_model_file(checkpoint: Checkpoint, path: Path) -> None:
             for part in parts:
                 archive.write(part, part.name)
         sync_file(draft)
+    return path
 
 
 def read_model_file(path: Path, needs_facts: bool = True) -> Checkpoint:

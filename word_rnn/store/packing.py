@@ -1,14 +1,34 @@
-"""Weights in fewer bits, for a model that is shared. It costs about a thousandth in perplexity."""
+"""Arrays as a checkpoint stores them: in safetensors files, and in fewer bits for a model that is shared."""
+
+import json
+from pathlib import Path
 
 import numpy as np
+import safetensors.numpy
 
 from word_rnn.architecture import WORD_TABLES, Arrays
 
 SCALES = "/scales"  # after a table's name: what one unit is worth in each of its rows
+_TYPES = {"BOOL": "?"} | {f"{kind}{8 * size}": f"<{kind.lower()}{size}" for kind in "FIU" for size in (1, 2, 4, 8)}
+
+
+def write_arrays(arrays: Arrays, path: Path) -> None:
+    safetensors.numpy.save_file({name: np.require(array, requirements="C") for name, array in arrays.items()}, path)
+
+
+def arrays_in(content: bytes) -> Arrays:
+    """Read-only views of a safetensors file, by name. The library would copy them, which takes a third of a load."""
+    start = 8 + int.from_bytes(content[:8], "little")  # the header's length comes first, then the header as JSON
+    arrays = {}
+    for name, about in sorted(json.loads(content[8:start]).items()):
+        first, last = about["data_offsets"]
+        data = memoryview(content)[start + first : start + last]
+        arrays[name] = np.frombuffer(data, _TYPES[about["dtype"]]).reshape(about["shape"])
+    return arrays
 
 
 def packed(weights: Arrays) -> Arrays:
-    """Word vectors are most of a model, so they get 8 bits. The rest get 16."""
+    """Word vectors are most of a model, so they get 8 bits. The rest get 16. Perplexity rises by a thousandth."""
     arrays = {}
     for name, values in weights.items():
         if name in WORD_TABLES and values.ndim == 2:

@@ -12,16 +12,9 @@ from safetensors import SafetensorError
 from word_rnn.errors import DamagedModelError, WordRnnError
 from word_rnn.files import sync_file, sync_folder, unused_path
 from word_rnn.messages import note, warn
+from word_rnn.store import loading
 from word_rnn.store.checkpoint import MANIFEST, Checkpoint, read_record, write_checkpoint
-from word_rnn.store.loading import (
-    ARRIVING,
-    EARLIER_RUNS,
-    INCOMING,
-    best_first,
-    checkpoints_in,
-    list_checkpoints,
-    load_checkpoint,
-)
+from word_rnn.store.loading import ARRIVING, EARLIER_RUNS, INCOMING, best_first, checkpoints_in, list_checkpoints
 from word_rnn.store.model_file import is_model_file
 
 _UNFINISHED = ".unfinished-"  # being written, or being deleted
@@ -44,8 +37,7 @@ def require_writable(folder: Path, flag: str) -> None:
 class SaveFolder:
     def __init__(self, path: Path) -> None:
         self.path = path.expanduser()
-        self.awaits_new_run = False  # then what it holds is an earlier run's
-        self.is_this_runs = False  # it is known to hold the run that is going on
+        self.is_this_runs = False  # until then, what it holds is an earlier run's, which the first save moves away
 
     @contextmanager
     def locked(self, flag: str = "--save_dir") -> Iterator["SaveFolder"]:
@@ -67,16 +59,20 @@ class SaveFolder:
         finally:
             lock.release()
 
-    def start_new_run(self) -> Path | None:
-        """Says where the checkpoints now here will go. They stay in use until the new run has one of its own."""
-        self.awaits_new_run = True
-        return self._archive() if checkpoints_in(self.path) else None
+    def archive(self) -> Path | None:
+        """Where the checkpoints now here, if any, will go once a new run has one of its own."""
+        if not (checkpoints := checkpoints_in(self.path)):
+            return None
+        name = "run"
+        with suppress(DamagedModelError):
+            name = Path(str(read_record(max(checkpoints)).run)).name
+        return unused_path(self.path / EARLIER_RUNS / name)
 
     def model_in_use(self) -> tuple[Checkpoint, Path] | None:
         """What `load` gives, if that is this run's."""
         if self.is_this_runs and list_checkpoints(self.path):
             with suppress(WordRnnError):
-                return load_checkpoint(self.path)
+                return loading.load_checkpoint(self.path)
         return None
 
     def set_aside(self, damaged: Path) -> None:
@@ -88,7 +84,7 @@ class SaveFolder:
     def save(self, checkpoint: Checkpoint, keep: int) -> Path:
         """Write under another name, sync, rename, and only then prune."""
         path = self.path / _name_of(checkpoint)
-        if self.awaits_new_run:
+        if not self.is_this_runs:
             self.take_over([checkpoint])
             return path
         with self._saving(path):
@@ -109,7 +105,6 @@ class SaveFolder:
                 write_checkpoint(checkpoint, draft / _name_of(checkpoint))
             sync_folder(draft)
             draft.rename(self.path / INCOMING)
-        self.awaits_new_run = False
         self.is_this_runs = True
         with suppress(OSError):  # the model is safe, and the next save or run tries again
             self._settle_in()
@@ -117,10 +112,9 @@ class SaveFolder:
     def _settle_in(self) -> None:
         """Moves the earlier run's checkpoints out and the incoming ones in. It can go on from any point."""
         if (self.path / INCOMING).exists():
-            if superseded := checkpoints_in(self.path):
-                archive = self._archive()
+            if archive := self.archive():
                 archive.mkdir(parents=True)
-                for path in superseded:
+                for path in checkpoints_in(self.path):
                     path.rename(archive / path.name)
                 sync_folder(archive)
             (self.path / INCOMING).rename(self.path / ARRIVING)
@@ -129,12 +123,6 @@ class SaveFolder:
                 path.rename(self.path / path.name)
             shutil.rmtree(self.path / ARRIVING)
             sync_folder(self.path)
-
-    def _archive(self) -> Path:
-        name = "run"
-        with suppress(DamagedModelError):
-            name = Path(str(read_record(max(checkpoints_in(self.path))).run)).name
-        return unused_path(self.path / EARLIER_RUNS / name)
 
     @contextmanager
     def _saving(self, path: Path) -> Iterator[None]:

@@ -5,38 +5,32 @@ from typing import Any
 
 
 def upgrade(manifest: dict[str, Any]) -> None:
+    record = manifest["record"]
     if manifest["format_version"] == 1:
-        _upgrade_from_format_1(manifest)
+        _upgrade_from_format_1(manifest, record)
     if "spells_unknown" not in manifest:
-        _state_what_was_implied(manifest)
+        manifest["spells_unknown"] = bool(manifest["sampling"])  # which a bare network, as of --preset classic, lacked
+        record["is_fitted"] = "ngram_valid_perplexity" in record["figures"]
+        record.pop("fine_tuned", None)
     if manifest["format_version"] == 2 and manifest["tokenizer"] == "classic" and manifest["mixture"]:
-        _forget_the_fitting(manifest)
+        _forget_the_fitting(manifest, record)
     sampling = manifest["sampling"]
     if "is_plain" not in sampling:  # it held the figures of a way of drawing, unless it had none
         sampling["is_plain"] = not sampling.pop("style", None)
         sampling.pop("ends_whole", None)
 
 
-def _state_what_was_implied(manifest: dict[str, Any]) -> None:
-    manifest["spells_unknown"] = bool(manifest["sampling"])  # which a network alone, as with --preset classic, lacked
-    record = manifest["record"]
-    record["is_fitted"] = "ngram_valid_perplexity" in record["figures"]
-    record.pop("fine_tuned", None)
-
-
-def _forget_the_fitting(manifest: dict[str, Any]) -> None:
+def _forget_the_fitting(manifest: dict[str, Any], record: dict[str, Any]) -> None:
     """It took each unknown word for the vocabulary's last. So its gates do harm, and its figures are false."""
     unfitted = {"bias": [0.0], "hidden": [], "hidden_bias": [], "output": []}
     manifest["mixture"] = dict.fromkeys(manifest["mixture"], unfitted)
-    record = manifest["record"]
     record["is_fitted"] = False
     for name in ("valid_perplexity", "test_perplexity", "ngram_valid_perplexity", "ngram_test_perplexity"):
         record["figures"].pop(name, None)
 
 
-def _upgrade_from_format_1(manifest: dict[str, Any]) -> None:
+def _upgrade_from_format_1(manifest: dict[str, Any], record: dict[str, Any]) -> None:
     manifest |= {"reading": {}, "mixture": {}, "sampling": {}}
-    record = manifest["record"]
     record["figures"] = {}
     settings = record["settings"]
     # Every checkpoint held the figures of the best one so far.

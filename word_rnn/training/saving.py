@@ -43,7 +43,7 @@ def claim_folders(plan: Plan, folder: SaveFolder) -> Path:
             folder.set_aside(path)
         folder.is_this_runs = True
         return log_folder
-    if archive := folder.start_new_run():
+    if archive := folder.archive():
         note(f"{folder.path} already holds a model. At this run's first save it moves to {archive}.")
     elif is_legacy(folder.path) and (olds := sorted(folder.path.glob("model.ckpt-*.index"))):
         note(f"{folder.path} holds a model of the original tool. It stays, as --save_dir {olds[-1].with_suffix('')}.")

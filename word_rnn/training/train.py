@@ -19,8 +19,7 @@ from word_rnn.loop.run import DIVERGED, Extension, Run
 from word_rnn.loop.signals import Requests, listening
 from word_rnn.loop.triggers import Trigger, any_of, every, on_new_best
 from word_rnn.messages import note
-from word_rnn.nn.hardware.cluster import Cluster, read_cluster
-from word_rnn.nn.hardware.machine import return_freed_memory
+from word_rnn.nn.hardware.machine import Cluster, read_cluster, return_freed_memory
 from word_rnn.options import checked_values, lists_options
 from word_rnn.predictors.fitting import MAX_TOKENS_BY_LINE
 from word_rnn.sources.decoding import Source

@@ -12,7 +12,6 @@ import tensorflow as tf
 from word_rnn.errors import WordRnnError
 from word_rnn.messages import note, warn
 from word_rnn.nn.hardware import machine
-from word_rnn.nn.hardware.cluster import Cluster
 from word_rnn.nn.hardware.replicas import COMMUNICATION, Replicas
 from word_rnn.nn.kernels.cells import FAST_CELLS
 from word_rnn.nn.settings import StepSettings
@@ -35,7 +34,7 @@ class Hardware:
         return f"{self.description} in {self.precision}"
 
 
-def set_up(settings: StepSettings, cell: str, cluster: Cluster) -> tuple[Hardware, Replicas]:
+def set_up(settings: StepSettings, cell: str, cluster: machine.Cluster) -> tuple[Hardware, Replicas]:
     """Must run before TensorFlow's first operation, which fixes the devices and the threads."""
     rows = settings.batch_size
     assert rows
@@ -63,24 +62,18 @@ def choose_kind(device: str, gpu_mem: float | None) -> str:
     if gpus := tf.config.get_visible_devices("GPU"):
         _limit_gpu_memory(gpus, gpu_mem)
         return "gpu"
-    reason = _why_gpu_is_unused()
+    if tf.config.list_physical_devices("GPU"):
+        reason = 'this process has hidden its GPUs from TensorFlow, as device="cpu" does. Start Python again.'
+    elif names := list(_nvidia_gpus()):
+        cure = "Unset CUDA_VISIBLE_DEVICES." if os.environ.get("CUDA_VISIBLE_DEVICES") in ("", "-1") else GPU_CURE
+        reason = f"TensorFlow cannot use this machine's {names[0]}. {cure}"
+    else:
+        reason = None  # the machine has no GPU
     if device == "gpu":
         raise WordRnnError(f"--device gpu was given, but {reason or f'TensorFlow finds no GPU. {GPU_CURE}'}")
     if reason:
         warn(f"THE GPU IS NOT BEING USED, so training runs on the CPU, several times slower: {reason}")
     return "cpu"
-
-
-def _why_gpu_is_unused() -> str | None:
-    """With the cure. None if the machine has no GPU."""
-    if tf.config.list_physical_devices("GPU"):
-        return 'this process has hidden its GPUs from TensorFlow, as device="cpu" does. Start Python again.'
-    for name in _nvidia_gpus():
-        is_hidden = os.environ.get("CUDA_VISIBLE_DEVICES") in ("", "-1")
-        return (
-            f"TensorFlow cannot use this machine's {name}. {'Unset CUDA_VISIBLE_DEVICES.' if is_hidden else GPU_CURE}"
-        )
-    return None
 
 
 def share_cores(cores: int, rows: int) -> int:

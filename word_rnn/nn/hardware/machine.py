@@ -1,10 +1,12 @@
-"""What this process may use of the machine: cores, memory and instructions. It needs no TensorFlow."""
+"""What this process may use: cores, memory, instructions and other workers. It needs no TensorFlow."""
 
 import ctypes
+import json
 import math
 import os
 import platform
-from contextlib import suppress
+from collections.abc import Iterator
+from dataclasses import dataclass
 from pathlib import Path
 
 import psutil
@@ -18,13 +20,42 @@ UNUSED_ADDRESS_SPACE = 1_000_000_000  # that its libraries and threads take besi
 BYTES_PER_WORD = 800  # for its text, its counts and its places in dictionaries
 
 
+@dataclass(frozen=True)
+class Cluster:
+    """This worker's place among those that TF_CONFIG lists."""
+
+    index: int = 0  # 0 is the chief
+    size: int = 1
+
+
+def read_cluster() -> Cluster:
+    try:
+        config = json.loads(os.environ.get("TF_CONFIG") or "{}")
+        if not config:
+            return Cluster()
+        jobs = config["cluster"]
+        task = config["task"]
+        if "master" in jobs:
+            raise WordRnnError('TF_CONFIG has a "master", which TensorFlow no longer knows. Call it "chief".')
+        if (role := task["type"]) not in ("chief", "worker"):
+            raise WordRnnError(f'TF_CONFIG makes this task "{role}", but a run has only a "chief" and "worker" tasks.')
+        if len(jobs.get("chief", [])) > 1:
+            raise WordRnnError('TF_CONFIG lists more than one "chief". List the others under "worker".')
+        tasks = [(job, index) for job in ("chief", "worker") for index in range(len(jobs.get(job, [])))]
+        return Cluster(tasks.index((role, int(task["index"]))), len(tasks))
+    except (ValueError, LookupError, TypeError, AttributeError):
+        raise WordRnnError(
+            "TF_CONFIG must be JSON with a cluster that lists this task, like "
+            '{"cluster": {"worker": ["a:2222", "b:2222"]}, "task": {"type": "worker", "index": 0}}. '
+            "To train on one machine, unset it."
+        ) from None
+
+
 def usable_cores() -> int:
     """Physical cores, since two threads of one core share its arithmetic units."""
     allowed = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
     limits = [allowed, psutil.cpu_count(logical=False) or allowed]
-    for group in _control_groups("cpu"):
-        quota = _numbers(group / "cpu.max")
-        quota += _numbers(group / "cpu.cfs_quota_us") + _numbers(group / "cpu.cfs_period_us")
+    for quota in _group_limits("cpu", "cpu.max", "cpu.cfs_quota_us", "cpu.cfs_period_us"):
         if len(quota) == 2:  # so many microseconds of work in each period of so many
             limits.append(math.ceil(quota[0] / quota[1]))
     return min(limits)
@@ -33,8 +64,8 @@ def usable_cores() -> int:
 def memory_limit() -> int:
     """In bytes: the machine's memory, or less under a container, Slurm, systemd or `ulimit`."""
     limits = [psutil.virtual_memory().total]
-    for group in _control_groups("memory"):
-        limits += _numbers(group / "memory.max") + _numbers(group / "memory.limit_in_bytes")
+    for sizes in _group_limits("memory", "memory.max", "memory.limit_in_bytes"):
+        limits += sizes
     if hasattr(psutil, "RLIMIT_AS"):
         for kind, unused in ((psutil.RLIMIT_AS, UNUSED_ADDRESS_SPACE), (psutil.RLIMIT_DATA, 0)):
             limit, _ = psutil.Process().rlimit(kind)
@@ -59,22 +90,21 @@ def require_memory(architecture: Architecture, batch_tokens: int, sampled_words:
         )
 
 
-def _control_groups(controller: str) -> list[Path]:
-    """Linux sets limits in the folder of a process's group and in those above it, in two layouts (cgroup v1 and v2)."""
-    folders = []
-    with suppress(OSError):
-        for line in (ROOT / "proc/self/cgroup").read_text().splitlines():
-            _, controllers, path = line.split(":", 2)
-            if not controllers or controller in controllers.split(","):
-                group = Path(path.lstrip("/"))
-                folders += [ROOT / "sys/fs/cgroup" / controllers / level for level in (group, *group.parents)]
-    return folders
+def _group_limits(controller: str, *names: str) -> Iterator[list[int]]:
+    """The numbers in these files, for this process's Linux control group and each above it (cgroup v1 and v2)."""
+    for line in _lines(ROOT / "proc/self/cgroup"):
+        _, controllers, path = line.split(":", 2)
+        if not controllers or controller in controllers.split(","):
+            group = Path(path.lstrip("/"))
+            for level in (group, *group.parents):
+                folder = ROOT / "sys/fs/cgroup" / controllers / level
+                words = [word for name in names for line in _lines(folder / name) for word in line.split()]
+                yield [int(word) for word in words if word.isdigit()]  # "max" and -1 stand for no limit
 
 
-def _numbers(path: Path) -> list[int]:
-    """Those in a file of limits, where "max" and -1 stand for no limit."""
+def _lines(path: Path) -> list[str]:
     try:
-        return [int(word) for word in path.read_text().split() if word.isdigit()]
+        return path.read_text().splitlines()
     except OSError:
         return []
 
@@ -94,11 +124,8 @@ def cpu_has_bfloat16() -> bool:
 
 
 def _cpu_field(name: str) -> str:
-    with suppress(OSError):
-        for line in (ROOT / "proc/cpuinfo").read_text().splitlines():
-            if line.startswith(name):
-                return line.partition(":")[2].strip()
-    return ""
+    lines = _lines(ROOT / "proc/cpuinfo")
+    return next((line.partition(":")[2].strip() for line in lines if line.startswith(name)), "")
 
 
 def keep_freed_memory() -> None:

@@ -7,11 +7,8 @@ import numpy as np
 
 from word_rnn.messages import note, one_line
 from word_rnn.scoring.lines import Scorer
-from word_rnn.scoring.rescoring.nbest import Transcript
+from word_rnn.scoring.rescoring.nbest import NBest, count_errors, words_of
 from word_rnn.scoring.rescoring.tuning import Factors, Lists, held_out_errors, tune
-from word_rnn.scoring.rescoring.word_errors import check_references, count_errors, words_of
-
-DEFAULT_LM_WEIGHT = 1.0
 
 
 @dataclass(frozen=True)
@@ -32,54 +29,43 @@ class Rescoring:
 
 
 def rescore(
-    scorer: Scorer,
-    nbest: dict[str, list[Transcript]],
-    references: dict[str, str] | None,
-    lm_weight: float | None,
-    word_bonus: float | None,
+    scorer: Scorer, nbest: NBest, references: dict[str, str] | None, lm_weight: float | None, word_bonus: float | None
 ) -> Rescoring:
-    if references is not None:
-        check_references(references, nbest)
-    _note_odd_lists(nbest)
-    texts = [transcript.text for transcripts in nbest.values() for transcript in transcripts]
-    lists = _measure(scorer, nbest, texts, references)
+    texts = []
+    first_pass = []
+    errors = []
+    for name, transcripts in nbest.items():
+        is_ruled_out = max(transcripts).first_pass == -math.inf  # then the first pass has no preference in this list
+        for score, text in transcripts:
+            texts.append(text)
+            first_pass.append(0.0 if is_ruled_out else score)
+            errors.append(count_errors(references[name], text) if references else 0)
+    lists = Lists(
+        sizes=np.array([len(transcripts) for transcripts in nbest.values()]),
+        first_pass=np.array(first_pass),
+        logprobs=np.array([score.logprob for score in scorer.score_lines(texts)]),
+        words=np.array([len(words_of(text)) for text in texts], float),
+        errors=np.array(errors),
+    )
+    scorer.unknown_words.warn_if_many()
 
     tuning = None
-    if references is not None:
-        words = sum(len(words_of(references[name])) for name in nbest)
-        tuning = _tuning(lists, words, lm_weight, word_bonus)
+    if references:
+        tuning = _tuning(lists, sum(len(words_of(references[name])) for name in nbest), lm_weight, word_bonus)
         lm_weight = tuning.lm_weight
         word_bonus = tuning.word_bonus
     elif lm_weight is None:
         note("The weights are not tuned, and untuned weights can add errors. --references FILE tunes them.")
-        lm_weight = DEFAULT_LM_WEIGHT
+        lm_weight = 1.0
 
     winners = lists.winners(Factors(lm_weight, word_bonus or 0.0))
     best = {name: texts[index] for name, index in zip(nbest, winners, strict=True)}
-    _note_silence(nbest, best)
+    if silenced := [name for name, text in best.items() if not text and max(nbest[name]).text]:
+        note(
+            f"An empty hypothesis overtook the first pass's choice in {len(silenced)} of the lists, such as "
+            f"'{one_line(silenced[0])}', since every word costs probability. Raise --word_bonus or lower --lm_weight."
+        )
     return Rescoring(best, tuning)
-
-
-def _measure(
-    scorer: Scorer, nbest: dict[str, list[Transcript]], texts: list[str], references: dict[str, str] | None
-) -> Lists:
-    logprobs = [score.logprob for score in scorer.score_lines(texts)]
-    scorer.unknown_words.warn_if_many()
-
-    first_pass = []
-    errors = []
-    for name, transcripts in nbest.items():
-        # If the first pass rules out a whole list, it has no preference.
-        is_ruled_out = max(transcripts).first_pass == -math.inf
-        first_pass += [0.0 if is_ruled_out else transcript.first_pass for transcript in transcripts]
-        errors += [count_errors(references[name], each.text) if references else 0 for each in transcripts]
-    return Lists(
-        sizes=np.array([len(transcripts) for transcripts in nbest.values()]),
-        first_pass=np.array(first_pass),
-        logprobs=np.array(logprobs),
-        words=np.array([len(words_of(text)) for text in texts], float),
-        errors=np.array(errors),
-    )
 
 
 def _tuning(lists: Lists, words: int, lm_weight: float | None, word_bonus: float | None) -> Tuning:
@@ -92,26 +78,3 @@ def _tuning(lists: Lists, words: int, lm_weight: float | None, word_bonus: float
         wer_no_model=lists.errors_with(tune(lists, 0, None)) / words,
         wer_held_out=held_out_errors(lists, lm_weight, word_bonus) / words if len(lists.sizes) > 1 else None,
     )
-
-
-def _note_odd_lists(nbest: dict[str, list[Transcript]]) -> None:
-    scores = [transcript.first_pass for transcripts in nbest.values() for transcript in transcripts]
-    if len(scores) == len(nbest):
-        note(
-            "Each id has only one hypothesis, so there is nothing to choose. Give all hypotheses of an utterance "
-            "the same id, with no rank in it."
-        )
-    if min(scores) >= 0 and max(scores) > min(scores):
-        note(
-            "No score is negative, yet they are read as log scores, where higher is better. If they are costs, "
-            "put a minus before them; if probabilities, take their logarithms."
-        )
-
-
-def _note_silence(nbest: dict[str, list[Transcript]], best: dict[str, str]) -> None:
-    silenced = [name for name, text in best.items() if not text and max(nbest[name]).text]
-    if silenced:
-        note(
-            f"An empty hypothesis overtook the first pass's choice in {len(silenced)} of the lists, such as "
-            f"'{one_line(silenced[0])}', since every word costs probability. Raise --word_bonus or lower --lm_weight."
-        )

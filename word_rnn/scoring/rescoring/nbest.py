@@ -1,13 +1,22 @@
-"""Reads n-best lists and their references from TSV with no header, as recognisers write them."""
+"""N-best lists and their references: reads them from TSV, as recognisers write it, and counts word errors."""
 
 import math
 import re
-from collections.abc import Iterator
+import unicodedata
+from collections.abc import Callable, Iterator
+from contextlib import suppress
 from typing import NamedTuple
 
-from word_rnn.errors import WordRnnError
-from word_rnn.messages import note, one_line
+import regex
+
+from word_rnn.errors import WordRnnError, import_extra
+from word_rnn.messages import note, one_line, warn
 from word_rnn.sources.decoding import Source, name_of, read_text, split_lines
+from word_rnn.tokens.words import UNSPACED
+
+_WORD = regex.compile(rf"{UNSPACED}\p{{M}}*|[\S--{UNSPACED}]+", regex.V1)
+_PUNCTUATION = regex.compile(r"\p{P}")
+_MANY_NEEDLESS_ERRORS = 0.05  # for each word of the references
 
 
 class Transcript(NamedTuple):
@@ -15,43 +24,89 @@ class Transcript(NamedTuple):
     text: str
 
 
-def read_nbest(path: Source, encoding: str | None) -> dict[str, list[Transcript]]:
-    """By id, in order of first appearance. An id's lines need not be adjacent."""
-    lists: dict[str, list[Transcript]] = {}
+NBest = dict[str, list[Transcript]]  # by id, in order of first appearance
+
+
+def read_nbest(path: Source, encoding: str | None) -> NBest:
+    """An id's lines need not be adjacent."""
+    lists: NBest = {}
     decimal_marks: set[str] = set()
     for place, (name, score, text) in _rows(path, encoding, ("id", "score", "text")):
-        first_pass = _log_score(score, place)
+        lists.setdefault(name, []).append(Transcript(_log_score(score, place), text))
         decimal_marks.update(mark for mark in ".," if mark in score)
         if len(decimal_marks) > 1:
             raise WordRnnError(f"{place}: some scores have a point and others a comma. Write them all like -1234.5.")
-        lists.setdefault(name, []).append(Transcript(first_pass, text))
     if not lists:
         raise WordRnnError(f"{path} is empty. Each line should be: id, tab, score, tab, text.")
     if "," in decimal_marks:
         note(f"Reading the commas in the scores of {path} as decimal points. If they mark thousands, remove them.")
+    scores = [transcript.first_pass for transcripts in lists.values() for transcript in transcripts]
+    if len(scores) == len(lists):
+        note(
+            "Each id has only one hypothesis, so there is nothing to choose. Give all hypotheses of an utterance "
+            "the same id, with no rank in it."
+        )
+    if 0 <= min(scores) < max(scores):
+        note(
+            "No score is negative, yet they are read as log scores, where higher is better. If they are costs, "
+            "put a minus before them; if probabilities, take their logarithms."
+        )
     return lists
 
 
-def read_references(path: Source, encoding: str | None) -> dict[str, str]:
+def read_references(path: Source, encoding: str | None, lists: NBest) -> dict[str, str]:
+    """Refuses references that cannot judge these lists, and tells of those that would mislead."""
     references: dict[str, str] = {}
     for place, (name, text) in _rows(path, encoding, ("id", "text")):
         if references.setdefault(name, text) != text:
             raise WordRnnError(f"{place}: '{one_line(name)}' already has another reference.")
+    if missing := [name for name in lists if name not in references]:
+        raise WordRnnError(f"The references lack {len(missing)} of the ids, such as '{one_line(missing[0])}'.")
+    if not any(references[name] for name in lists):
+        raise WordRnnError("The references are all blank, so there is no error rate. Each line is: id, tab, text.")
+    _warn_of_other_style([(references[name], max(transcripts).text) for name, transcripts in lists.items()])
+    if unused := [one_line(name) for name in references if name not in lists]:
+        note(f"The error rates leave out {len(unused)} of the references, such as '{unused[0]}': no list has their id.")
     return references
+
+
+def words_of(text: str) -> list[str]:
+    """In a script without spaces, each character counts as a word."""
+    return _WORD.findall(unicodedata.normalize("NFC", text))
+
+
+def count_errors(reference: str, transcript: str) -> int:
+    jiwer = import_extra("jiwer", "rescore")
+    counts = jiwer.process_words(" ".join(words_of(reference)), " ".join(words_of(transcript)))
+    return int(counts.substitutions + counts.deletions + counts.insertions)
+
+
+def _warn_of_other_style(pairs: list[tuple[str, str]]) -> None:
+    """Looks for errors that go away when case or punctuation is ignored."""
+
+    def errors(simplified: Callable[[str], str]) -> int:
+        return sum(count_errors(simplified(reference), simplified(transcript)) for reference, transcript in pairs)
+
+    real_errors = errors(lambda text: _PUNCTUATION.sub("", text.casefold()))
+    with_one_kept = {"case": errors(lambda text: _PUNCTUATION.sub("", text)), "punctuation": errors(str.casefold)}
+    many = _MANY_NEEDLESS_ERRORS * sum(len(words_of(reference)) for reference, _ in pairs)
+    if causes := [cause for cause, count in with_one_kept.items() if count - real_errors >= many]:
+        warn(
+            f"The references differ from the hypotheses in {' and '.join(causes)}, which counts as word errors "
+            "and misleads the tuning. Write both in the same way."
+        )
 
 
 def _log_score(field: str, place: str) -> float:
     """Minus infinity is the logarithm of 0, and so a score like any other."""
-    try:
-        score = float(field.replace("\N{MINUS SIGN}", "-").replace(",", "."))
-    except ValueError:
-        score = math.nan
-    if math.isnan(score) or score == math.inf:
-        raise WordRnnError(f"{place}: the score '{one_line(field)}' is not a number like -12.5. No header is expected.")
-    return score
+    with suppress(ValueError):
+        if (score := float(field.replace("\N{MINUS SIGN}", "-").replace(",", "."))) < math.inf:  # false of NaN too
+            return score
+    raise WordRnnError(f"{place}: the score '{one_line(field)}' is not a number like -12.5. No header is expected.")
 
 
 def _rows(path: Source, encoding: str | None, columns: tuple[str, ...]) -> Iterator[tuple[str, list[str]]]:
+    expected = ", ".join(columns)
     for number, line in enumerate(split_lines(read_text(path, encoding), name_of(path)), 1):
         if not line.strip():
             continue
@@ -62,13 +117,11 @@ def _rows(path: Source, encoding: str | None, columns: tuple[str, ...]) -> Itera
             fields.append("")  # an empty text, whose tab an editor has trimmed
         if any(fields[len(columns) :]):
             raise WordRnnError(
-                f"{place} has {len(fields)} columns, but only {', '.join(columns)} are expected. "
+                f"{place} has {len(fields)} columns, but only {expected} are expected. "
                 "Remove the extra columns, or the tabs in the text."
             )
         if len(fields) < len(columns) or not fields[0]:
-            raise WordRnnError(
-                f"{place}: expected {', '.join(columns)} with a tab between, not '{one_line(line[:60])}'."
-            )
+            raise WordRnnError(f"{place}: expected {expected} with a tab between, not '{one_line(line[:60])}'.")
         yield place, fields[: len(columns)]
 
 

@@ -5,7 +5,7 @@ So the best value of one weight can be found exactly (Och 2003, minimum error ra
 """
 
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, partial
 from typing import NamedTuple
 
 import numpy as np
@@ -60,17 +60,19 @@ class Lists:
 
 def tune(lists: Lists, lm_weight: float | None, word_bonus: float | None) -> Factors:
     """Finds whichever of the two weights is not given. Of equally good ones, it prefers the smaller."""
+    best_bonus = partial(_with_best, "word_bonus", lists)
+    best_lm_weight = partial(_with_best, "lm_weight", lists)
     given = Factors(lm_weight or 0.0, word_bonus or 0.0)
     if lm_weight is not None:
-        return given if word_bonus is not None else _with_best_bonus(lists, given)
+        return given if word_bonus is not None else best_bonus(given)
     if word_bonus is not None:
-        return _with_best_lm_weight(lists, given)
+        return best_lm_weight(given)
 
     # Recognisers' scores come in any scale, so the weights that are tried follow it.
     scale = _spread(lists, lists.first_pass) / _spread(lists, lists.logprobs)
     tried = [0.0, *np.minimum(scale * _RELATIVE_LM_WEIGHTS, MAX_WEIGHT).tolist()]
-    starts = sorted((_with_best_bonus(lists, Factors(weight, 0.0)) for weight in tried), key=lists.errors_with)
-    refined = [_with_best_bonus(lists, _with_best_lm_weight(lists, start)) for start in starts[:_STARTS_REFINED]]
+    starts = sorted((best_bonus(Factors(weight, 0.0)) for weight in tried), key=lists.errors_with)
+    refined = [best_bonus(best_lm_weight(start)) for start in starts[:_STARTS_REFINED]]
     return min(refined, key=lists.errors_with)
 
 
@@ -82,21 +84,11 @@ def held_out_errors(lists: Lists, lm_weight: float | None, word_bonus: float | N
     return early.errors_with(tune(late, lm_weight, word_bonus)) + late.errors_with(tune(early, lm_weight, word_bonus))
 
 
-def _with_best_bonus(lists: Lists, weights: Factors) -> Factors:
-    without = Factors(weights.lm_weight, 0.0)
-    best = _best_factor(lists, lists.totals(without), lists.words, lowest=-MAX_WEIGHT)
-    return min(without, Factors(weights.lm_weight, best), weights, key=lists.errors_with)
-
-
-def _with_best_lm_weight(lists: Lists, weights: Factors) -> Factors:
-    without = Factors(0.0, weights.word_bonus)
-    best = _best_factor(lists, lists.totals(without), lists.logprobs, lowest=0)
-    return min(without, Factors(best, weights.word_bonus), weights, key=lists.errors_with)
-
-
-def _best_factor(lists: Lists, heights: np.ndarray, slopes: np.ndarray, lowest: float) -> float:
-    """An x for which the winners by heights + x * slopes make the fewest errors: the middle of a stretch of such."""
-    places, changes = _changes_of_winner(lists, heights, slopes, lowest)
+def _with_best(name: str, lists: Lists, weights: Factors) -> Factors:
+    """With a value of this weight that makes the fewest errors: the middle of a stretch of such values."""
+    without = weights._replace(**{name: 0.0})
+    slopes, lowest = (lists.logprobs, 0) if name == "lm_weight" else (lists.words, -MAX_WEIGHT)
+    places, changes = _changes_of_winner(lists, lists.totals(without), slopes, lowest)
     edges = np.concatenate([[lowest], places, [MAX_WEIGHT]])
     errors = np.concatenate([[0], np.cumsum(changes)])  # between each two edges, less those at `lowest`
     # The outermost stretches have no real end, so stay near their inner edge.
@@ -104,13 +96,14 @@ def _best_factor(lists: Lists, heights: np.ndarray, slopes: np.ndarray, lowest: 
     edges = edges.clip(-reach, reach)
     middles = (edges[:-1] + edges[1:]) / 2
     errors = np.where(np.isclose(edges[:-1], edges[1:], atol=0, rtol=1e-9), np.inf, errors)
-    return float(min(middles[errors == errors.min()], key=abs))
+    best = float(min(middles[errors == errors.min()], key=abs))
+    return min(without, weights._replace(**{name: best}), weights, key=lists.errors_with)
 
 
 def _changes_of_winner(
     lists: Lists, heights: np.ndarray, slopes: np.ndarray, lowest: float
 ) -> tuple[np.ndarray, np.ndarray]:
-    """As x rises from `lowest`: each place at which a list's errors change, in order, and by how much."""
+    """With totals of heights + x * slopes, as x rises from `lowest`: where the errors change, and by how much."""
     places = []
     changes = []
     winners = lists.highest(heights + lowest * slopes)

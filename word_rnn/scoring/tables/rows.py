@@ -2,8 +2,9 @@
 
 import math
 from collections.abc import Iterable, Iterator
+from contextlib import suppress
 from dataclasses import dataclass
-from itertools import chain, pairwise, tee
+from itertools import chain, pairwise, starmap, tee
 from typing import Any, NamedTuple
 
 from word_rnn.batching import batched
@@ -39,7 +40,11 @@ class TableScores:
 class _Row(NamedTuple):
     line: int
     cells: dict[str, Any]
+    # The cells in the columns that these flags name, or "" where a flag is not given:
     text: str
+    context: str
+    order: str
+    against: str
 
 
 def score_table(
@@ -50,55 +55,57 @@ def score_table(
     if against is not None and (context is not None or scorer.lists_words):
         raise WordRnnError("--against compares whole cells. Leave out --context, --per_word and --per_written_word.")
     column = table.require(column)
-    rows = (_Row(line, cells, table.text(line, cells, column)) for line, cells in chain.from_iterable(table.groups))
-    if against is not None:
-        scores = _in_pairs(scorer, table, rows, table.require(against))
+    context, order, against = (None if name is None else table.require(name) for name in (context, order, against))
+
+    def read(line: int, cells: dict[str, Any]) -> _Row:
+        others = (table.text(line, cells, name).strip() if name else "" for name in (context, order, against))
+        return _Row(line, cells, table.text(line, cells, column), *others)
+
+    to_score, to_label = tee(starmap(read, chain.from_iterable(table.groups)))
+    if against:
+        found = scorer.score_lines(text for row in to_score for text in (row.text.strip(), row.against))
+    elif context and order:
+        found = _in_order(scorer, table, to_score, context, order)
+    elif context:
+        found = RunningTexts(scorer).score(_pieces(table, to_score, context))
     else:
-        to_score, to_label = tee(rows)
-        if context is None:
-            found = scorer.score_lines(row.text.strip() for row in to_score)
-        elif order is None:
-            found = RunningTexts(scorer).score(_pieces(table, to_score, table.require(context)))
-        else:
-            found = _in_order(scorer, table, to_score, table.require(context), table.require(order))
-        scores = (RowScore(**vars(score), row=row.cells) for score, row in zip(found, to_label, strict=True))
+        found = scorer.score_lines(row.text.strip() for row in to_score)
+    figures = starmap(_compared, batched(found, 2)) if against else map(vars, found)
+    scores = (RowScore(**fields, row=row.cells) for fields, row in zip(figures, to_label, strict=True))
     return TableScores(table.columns, scorer.unknown_words.warning_after(scores))
 
 
-def _in_pairs(scorer: Scorer, table: Table, rows: Iterable[_Row], against: str) -> Iterator[RowScore]:
-    to_score, to_label = tee(rows)
-    texts = (text for row in to_score for text in (row.text.strip(), _cell(table, row, against)))
-    for (score, other), row in zip(batched(scorer.score_lines(texts), 2), to_label, strict=True):
-        yield RowScore(
-            **vars(score),
-            row=row.cells,
-            logprob_against=other.logprob,
-            outcome=_outcome(score, other),
-            unknown_against=other.unknown,
-        )
-
-
-def _outcome(score: LineScore, other: LineScore) -> str | None:
+def _compared(score: LineScore, other: LineScore) -> dict[str, Any]:
     if not score.text or not other.text:
-        return None
-    if math.isclose(score.logprob, other.logprob):
-        return "tie"
-    return "win" if score.logprob > other.logprob else "loss"
+        outcome = None
+    elif math.isclose(score.logprob, other.logprob):
+        outcome = "tie"
+    else:
+        outcome = "win" if score.logprob > other.logprob else "loss"
+    return vars(score) | {"logprob_against": other.logprob, "outcome": outcome, "unknown_against": other.unknown}
 
 
 def _pieces(table: Table, rows: Iterable[_Row], context: str) -> Iterator[Piece]:
     has_warned = False
     for row in rows:
-        name = _cell(table, row, context)
-        if not name and row.text.strip() and not has_warned:
+        if not row.context and row.text.strip() and not has_warned:
             warn(f"{table.name}, {table.unit} {row.line}: '{context}' is empty. All such rows are read as one text.")
             has_warned = True
-        yield Piece(name, row.text)
+        yield row.context, row.text
 
 
 def _in_order(scorer: Scorer, table: Table, rows: Iterable[_Row], context: str, order: str) -> Iterator[LineScore]:
-    whole = _read_whole(table, rows)
-    places = [(_cell(table, row, context), _place(table, row, order)) for row in whole]
+    whole = []
+    characters = 0
+    for row in rows:
+        whole.append(row)
+        characters += sum(len(str(cell)) for cell in row.cells.values())
+        if len(whole) > MAX_ORDERED_ROWS or characters > MAX_ORDERED_CHARACTERS:
+            raise WordRnnError(
+                f"--order holds the table in memory, up to {MAX_ORDERED_ROWS:,} rows and {MAX_ORDERED_CHARACTERS:,} "
+                f"characters, and {table.name} has more. Sort it first, and leave out --order."
+            )
+    places = [(row.context, _place(table, row, order)) for row in whole]
     ranking = sorted(range(len(whole)), key=places.__getitem__)
     for earlier, later in pairwise(ranking):
         if places[earlier] == places[later] and whole[later].text.strip():
@@ -112,35 +119,11 @@ def _in_order(scorer: Scorer, table: Table, rows: Iterable[_Row], context: str, 
     yield from (scores[index] for index in range(len(whole)))
 
 
-def _read_whole(table: Table, rows: Iterable[_Row]) -> list[_Row]:
-    whole = []
-    characters = 0
-    for row in rows:
-        whole.append(row)
-        characters += sum(len(str(cell)) for cell in row.cells.values())
-        if len(whole) > MAX_ORDERED_ROWS or characters > MAX_ORDERED_CHARACTERS:
-            raise WordRnnError(
-                f"--order holds the table in memory, up to {MAX_ORDERED_ROWS:,} rows and {MAX_ORDERED_CHARACTERS:,} "
-                f"characters, and {table.name} has more. Sort it first, and leave out --order."
-            )
-    return whole
-
-
 def _place(table: Table, row: _Row, order: str) -> float:
-    cell = _cell(table, row, order)
-    try:
-        place = float(cell)
-    except ValueError:
-        place = math.nan
-    if not math.isnan(place):
-        return place
+    with suppress(ValueError):
+        if not math.isnan(float(row.order)):
+            return float(row.order)
     if not row.text.strip():  # it adds nothing to its text, wherever it stands
         return math.inf
-    raise WordRnnError(
-        f"{table.name}, {table.unit} {row.line}: --order needs a number like 12 in '{order}', "
-        f"not '{one_line(cell[:40])}'."
-    )
-
-
-def _cell(table: Table, row: _Row, column: str) -> str:
-    return table.text(row.line, row.cells, column).strip()
+    cell = one_line(row.order[:40])
+    raise WordRnnError(f"{table.name}, {table.unit} {row.line}: --order needs a number in '{order}', not '{cell}'.")

@@ -3,20 +3,15 @@
 from array import array
 from collections import defaultdict
 from collections.abc import Container, Iterable, Iterator
-from itertools import chain, islice, pairwise
-from typing import NamedTuple
+from itertools import accumulate, chain, pairwise
 
 import numpy as np
 
 from word_rnn.batching import batched
 from word_rnn.predictors.predictor import PredictorState
-from word_rnn.scoring.lines import LINES_AT_ONCE, LineScore, Scorer
-from word_rnn.scoring.written_words import tokens_by_word
+from word_rnn.scoring.lines import LINES_AT_ONCE, LineScore, Scorer, word_edges
 
-
-class Piece(NamedTuple):
-    name: str  # of the running text that it belongs to
-    text: str
+Piece = tuple[str, str]  # the name of the running text that it belongs to, and its own text
 
 
 class RunningTexts:
@@ -42,7 +37,7 @@ class RunningTexts:
             for name in texts:
                 ends = np.cumsum([len(each) for each in tokens[name]])
                 scores[name] = map(self._scorer.summarize, texts[name], tokens[name], np.split(figures[name], ends))
-            yield from (next(scores[piece.name]) for piece in batch)
+            yield from (next(scores[name]) for name, _ in batch)
 
     def _tokens(self, name: str, texts: list[str], upcoming: list[str]) -> list[list[str]]:
         """Each piece's tokens. They are read between the words on either side, since signs carry their spacing."""
@@ -52,9 +47,10 @@ class RunningTexts:
         if own:
             self._last_words[name] = own[-1].split()[-1]
         whole = " ".join(before + own + after)
-        by_word = tokens_by_word(self._model.reader, whole.split(), self._model.reader.tokens(whole))
-        remaining = iter(by_word[len(before) :])
-        return [list(chain(*islice(remaining, len(text.split())))) for text in texts]
+        tokens = self._model.reader.tokens(whole)
+        edges = word_edges(self._model.reader, whole.split(), tokens)
+        first_words = accumulate((len(text.split()) for text in texts), initial=len(before))
+        return [tokens[edges[start] : edges[stop]] for start, stop in pairwise(first_words)]
 
     def _figures(self, ids: dict[str, np.ndarray], going_on: Container[str]) -> dict[str, np.ndarray]:
         # Texts that start and end here need no state of their own, so they are scored side by side.
@@ -83,6 +79,6 @@ class RunningTexts:
 
 def _by_name(pieces: list[Piece]) -> dict[str, list[str]]:
     texts: dict[str, list[str]] = {}
-    for piece in pieces:
-        texts.setdefault(piece.name, []).append(piece.text)
+    for name, text in pieces:
+        texts.setdefault(name, []).append(text)
     return texts
