@@ -21,7 +21,7 @@ from word_rnn.scoring.prediction import Neighbor, Prediction, likeliest_words, n
 from word_rnn.scoring.rescoring import choosing
 from word_rnn.scoring.rescoring.nbest import read_nbest, read_references
 from word_rnn.scoring.states import WordByWord
-from word_rnn.scoring.tables.rows import TableScores, score_table
+from word_rnn.scoring.tables import TableScores, score_table
 from word_rnn.scoring.unknown import EQUAL_SHARE, POOLED, unknown_rule
 from word_rnn.sources.decoding import Source, read_line_batches
 from word_rnn.sources.formats.records import read_table

@@ -12,12 +12,12 @@ MAX_WEIGHT = 1_000_000_000
 
 @dataclass(frozen=True)
 class ScoreSettings:
-    per_word: bool = option(False, "a row for each token, with surprisal and entropy in bits")
+    per_word: bool = option(False, "a row for each word and each punctuation mark")
     per_written_word: bool = option(False, "a row for each word as written between spaces")
     no_line_end: bool = option(False, "for fragments: do not score the line end")
     unknown: str | None = option(
         None,
-        "an unknown word gets its own probability, or that of all unknown words; "
+        "score an unknown word by its letters, or as any unknown word; "
         "without it spelled, but pooled in eval and for a bare network",
         one_of("spelled", "pooled"),
     )
@@ -32,12 +32,12 @@ class UseSettings(ScoreSettings):
     )
     input_encoding: str | None = option(None, "the text's encoding, where it is not detected", ENCODING, value="NAME")
     column: str | None = option(None, "score this column of a CSV, TSV or JSON table", value="COLUMN")
-    context: str | None = option(None, "rows with one value here are one running text", value="COLUMN")
+    context: str | None = option(None, "rows with the same value here form one running text", value="COLUMN")
     order: str | None = option(None, "the numbers that order the rows of a running text", value="COLUMN")
-    against: str | None = option(None, "minimal pairs: compare with this column", value="COLUMN")
+    against: str | None = option(None, "say if each row is likelier than this column", value="COLUMN")
     cache: bool = option(False, "mix in a neural cache of recent words")
     valid: str | None = option(None, "text to fit the cache on; without it, the run's validation text", value="FILE")
-    top: int = option(10, "words to list", at_least(1))
+    top: int = option(10, "how many words to list", at_least(1))
     candidates: tuple[str, ...] | None = option(None, "rank these words or phrases instead")
     complete: bool = option(False, "the last word is unfinished: list the words that begin so")
     lm_weight: float | None = option(

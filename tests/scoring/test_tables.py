@@ -12,10 +12,8 @@ from tests.scoring.models import SIGNS, table
 from word_rnn import LanguageModel, WordRnnError
 from word_rnn.predictors.network import NetworkPredictor
 from word_rnn.predictors.text_predictor import TextPredictor
-from word_rnn.scoring import lines
+from word_rnn.scoring import lines, tables
 from word_rnn.scoring.lines import Scorer
-from word_rnn.scoring.tables import rows as table_rows
-from word_rnn.scoring.tables import running_text
 from word_rnn.sources.formats.tables import Table
 from word_rnn.use_settings import ScoreSettings
 
@@ -96,7 +94,7 @@ def test_json_cells_stay_exact_and_no_column_is_lost(cli):
 @pytest.mark.parametrize("rows_at_once", [1024, 16])
 def test_rows_in_context_are_the_written_words_of_their_text(monkeypatch, order, rows_at_once):
     monkeypatch.setattr(lines, "LINES_AT_ONCE", rows_at_once)
-    monkeypatch.setattr(running_text, "LINES_AT_ONCE", rows_at_once)
+    monkeypatch.setattr(tables, "LINES_AT_ONCE", rows_at_once)
     chance = random.Random(0)
     cells = ["The", "king,", '"to', 'be"', "--", "well-known", "zzyzx", "", "or not"]
     stories = {name: chance.choices(cells, k=25) for name in "abc"}
@@ -124,7 +122,7 @@ def test_interleaved_texts_score_as_sorted_ones_and_no_row_is_read_a_third_time(
     file = write(Path("a.json"), json.dumps(rows))
     expected = [score.logprob for score in model.score_table(file, "word", context="story", order="place")]
 
-    monkeypatch.setattr(running_text, "LINES_AT_ONCE", 16)
+    monkeypatch.setattr(tables, "LINES_AT_ONCE", 16)
     read = []
     real = NetworkPredictor.read
     monkeypatch.setattr(NetworkPredictor, "read", lambda *given: read.extend(given[-1].ids) or real(*given))
@@ -136,12 +134,12 @@ def test_interleaved_texts_score_as_sorted_ones_and_no_row_is_read_a_third_time(
 @pytest.mark.parametrize("columns", [{}, {"context": "story"}, {"against": "word"}])
 def test_rows_are_read_only_as_they_are_needed(monkeypatch, columns):
     monkeypatch.setattr(lines, "LINES_AT_ONCE", 4)
-    monkeypatch.setattr(running_text, "LINES_AT_ONCE", 4)
+    monkeypatch.setattr(tables, "LINES_AT_ONCE", 4)
     numbers = iter(range(100))
     row = {"word": "be", "story": "a"}
     source = Table("a", [row], iter([((number, row) for number in numbers)]))
     scorer = Scorer(TextPredictor(random_checkpoint().model), ScoreSettings())
-    next(iter(table_rows.score_table(scorer, source, "word", columns.get("context"), None, columns.get("against"))))
+    next(iter(tables.score_table(scorer, source, "word", columns.get("context"), None, columns.get("against"))))
     assert next(numbers) <= 8
 
 
@@ -190,7 +188,7 @@ def test_doubtful_contexts_and_orders_get_a_warning(cli):
 
 @pytest.mark.parametrize("limit", ["MAX_ORDERED_ROWS", "MAX_ORDERED_CHARACTERS"])
 def test_ordering_has_a_limit(monkeypatch, limit):
-    monkeypatch.setattr(table_rows, limit, 1)
+    monkeypatch.setattr(tables, limit, 1)
     file = write(Path("a.csv"), "word,story,place\nto,a,1\nbe,a,2\n")
     with pytest.raises(WordRnnError, match="leave out --order"):
         list(MODEL.score_table(file, "word", context="story", order="place"))

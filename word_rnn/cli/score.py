@@ -14,7 +14,7 @@ from word_rnn.errors import WordRnnError
 from word_rnn.language_model import load
 from word_rnn.messages import note, one_line
 from word_rnn.scoring.lines import LineScore
-from word_rnn.scoring.tables.rows import RowScore
+from word_rnn.scoring.tables import RowScore
 from word_rnn.sources.decoding import STANDARD_INPUT
 from word_rnn.sources.formats.records import is_table
 

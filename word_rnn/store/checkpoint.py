@@ -9,13 +9,16 @@ from dataclasses import asdict, dataclass, field
 from pathlib import Path
 from typing import Any
 
+import numpy as np
+import safetensors.numpy
+
 from word_rnn.architecture import Architecture, Arrays
 from word_rnn.errors import DamagedModelError
 from word_rnn.files import file_digest, replacing, sync_file, sync_folder
 from word_rnn.messages import warn
 from word_rnn.model import Model, SamplingDefaults
 from word_rnn.sources.rules import ReadingRules
-from word_rnn.store.packing import arrays_in, packed, unpacked, write_arrays
+from word_rnn.store.packing import arrays_in, packed, unpacked
 from word_rnn.store.upgrades import upgrade
 from word_rnn.tokens.tokenizers import TOKENIZERS
 from word_rnn.tokens.vocabulary import Vocabulary
@@ -75,7 +78,8 @@ def write_checkpoint(checkpoint: Checkpoint, folder: Path, pack: bool = False) -
     parts = {WEIGHTS: weights, FACTS: model.facts, TRAINING_STATE: checkpoint.training_state}
     for name, arrays in parts.items():
         if arrays:
-            write_arrays(arrays, folder / name)
+            contiguous = {key: np.require(array, requirements="C") for key, array in arrays.items()}
+            safetensors.numpy.save_file(contiguous, folder / name)
             with suppress(OSError):  # some versions make it private to its owner, and some drives have no modes
                 shutil.copymode(folder / VOCABULARY, folder / name)
     digests = {}

@@ -1,19 +1,13 @@
 """Arrays as a checkpoint stores them: in safetensors files, and in fewer bits for a model that is shared."""
 
 import json
-from pathlib import Path
 
 import numpy as np
-import safetensors.numpy
 
 from word_rnn.architecture import WORD_TABLES, Arrays
 
 SCALES = "/scales"  # after a table's name: what one unit is worth in each of its rows
 _TYPES = {"BOOL": "?"} | {f"{kind}{8 * size}": f"<{kind.lower()}{size}" for kind in "FIU" for size in (1, 2, 4, 8)}
-
-
-def write_arrays(arrays: Arrays, path: Path) -> None:
-    safetensors.numpy.save_file({name: np.require(array, requirements="C") for name, array in arrays.items()}, path)
 
 
 def arrays_in(content: bytes) -> Arrays:

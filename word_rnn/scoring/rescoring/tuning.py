@@ -5,7 +5,7 @@ So the best value of one weight can be found exactly (Och 2003, minimum error ra
 """
 
 from dataclasses import dataclass
-from functools import cached_property, partial
+from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
@@ -60,20 +60,18 @@ class Lists:
 
 def tune(lists: Lists, lm_weight: float | None, word_bonus: float | None) -> Factors:
     """Finds whichever of the two weights is not given. Of equally good ones, it prefers the smaller."""
-    best_bonus = partial(_with_best, "word_bonus", lists)
-    best_lm_weight = partial(_with_best, "lm_weight", lists)
     given = Factors(lm_weight or 0.0, word_bonus or 0.0)
     if lm_weight is not None:
-        return given if word_bonus is not None else best_bonus(given)
+        return given if word_bonus is not None else _improved(lists, given, "word_bonus")
     if word_bonus is not None:
-        return best_lm_weight(given)
+        return _improved(lists, given, "lm_weight")
 
     # Recognisers' scores come in any scale, so the weights that are tried follow it.
     scale = _spread(lists, lists.first_pass) / _spread(lists, lists.logprobs)
     tried = [0.0, *np.minimum(scale * _RELATIVE_LM_WEIGHTS, MAX_WEIGHT).tolist()]
-    starts = sorted((best_bonus(Factors(weight, 0.0)) for weight in tried), key=lists.errors_with)
-    refined = [best_bonus(best_lm_weight(start)) for start in starts[:_STARTS_REFINED]]
-    return min(refined, key=lists.errors_with)
+    starts = sorted((_improved(lists, Factors(weight, 0.0), "word_bonus") for weight in tried), key=lists.errors_with)
+    refined = [_improved(lists, start, "lm_weight") for start in starts[:_STARTS_REFINED]]
+    return min((_improved(lists, weights, "word_bonus") for weights in refined), key=lists.errors_with)
 
 
 def held_out_errors(lists: Lists, lm_weight: float | None, word_bonus: float | None) -> int:
@@ -84,8 +82,8 @@ def held_out_errors(lists: Lists, lm_weight: float | None, word_bonus: float | N
     return early.errors_with(tune(late, lm_weight, word_bonus)) + late.errors_with(tune(early, lm_weight, word_bonus))
 
 
-def _with_best(name: str, lists: Lists, weights: Factors) -> Factors:
-    """With a value of this weight that makes the fewest errors: the middle of a stretch of such values."""
+def _improved(lists: Lists, weights: Factors, name: str) -> Factors:
+    """With a value of the named weight that makes the fewest errors: the middle of a stretch of such values."""
     without = weights._replace(**{name: 0.0})
     slopes, lowest = (lists.logprobs, 0) if name == "lm_weight" else (lists.words, -MAX_WEIGHT)
     places, changes = _changes_of_winner(lists, lists.totals(without), slopes, lowest)

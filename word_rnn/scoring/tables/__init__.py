@@ -1,1 +1,0 @@
-"""Scores for the rows of a table. Read `rows.py` first."""
