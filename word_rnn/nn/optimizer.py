@@ -1,7 +1,5 @@
 """The weights and the rules that change them: AdamW or SGD, on all of a table's rows or on a few."""
 
-from typing import NamedTuple
-
 import numpy as np
 import tensorflow as tf
 
@@ -11,40 +9,7 @@ from word_rnn.nn.model import Weights, to_float32
 from word_rnn.nn.settings import StepSettings
 
 EPSILON = 1e-8
-SQUARE, MEAN = 0, 1  # the places of Adam's two moments
 AVERAGING_INTERVAL = 0.005  # as a share of the steps so far, so that its cost fades as a run goes on
-
-
-class Update(NamedTuple):
-    gradient_scale: tf.Tensor
-    size: tf.Tensor
-    decay: tf.Tensor  # of the weights, in one step
-    beta1: tf.Tensor
-    beta2: tf.Tensor
-
-
-def updated(
-    values: list[tf.Tensor], gradient: tf.Tensor, update: Update, waited: tf.Tensor | float = 1.0
-) -> list[tf.Tensor]:
-    """A weight and its moments after one step. SGD has none; Adam has the square, and with momentum the mean.
-
-    A row that has `waited` several steps since its last update now gets the decay of them all. As in the
-    original's Adam, epsilon is added to the root before its bias is corrected, which `update.size` does.
-    """
-    weight, *moments = values
-    gradient = gradient * update.gradient_scale
-    direction = gradient
-    if len(moments) == 2:
-        kept = update.beta1**waited
-        moments[MEAN] = kept * moments[MEAN] + (1 - kept) * gradient
-        direction = moments[MEAN]
-    if moments:
-        square = tf.square(gradient)
-        if moments[SQUARE].shape[1:] == [1]:  # the numbers of a row share one
-            square = tf.reduce_mean(square, 1, keepdims=True)
-        moments[SQUARE] = update.beta2**waited * moments[SQUARE] + (1 - update.beta2) * square
-        direction = direction / (tf.sqrt(moments[SQUARE]) + EPSILON)
-    return [tf.exp(-update.decay * waited) * weight - update.size * direction, *moments]
 
 
 class Optimizer:
@@ -57,61 +22,64 @@ class Optimizer:
         self._weights = {name: tf.Variable(weights[name], name=name) for name in sorted(weights)}
         adam_moments = ["square", "mean"] if settings.beta1 else ["square"]
         self._moments = adam_moments if settings.optimizer == "adam" else []
-        self._memory = {
-            f"{moment}/{name}": tf.Variable(tf.zeros(value.shape))
-            for moment in self._moments
-            for name, value in weights.items()
-        }
+        words = len(weights["embedding"])
+        shapes = {f"{moment}/{name}": value.shape for moment in self._moments for name, value in weights.items()}
         if one_square_a_word and self._moments:
-            self._memory["square/embedding"] = tf.Variable(tf.zeros([len(weights["embedding"]), 1]))
-        self._memory["updates"] = tf.Variable(tf.zeros([], tf.int64))
-        self._memory["moments_began_at"] = tf.Variable(tf.zeros([], tf.int64))
-        self._memory["row_updated_at"] = tf.Variable(tf.zeros([len(weights["embedding"])], tf.int64))
+            shapes["square/embedding"] = (words, 1)
+        self._memory = {name: tf.Variable(tf.zeros(shape)) for name, shape in shapes.items()}
+        for name, shape in {"updates": (), "moments_began_at": (), "row_updated_at": (words,)}.items():
+            self._memory[name] = tf.Variable(tf.zeros(shape, tf.int64))
         self._average: Weights = {}
         self._averaged_at = 0
+        self.apply = fused(self._apply)
 
     def read(self, words: tf.Tensor | None = None) -> Weights:
         """The weights, with the word tables cut down to `words` if those are given."""
-        return {
-            name: tf.gather(weight, words) if words is not None and name in WORD_TABLES else weight.read_value()
-            for name, weight in self._weights.items()
-        }
+        return {name: _read(weight, words if name in WORD_TABLES else None) for name, weight in self._weights.items()}
 
-    def apply(self, gradients: Weights, scale: tf.Tensor, rate: tf.Tensor, words: tf.Tensor | None) -> None:
+    def _apply(self, gradients: Weights, scale: tf.Tensor, rate: tf.Tensor, words: tf.Tensor | None) -> None:
         """One update by `scale` times the gradients, which have the shapes that `read(words)` gave."""
         updates = self._memory["updates"].assign_add(1)
-        count = to_float32(updates - self._memory["moments_began_at"])
-        beta1, beta2 = tf.constant(self._settings.beta1), tf.constant(self._settings.beta2)
-        size = rate * tf.sqrt(1 - beta2**count) / (1 - beta1**count) if self._moments else rate
         if words is not None:
-            waited = to_float32(updates - tf.gather(self._memory["row_updated_at"], words))
-            self._memory["row_updated_at"].scatter_update(tf.IndexedSlices(tf.fill(tf.shape(words), updates), words))
+            rows_waited = to_float32(updates - _read(self._memory["row_updated_at"], words))
+            _write(self._memory["row_updated_at"], words, tf.fill(words.shape, updates))
         for name, gradient in gradients.items():
-            is_matrix = gradient.shape.rank == 2  # only these decay, and only these repay compiling a kernel
-            decay = self._settings.weight_decay if is_matrix else None
-            update = Update(scale, size, rate * (decay or 0.0), beta1, beta2)
-            variables = [self._weights[name], *(self._memory[f"{moment}/{name}"] for moment in self._moments)]
-            if words is not None and name in WORD_TABLES:
-                _update_rows(variables, gradient, update, words, waited)
-            elif is_matrix:
-                _fused_update_all(variables, gradient, update)
-            else:
-                _update_all(variables, gradient, update)
+            rows = words if name in WORD_TABLES else None
+            # A row that has waited several steps since its last update now gets the decay of them all.
+            waited = 1.0 if rows is None else tf.reshape(rows_waited, [-1, 1][: gradient.shape.rank])
+            direction = gradient * scale
+            if self._moments:
+                direction = self._adam(name, rows, direction, waited)
+            decay = self._settings.weight_decay if gradient.shape.rank == 2 else None  # only matrices decay
+            kept = tf.exp(-rate * (decay or 0.0) * waited)
+            _write(self._weights[name], rows, kept * _read(self._weights[name], rows) - rate * direction)
+
+    def _adam(self, name: str, rows: tf.Tensor | None, gradient: tf.Tensor, waited: tf.Tensor | float) -> tf.Tensor:
+        """Updates a weight's moments, and gives its direction: the mean gradient over the root of the mean square."""
+        beta1, beta2 = tf.constant(self._settings.beta1), tf.constant(self._settings.beta2)
+        squares = self._memory[f"square/{name}"]
+        square = tf.square(gradient)
+        if squares.shape[1:] == [1]:
+            square = tf.reduce_mean(square, 1, keepdims=True)
+        square = beta2**waited * _read(squares, rows) + (1 - beta2) * square
+        _write(squares, rows, square)
+        mean = gradient
+        if "mean" in self._moments:
+            mean = beta1**waited * _read(self._memory[f"mean/{name}"], rows) + (1 - beta1**waited) * gradient
+            _write(self._memory[f"mean/{name}"], rows, mean)
+        # The moments start at zero, which this corrects. As in the original's Adam, epsilon is added before that.
+        count = to_float32(self._memory["updates"] - self._memory["moments_began_at"])
+        return tf.sqrt(1 - beta2**count) / (1 - beta1**count) * mean / (tf.sqrt(square) + EPSILON)
 
     def update_average(self, lag: float) -> None:
         """Keeps a running mean of the weights whose centre lies `lag` of the run behind them."""
         updates = int(self._memory["updates"].numpy())
         share_of_run = 1 - self._averaged_at / max(updates, 1)  # that has passed since the last time
-        if share_of_run <= AVERAGING_INTERVAL:
-            return
-        share = tf.constant(min(1.0, share_of_run * (1 / lag - 1)))
-        for name, weight in self._weights.items():
-            with tf.device(weight.device):
-                mix = _fused_mix if weight.shape.rank == 2 else _mix
-                self._average[name] = (
-                    mix(self._average[name], weight, share) if self._averaged_at else tf.identity(weight)
-                )
-        self._averaged_at = updates
+        if share_of_run > AVERAGING_INTERVAL:
+            share = tf.constant(min(1.0, share_of_run * (1 / lag - 1)))
+            with tf.device(self._weights["embedding"].device):
+                self._average = _moved_towards(self.served(), self._weights, share)
+            self._averaged_at = updates
 
     def served(self) -> Weights:
         """The weights that are validated, saved and sampled from."""
@@ -143,27 +111,17 @@ class Optimizer:
             variable.assign(memory[name] if name in memory else tf.zeros_like(variable))
 
 
-def _update_all(variables: list[tf.Variable], gradient: tf.Tensor, update: Update) -> None:
-    for variable, value in zip(variables, updated(variables, gradient, update), strict=True):
-        variable.assign(value)
+def _read(variable: tf.Variable, rows: tf.Tensor | None) -> tf.Tensor:
+    return variable.read_value() if rows is None else tf.gather(variable, rows)
 
 
-def _update_rows(
-    variables: list[tf.Variable], gradient: tf.Tensor, update: Update, words: tf.Tensor, waited: tf.Tensor
-) -> None:
-    rows = [tf.gather(variable, words) for variable in variables]
-    if gradient.shape.rank == 2:
-        rows = _fused_updated(rows, gradient, update, waited[:, None])
+def _write(variable: tf.Variable, rows: tf.Tensor | None, values: tf.Tensor) -> None:
+    if rows is None:
+        variable.assign(values)
     else:
-        rows = updated(rows, gradient, update, waited)
-    for variable, values in zip(variables, rows, strict=True):
-        variable.scatter_update(tf.IndexedSlices(values, words))
+        variable.scatter_update(tf.IndexedSlices(values, rows))
 
 
-def _mix(average: tf.Tensor, weight: tf.Variable, share: tf.Tensor) -> tf.Tensor:
-    return average + share * (weight - average)
-
-
-_fused_updated = fused(updated)
-_fused_update_all = fused(_update_all)
-_fused_mix = fused(_mix)
+@fused
+def _moved_towards(average: Weights, weights: Weights, share: tf.Tensor) -> Weights:
+    return {name: average[name] + share * (weights[name] - average[name]) for name in weights}
