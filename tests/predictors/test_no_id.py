@@ -16,7 +16,7 @@ from word_rnn.predictors.mixture import MIXES, as_facts, stored_counts
 from word_rnn.predictors.predictor import Rows, select
 from word_rnn.predictors.text_predictor import TextPredictor
 from word_rnn.sampling.copying import Fingerprinter
-from word_rnn.sampling.style import no_echo
+from word_rnn.sampling.filters import no_echo
 from word_rnn.store.checkpoint import _checksum
 from word_rnn.store.loading import load_checkpoint
 
@@ -73,9 +73,9 @@ def test_the_counts_have_a_true_perplexity(fitted):
 
 
 def test_an_unknown_word_in_a_prime_does_not_forbid_the_last_one(fitted):
-    logprobs = np.zeros(len(fitted[0].vocabulary))
-    no_echo(TextPredictor(fitted[0]), logprobs, SimpleNamespace(recent=[-1]))
-    assert not logprobs.any()
+    probabilities = np.ones(len(fitted[0].vocabulary))
+    no_echo(TextPredictor(fitted[0]), probabilities, SimpleNamespace(recent=np.array([-1])))
+    assert (probabilities == 1).all()
 
 
 def test_a_model_that_was_stored_with_the_fault_is_mended_on_loading(fitted):

@@ -9,7 +9,7 @@ from tests.helpers import play, random_checkpoint, write
 from word_rnn import LanguageModel, WordRnnError
 from word_rnn.data import cache, items
 from word_rnn.predictors import text_predictor
-from word_rnn.predictors.network import NetworkPredictor
+from word_rnn.predictors.mixture import Mixture
 from word_rnn.sampling.copying import longest_copied_runs
 from word_rnn.sampling.drawing import draw
 from word_rnn.sources.rules import AS_IT_STANDS
@@ -33,9 +33,9 @@ split = TOKENIZERS["whitespace"].split
     ],
 )
 def test_draws_follow_the_distribution(temperature, top_k, top_p, expected):
-    logits = np.full((8000, 300), -np.inf, np.float32)
-    logits[:, [5, 128, 299]] = np.log([0.2, 0.5, 0.3])
-    shares = np.bincount(draw(logits, temperature, top_k, top_p, np.random.default_rng(0)), minlength=300) / 8000
+    weights = np.zeros((8000, 300), np.float32)
+    weights[:, [5, 128, 299]] = [0.2, 0.5, 0.3]
+    shares = np.bincount(draw(weights, temperature, top_k, top_p, np.random.default_rng(0)), minlength=300) / 8000
     assert shares[[5, 128, 299]] == pytest.approx(expected, abs=0.02) and np.count_nonzero(shares) == np.count_nonzero(
         expected
     )
@@ -98,20 +98,20 @@ def test_a_wide_beam_and_a_long_prime_are_read_in_bounded_pieces(monkeypatch):
     prime = "to be " * 400
     expected = MODEL.samples(prime, 804, pick=2, count=50)
     monkeypatch.setattr(text_predictor, "LOGITS_AT_ONCE", 7 * len(MODEL.vocabulary))
-    advance = NetworkPredictor.advance
+    advance = Mixture.advance
     shapes = []
 
     def watched(self, state, rows):
         shapes.append((len(rows.lengths), rows.lengths[0]))
         return advance(self, state, rows)
 
-    monkeypatch.setattr(NetworkPredictor, "advance", watched)
+    monkeypatch.setattr(Mixture, "advance", watched)
     assert [sample.text for sample in MODEL.samples(prime, 804, pick=2, count=50)] == [s.text for s in expected]
     assert np.max(shapes, 0).tolist() == [7, text_predictor.STREAM_TOKENS_AT_ONCE]
 
 
 def test_top_k_draws_evenly_among_words_that_tie():
-    drawn = draw(np.zeros((3000, 6), np.float32), 1, 3, 1, np.random.default_rng(0))
+    drawn = draw(np.ones((3000, 6), np.float32), 1, 3, 1, np.random.default_rng(0))
     assert np.bincount(drawn) / 3000 == pytest.approx([1 / 3] * 3, abs=0.03)
 
 

@@ -49,7 +49,7 @@ def run(text: str | None, save_dir: str, mix: str, json: bool, quiet: bool, **op
             for late in notes:
                 note(late)
         else:
-            _print_all(request.samples(), json, has_lines=model.vocabulary.is_open)
+            _print_all(request.samples(with_logprobs=json), json, has_lines=model.vocabulary.is_open)
 
 
 def _print_as_made(pieces: Iterable[str]) -> None:

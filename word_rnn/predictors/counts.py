@@ -3,6 +3,8 @@
 A state is an array [rows, order - 1]: for each row, the nodes of its last word, its last two words, and so on.
 """
 
+from functools import cached_property
+
 import numpy as np
 
 from word_rnn.predictors.kneser_ney import Phrases
@@ -21,10 +23,10 @@ class Counts:
         self.vocab_size = vocab_size
         self.rarest = phrases.shares[:vocab_size].argmin()
         self._unseen = len(phrases.keys) - 1
-        self._start = self.word_nodes(np.array([[line_end_id] + [NO_ID] * (order - 2)]))
+        self._line_start = np.array([[line_end_id] + [NO_ID] * (order - 2)])
 
     def start(self) -> np.ndarray:
-        return self._start
+        return self.word_nodes(self._line_start)
 
     def advance(self, state: np.ndarray, rows: Rows, features: np.ndarray | None = None) -> np.ndarray:
         return self._after_each(state, rows)[rows.lasts]
@@ -45,10 +47,11 @@ class Counts:
         places = self.phrases.keys.searchsorted(keys)
         return np.where((self.phrases.keys[places] == keys) & (words != NO_ID), places, self._unseen)
 
-    def followers(self, contexts: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        """Where the nodes that continue each of these phrases start, and where they stop."""
-        first_keys = (contexts + 1) * self.vocab_size
-        return self.phrases.keys.searchsorted(first_keys), self.phrases.keys.searchsorted(first_keys + self.vocab_size)
+    @cached_property
+    def is_doubled(self) -> np.ndarray:
+        """For each word, whether the training text has it twice in a row."""
+        words = np.arange(self.vocab_size, dtype=np.int64)
+        return self.find(words, words) != self._unseen
 
     def has_phrases(self, ids: np.ndarray, length: int = ORDER) -> np.ndarray:
         """For each stretch of this length in the ids, whether the training text has it."""
@@ -77,7 +80,7 @@ class CountGuesses:
         # What reaches the single words, and then each context, after the longer ones have had their share.
         self._left = np.ones((len(contexts), contexts.shape[1] + 1), np.float32)
         self._left[:, :-1] = np.cumprod(backoffs[:, ::-1], 1)[:, ::-1]
-        self.trust = np.full(self._left.shape, SMOOTHED_TRUST, np.float32)
+        self.trust: np.ndarray = np.full(self._left.shape, SMOOTHED_TRUST, np.float32)
         self.trust[:, 1:] = RAW_TRUST * (seen > 0)
         self.clues = np.concatenate([np.log1p(seen) / 4, backoffs], 1)
 
@@ -94,13 +97,14 @@ class CountGuesses:
         vocab_size = self._counts.vocab_size
         for_shares = weights[:, :1] * self._left
         for_counts = (weights[:, 1:] / self._seen).astype(np.float32)
-        probabilities += for_shares[:, :1] * phrases.shares[:vocab_size]
+        for row, share in zip(probabilities, for_shares[:, 0], strict=True):  # a row fits in the processor's cache
+            row += share * phrases.shares[:vocab_size]
         # All the nodes that continue any context, in one list.
-        starts, stops = self._counts.followers(self._contexts.ravel())
+        first_keys = (self._contexts.ravel() + 1) * vocab_size
+        starts, stops = phrases.keys.searchsorted([first_keys, first_keys + vocab_size])
         sizes = stops - starts
         list_starts = np.cumsum(sizes) - sizes  # where each context's nodes begin in the list
-        ranks = np.arange(sizes.sum()) - list_starts.repeat(sizes)  # 0, 1, 2... anew for each context
-        nodes = starts.repeat(sizes) + ranks
+        nodes = np.arange(sizes.sum()) + (starts - list_starts).repeat(sizes)
         amounts = for_shares[:, 1:].ravel().repeat(sizes) * phrases.shares[nodes]
         amounts += for_counts.ravel().repeat(sizes) * phrases.counts[nodes]
         # A key is its context's offset plus the word; the result's place is its row's offset plus the word.

@@ -6,19 +6,18 @@ recent text the second.
 
 import math
 from collections.abc import Sequence
-from typing import Protocol
 
 import numpy as np
 
 from word_rnn.architecture import Arrays
 from word_rnn.errors import WordRnnError
 from word_rnn.model import Model
-from word_rnn.predictors.counts import Counts
-from word_rnn.predictors.gate import SIDE_BY_SIDE, Gate, Opinions, join_opinions
+from word_rnn.predictors.counts import CountGuesses, Counts
+from word_rnn.predictors.gate import SIDE_BY_SIDE, UNFITTED, Gate, Opinions, join_opinions
 from word_rnn.predictors.kneser_ney import Phrases, without_unknown_share
 from word_rnn.predictors.network import NetworkPredictor
 from word_rnn.predictors.predictor import PredictorState, Rows, Scores
-from word_rnn.predictors.recent import Recent
+from word_rnn.predictors.recent import Recent, Votes
 from word_rnn.tokens.vocabulary import NO_ID
 from word_rnn.use_settings import check
 
@@ -26,47 +25,48 @@ MIXES = {"all": ("counts", "recent"), "counts": ("counts",), "recent": ("recent"
 WORD_COUNTS = "word_counts"  # among a model's facts: how often its training text has each word
 SMALLEST_PROBABILITY = 1e-30  # so that no logarithm is infinite, even in float32
 
-
-class Guesses(Protocol):
-    """A helper's guesses at the next word, for each of some places in a text. Each guess sums to 1."""
-
-    trust: np.ndarray  # [places, guesses]: their weights before any fitting; 0 where there is no guess
-    clues: np.ndarray  # [places, clues]: hints to the gate of how good they are
-
-    def of(self, words: np.ndarray) -> np.ndarray:
-        """[places, guesses]: the probability of one word at each place."""
-
-    def add_to(self, probabilities: np.ndarray, weights: np.ndarray) -> None:
-        """Adds the guesses, times weights [places, guesses], to probabilities [places, vocabulary]."""
+# A helper's guesses at the next word, for each of some places in a text. Each guess sums to 1. They have:
+#   trust   [places, guesses]: their weights before any fitting; 0 where there is no guess
+#   clues   [places, clues]: hints to the gate of how good they are
+#   of      gives [places, guesses]: the probability of one word at each place
+#   add_to  adds the guesses, times weights [places, guesses], to probabilities [places, vocabulary]
+Guesses = CountGuesses | Votes
 
 
 class Mixture:
-    """Its state is the network's, with one more array for each helper, under that helper's name."""
+    """Its state is the network's, with one more array for each helper, under that helper's name. It may have none."""
 
     def __init__(self, model: Model, mix: str) -> None:
         self.network = NetworkPredictor(model)
-        self._gate = Gate.from_json(model.mixture[mix])
-        self._helpers: dict[str, Counts | Recent] = {}
-        if "counts" in MIXES[mix]:
-            self._helpers["counts"] = stored_counts(model)
+        self._gate = Gate.from_json(model.mixture[mix]) if MIXES[mix] else UNFITTED
+        self.counts = stored_counts(model) if "counts" in MIXES[mix] else None
+        self._helpers: dict[str, Counts | Recent] = {"counts": self.counts} if self.counts else {}
         if "recent" in MIXES[mix]:
             self._helpers["recent"] = Recent(model.architecture.feature_size, model.facts[WORD_COUNTS])
 
     def start(self, layers: np.ndarray | None = None) -> PredictorState:
+        """One row, at the start of a line. Before it the network's layers are blank, unless they are given."""
         return self.network.start(layers) | {name: helper.start() for name, helper in self._helpers.items()}
 
     def advance(self, state: PredictorState, rows: Rows) -> PredictorState:
         features, after = self.network.read(state, rows)
         return after | self.advance_helpers(state, rows, features)
 
-    def logprobs(self, state: PredictorState) -> np.ndarray:
+    def probabilities(self, state: PredictorState) -> np.ndarray:
+        """[rows, vocabulary]: of each next word."""
         features = state["features"]
         guesses = [helper.guess_next(state[name], features) for name, helper in self._helpers.items()]
-        probabilities = self._probabilities(features, guesses)
-        return np.log(probabilities, out=probabilities)
+        return self._probabilities(features, guesses)
+
+    def logprobs(self, state: PredictorState) -> np.ndarray:
+        return np.log(self.probabilities(state)) if self._helpers else self.network.logprobs(state)
 
     def score(self, state: PredictorState, rows: Rows, with_entropy: bool = False) -> tuple[Scores, PredictorState]:
+        """How likely each of the ids was, and the state after them."""
         features, after = self.network.read(state, rows)
+        if not self._helpers:
+            logprobs, _, entropies = self.network.judge(features, rows.ids, with_entropy)
+            return Scores(logprobs, entropies, features), after
         after |= self.advance_helpers(state, rows, features)
         entropies = np.zeros(len(features))
         if with_entropy:  # which needs every word's probability, not only the token's

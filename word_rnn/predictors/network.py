@@ -1,17 +1,21 @@
 """The trained network as a predictor: the forward pass of `nn/model.py`, in NumPy."""
 
 import math
+import os
+from concurrent.futures import ThreadPoolExecutor
+from functools import cache
 
 import numpy as np
 
 from word_rnn.architecture import NORMALIZE_EPSILON, NORMALIZED_RMS, layer_names
 from word_rnn.model import Model
-from word_rnn.predictors.predictor import PredictorState, Rows, Scores
+from word_rnn.predictors.predictor import PredictorState, Rows
 from word_rnn.tokens.vocabulary import NO_ID
 
 LOGITS_IN_A_BLOCK = 4_000_000
 FEW_ROWS = 6
-UNTHREADED_WEIGHTS = 400_000  # OpenBLAS takes one thread for a vector times a matrix of up to this size
+WEIGHTS_IN_A_BLOCK = 131_072  # they stay in a core's cache from row to row, and OpenBLAS takes one thread for them
+WEIGHTS_FOR_TWO_THREADS = 1_000_000
 
 
 class NetworkPredictor:
@@ -21,8 +25,7 @@ class NetworkPredictor:
         self._architecture = architecture = model.architecture
         self._weights = model.weights
         self._line_end_id = model.vocabulary.line_end_id
-        # With a column for each word, products with few rows are nearly twice as fast.
-        self._output_kernel = np.ascontiguousarray(model.weights[architecture.output_table].T)
+        self._output_kernel = model.weights[architecture.output_table].T
         self._ones = np.ones(architecture.vocab_size, np.float32)  # a product sums rows fastest
         self._step = {"lstm": _lstm_step, "gru": _gru_step, "rnn": _rnn_step}[architecture.model]
 
@@ -46,11 +49,6 @@ class NetworkPredictor:
         logits = self._logits(state["features"])
         logits -= np.log(np.exp(logits).sum(1, keepdims=True))
         return logits
-
-    def score(self, state: PredictorState, rows: Rows, with_entropy: bool = False) -> tuple[Scores, PredictorState]:
-        features, state = self.read(state, rows)
-        logprobs, _, entropies = self.judge(features, rows.ids, with_entropy)
-        return Scores(logprobs, entropies, features), state
 
     def unnormalized(self, features: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """[tokens, vocabulary]: the probabilities over that of the likeliest word; and each row's sum."""
@@ -120,15 +118,32 @@ class NetworkPredictor:
 
 
 def _product(rows: np.ndarray, matrix: np.ndarray) -> np.ndarray:
-    """rows @ matrix. With few rows, threads gain little, and while a run trains they wait ten times as long."""
+    """rows @ matrix. With few rows, OpenBLAS's threads gain little, and while a run trains they wait ten times as long.
+
+    So a thread of our own takes blocks of a large matrix too. If it finds no free core, nobody waits for it.
+    """
     if len(rows) > FEW_ROWS:
         return rows @ matrix
     result = np.empty((len(rows), matrix.shape[1]), np.float32)
-    width = max(1, UNTHREADED_WEIGHTS // len(matrix))
-    for start in range(0, matrix.shape[1], width):
-        columns = slice(start, start + width)
-        np.matmul(rows[:, None], matrix[:, columns], out=result[:, None, columns])
+    width = max(1, WEIGHTS_IN_A_BLOCK // len(matrix))
+    starts = iter(range(0, matrix.shape[1], width))
+
+    def multiply_blocks() -> None:
+        for start in starts:
+            columns = slice(start, start + width)
+            np.matmul(rows[:, None], matrix[:, columns], out=result[:, None, columns])
+
+    second = _second_thread(os.getpid()).submit(multiply_blocks) if matrix.size > WEIGHTS_FOR_TWO_THREADS else None
+    multiply_blocks()
+    if second and not second.cancel():
+        second.result()
     return result
+
+
+@cache
+def _second_thread(process: int) -> ThreadPoolExecutor:
+    """One for each process, since a fork copies no threads."""
+    return ThreadPoolExecutor(1)
 
 
 def _normalize(flow: np.ndarray) -> np.ndarray:

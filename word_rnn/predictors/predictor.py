@@ -1,7 +1,7 @@
-"""The one interface through which generation and scoring get probabilities."""
+"""What a predictor takes and gives. `Mixture` is the one through which generation and scoring get probabilities."""
 
 from collections.abc import Sequence
-from typing import NamedTuple, Protocol
+from typing import NamedTuple
 
 import numpy as np
 
@@ -43,17 +43,3 @@ class Scores(NamedTuple):
     logprobs: np.ndarray  # [tokens]
     entropies: np.ndarray  # [tokens], in bits; zeros unless they were asked for
     features: np.ndarray  # [tokens, width]: the text before each token, as the network saw it
-
-
-class Predictor(Protocol):
-    def start(self, layers: np.ndarray | None = None) -> PredictorState:
-        """One row, at the start of a line. Before it the network's layers are blank, unless they are given."""
-
-    def advance(self, state: PredictorState, rows: Rows) -> PredictorState:
-        """The state after each row has read its ids."""
-
-    def logprobs(self, state: PredictorState) -> np.ndarray:
-        """[rows, vocabulary]: the log probability of each next word."""
-
-    def score(self, state: PredictorState, rows: Rows, with_entropy: bool = False) -> tuple[Scores, PredictorState]:
-        """As `advance`, and how likely each of the ids was."""

@@ -8,9 +8,8 @@ import numpy as np
 
 from word_rnn.batching import batched
 from word_rnn.model import Model
-from word_rnn.predictors.mixture import MIXES, WORD_COUNTS, Mixture, available_mix, stored_counts
-from word_rnn.predictors.network import NetworkPredictor
-from word_rnn.predictors.predictor import Predictor, PredictorState, Rows, Scores, join, select
+from word_rnn.predictors.mixture import MIXES, WORD_COUNTS, Mixture, available_mix
+from word_rnn.predictors.predictor import PredictorState, Rows, Scores, join, select
 from word_rnn.predictors.recent import REMEMBERED
 from word_rnn.predictors.spelling import Spelling
 from word_rnn.sources.decoding import tidy
@@ -35,21 +34,21 @@ class TextPredictor:
         self.layout = "items" if model.rules.has_items else model.rules.layout
         self.sampling = model.sampling
         self.mix = available_mix(model, mix)
-        self.predictor: Predictor = Mixture(model, self.mix) if MIXES[self.mix] else NetworkPredictor(model)
-        self.counts = stored_counts(model) if "counts" in MIXES[self.mix] else None
+        self.predictor = Mixture(model, self.mix)
+        self.counts = self.predictor.counts
 
     @cached_property
     def without_recent_text(self) -> "TextPredictor":
         return TextPredictor(self.stored, "counts" if self.counts else "network")
 
     @cached_property
-    def log_frequencies(self) -> np.ndarray:
+    def frequencies(self) -> np.ndarray:
         counts = self.stored.facts.get(WORD_COUNTS, np.zeros(len(self.vocabulary))) + 1
-        return np.log(counts / counts.sum())
+        return counts / counts.sum()
 
     @cached_property
     def is_word(self) -> np.ndarray:
-        return np.array([is_word(token) for token in self.vocabulary.words])
+        return np.array([token.isalnum() or is_word(token) for token in self.vocabulary.words])
 
     @cached_property
     def spelling(self) -> Spelling:
@@ -93,12 +92,11 @@ class TextPredictor:
             yield stretch, ids, scores
 
     def score_each(
-        self, context: PredictorState, sequences: list[np.ndarray], with_entropy: bool = False
+        self, context: PredictorState, sequences: list[np.ndarray], with_entropy: bool = False, read_before: int = 0
     ) -> list[np.ndarray]:
         """For each sequence [tokens, 2]: log probability and entropy. Each continues the one row of `context`."""
-        found = {
-            index: figures for index, figures, _ in self.go_on([context] * len(sequences), sequences, with_entropy)
-        }
+        ended = self.go_on([context] * len(sequences), sequences, with_entropy, read_before)
+        found = {index: figures for index, figures, _ in ended}
         return [found[index] for index in range(len(sequences))]
 
     def go_on(

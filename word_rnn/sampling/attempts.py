@@ -1,5 +1,7 @@
 """Makes several attempts at a draft's next sentence or line, and chooses the best."""
 
+import math
+from collections.abc import Generator
 from functools import partial
 
 import numpy as np
@@ -7,7 +9,7 @@ import numpy as np
 from word_rnn.predictors.counts import ORDER
 from word_rnn.predictors.text_predictor import TextPredictor
 from word_rnn.sampling.draft import Draft, Step
-from word_rnn.sampling.loop import Draw, IsDone, write
+from word_rnn.sampling.loop import IsDone, Job, until
 from word_rnn.tokens.words import UNSPACED_LETTER
 
 ATTEMPTS = 4
@@ -17,41 +19,37 @@ SHORTNESS_HANDICAP = 3  # tokens; without it, a stock exclamation would always w
 COPIED_WORDS = 6
 
 
-def with_best_part(model: TextPredictor, drafts: list[Draft], draw: Draw, is_over: IsDone) -> list[Draft]:
-    """Each draft, one sentence or line longer. Where every attempt is a copy, it starts afresh."""
-    best: dict[Draft, Draft] = {}
+def add_best_part(model: TextPredictor, draft: Draft, is_over: IsDone) -> Job:
+    """Makes the draft one sentence or line longer. If every attempt is a copy, it starts afresh."""
     for _ in range(STARTS):
-        wanting = [draft for draft in drafts if draft not in best or best[draft].copies > draft.copies]
-        starts = [draft.fork() for draft in wanting]
-        best |= zip(wanting, _best_attempts(model, starts, draw, is_over), strict=True)
-    return [best[draft] for draft in drafts]
+        best = yield from _best_attempt(model, draft.fork(), is_over)
+        if best.copies == draft.copies:
+            break
+    vars(draft).update(vars(best))
 
 
-def _best_attempts(model: TextPredictor, drafts: list[Draft], draw: Draw, is_over: IsDone) -> list[Draft]:
+def _best_attempt(model: TextPredictor, start: Draft, is_over: IsDone) -> Generator[list[Draft], None, Draft]:
     # A line's first token is drawn only once. So blank lines, speakers and speech come as often as in the text.
-    fresh = {draft: draft.length for draft in drafts if draft.at_line_start and not draft.part_length}
-    write(model.predictor, list(fresh), draw, lambda draft: draft.length > fresh[draft])
-
-    origins = {draft.fork(): draft for draft in drafts for _ in range(ATTEMPTS)}
-    finished: dict[Draft, list[Draft]] = {draft: [] for draft in drafts}
+    if start.at_line_start and not start.part_length:
+        yield [start]
+    finished = []
 
     def is_done(attempt: Draft) -> bool:
-        origin = origins[attempt]
         if attempt.whole_steps or is_over(attempt):
             attempt.copies += _is_copy(model, _new_steps(attempt))
-            finished[origin].append(attempt)
+            finished.append(attempt)
             return True
-        return attempt.part_length >= GIVEN_UP_AT and any(rival.copies == origin.copies for rival in finished[origin])
+        return attempt.part_length >= GIVEN_UP_AT and any(rival.copies == start.copies for rival in finished)
 
-    write(model.predictor, list(origins), draw, is_done)
-    return [max(finished[draft], key=partial(_rank, model)) for draft in drafts]
+    yield from until(is_done, [start.fork() for _ in range(ATTEMPTS)])
+    return max(finished, key=partial(_rank, model))
 
 
 def _rank(model: TextPredictor, draft: Draft) -> tuple[int, float]:
     """A copy loses. Otherwise it counts how much likelier the words are in their places than anywhere."""
     # Quotes and line ends are left out, or a line of dialogue would always win.
     steps = [step for step in _new_steps(draft) if step.word not in draft.punctuation.layout_marks]
-    gain = sum(step.logprob - model.log_frequencies[step.word] for step in steps)
+    gain = sum(step.logprob - math.log(model.frequencies[step.word]) for step in steps)
     handicap = 0 if model.layout == "lines" else SHORTNESS_HANDICAP  # it would make lines of verse too long
     return -draft.copies, gain / max(1, len(steps) + handicap)
 

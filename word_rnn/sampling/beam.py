@@ -37,23 +37,12 @@ def beam_search(
 
 def _best_extensions(live: list[Hypothesis], predictions: Iterable[np.ndarray], room: int) -> np.ndarray:
     """Rows of total, parent, word and its log probability, best first. It never holds all parents' words at once."""
-    parts = []
-    collected = 0
-    least = -np.inf  # to be among the best so far
+    best = np.zeros((0, 4))
     for parent, logprobs in enumerate(predictions):
         totals = live[parent].logprob + logprobs.astype(np.float64)
-        words = np.flatnonzero(totals > least)
-        parts.append(np.column_stack([totals[words], np.full(len(words), parent), words, logprobs[words]]))
-        collected += len(words)
-        if collected >= 2 * room:
-            parts = [_top(parts, room)]
-            collected = room
-            least = parts[0][-1, 0]
-    return _top(parts, room)
-
-
-def _top(parts: list[np.ndarray], room: int) -> np.ndarray:
-    rows = np.concatenate(parts)
-    if len(rows) > room:
-        rows = rows[rows[:, 0] >= np.partition(rows[:, 0], -room)[-room]]
-    return rows[np.argsort(-rows[:, 0], kind="stable")[:room]]
+        words = np.flatnonzero(totals > (best[-1, 0] if len(best) == room else -np.inf))
+        if len(words) > room:
+            words = words[totals[words] >= np.partition(totals[words], -room)[-room]]
+        rows = np.vstack([best, np.column_stack([totals[words], np.full(len(words), parent), words, logprobs[words]])])
+        best = rows[np.argsort(-rows[:, 0], kind="stable")[:room]]
+    return best

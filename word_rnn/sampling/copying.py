@@ -4,7 +4,6 @@ import numpy as np
 
 from word_rnn.data.cache import TokenizedText
 from word_rnn.data.hashing import sequence_hashes
-from word_rnn.data.preparing import read_corpus
 from word_rnn.data.settings import TextSettings
 from word_rnn.predictors.text_predictor import TextPredictor
 from word_rnn.sampling.punctuation import is_full_stop
@@ -39,6 +38,8 @@ class Fingerprinter:
 
 
 def read_compared_text(model: TextPredictor, settings: SampleSettings) -> TokenizedText:
+    from word_rnn.data.preparing import read_corpus  # slow to import, and few samples need it
+
     text = TextSettings(
         data_dir=settings.corpus, input_encoding=settings.input_encoding, tokenizer=model.tokenizer.name
     )

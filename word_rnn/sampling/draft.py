@@ -1,8 +1,9 @@
 """A sample while it is being written."""
 
-from collections import deque
 from copy import copy
 from typing import NamedTuple
+
+import numpy as np
 
 from word_rnn.predictors.predictor import PredictorState
 from word_rnn.predictors.text_predictor import TextPredictor
@@ -29,23 +30,22 @@ class Draft:
         self._model = model
         self.punctuation = punctuation
         self.state = state  # before the unread word
-        self.unread: int | None = None
+        self.unread: int | None = None  # the word that was appended last
         self.steps: list[Step] = []  # its last words, which are not yet certain to stay
         self.whole_steps = 0  # how many of them belong to parts that have ended
         self.logprob = 0.0
         self.length = self.characters = self.parts = self.sentences = self.lines = 0
         self.part_length = self.line_length = 0
         self.at_full_stop = False
+        self.at_sentence_end = False  # at a full stop that is not that of an abbreviation
         self.after_sentence = False  # whether the last whole part ended one
-        self._at_abbreviation = False
         self._last_token = tokens[-1] if tokens else LINE_END
         self.tail = prime[-10:]  # the end of the text
         self.open_pairs: tuple[int, ...] = ()
-        ids = model.vocabulary.encode(tokens).tolist()
-        self.recent = deque(ids, RECENT_TOKENS)
-        for word in ids:
+        self.ids = model.vocabulary.encode(tokens)  # of the text, prime included; forks share it
+        self.forgets = True  # all but the recent ids, as it grows
+        for word in self.ids.tolist():
             self.open_pairs = () if word in punctuation.line_ends else punctuation.pairs_after(word, self.open_pairs)
-        self.runs: Runs | None = None
         self.copies = 0  # parts that take much from the training text
         # What stays, as `stopping.py` decides.
         self.kept_words: list[int] = []
@@ -54,8 +54,8 @@ class Draft:
         self.is_finished = self.is_too_long = self.has_met_stop = False
 
     @property
-    def at_sentence_end(self) -> bool:
-        return self.at_full_stop and not self._at_abbreviation
+    def recent(self) -> np.ndarray:
+        return self.ids[-RECENT_TOKENS:]
 
     @property
     def at_line_start(self) -> bool:
@@ -65,8 +65,6 @@ class Draft:
         twin = copy(self)
         twin.steps = self.steps.copy()
         twin.kept_words = self.kept_words.copy()
-        twin.recent = self.recent.copy()
-        twin.runs = self.runs.copy() if self.runs else None
         return twin
 
     def append(self, word: int, logprob: float) -> None:
@@ -85,7 +83,7 @@ class Draft:
         elif word not in punctuation.line_ends:
             self.open_pairs = punctuation.pairs_after(word, self.open_pairs)
             self.at_full_stop = punctuation.ends_sentence(word, self.at_full_stop)
-            self._at_abbreviation = self.at_full_stop and is_abbreviation(self.tail, logprob)
+            self.at_sentence_end = self.at_full_stop and not is_abbreviation(self.tail, logprob)
 
     def keep(self, steps: list[Step], text: str) -> None:
         """`text` is all that stays, with these steps."""
@@ -107,9 +105,7 @@ class Draft:
         self.characters += len(text)
         self._last_token = token
         self.tail = self.tail[-10:] + text
-        self.recent.append(word)
-        if self.runs:
-            self.runs.add(word)
+        self.ids = np.concatenate([self.recent if self.forgets else self.ids, [word]])
 
     def _end_part(self, is_sentence: bool) -> None:
         self.whole_steps = len(self.steps)
@@ -117,29 +113,4 @@ class Draft:
         self.sentences += is_sentence
         self.after_sentence = is_sentence
         self.part_length = 0
-        self.at_full_stop = False
-
-
-class Runs:
-    """Every run of `length` tokens in a text, kept so that what would repeat one can be looked up."""
-
-    def __init__(self, length: int, ids: list[int]) -> None:
-        self._last = deque[int](maxlen=length - 1)
-        self._followers: dict[tuple[int, ...], tuple[int, ...]] = {}
-        for word in ids:
-            self.add(word)
-
-    def add(self, word: int) -> None:
-        followers = self.repeats()
-        if len(self._last) == self._last.maxlen and word >= 0 and word not in followers:
-            self._followers[tuple(self._last)] = (*followers, word)
-        self._last.append(word)
-
-    def repeats(self) -> tuple[int, ...]:
-        return self._followers.get(tuple(self._last), ())
-
-    def copy(self) -> "Runs":
-        twin = copy(self)
-        twin._last = self._last.copy()
-        twin._followers = self._followers.copy()
-        return twin
+        self.at_full_stop = self.at_sentence_end = False

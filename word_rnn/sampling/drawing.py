@@ -18,49 +18,53 @@ class Drawer:
     line_end: int
     random: np.random.Generator
 
-    def __call__(self, logprobs: np.ndarray, drafts: list[Draft]) -> list[int]:
+    def __call__(self, probabilities: list[np.ndarray], drafts: list[Draft]) -> list[int]:
         settings = self.settings
-        logprobs = self.filtered(logprobs.copy(), drafts)
+        weights = self.filtered(probabilities, drafts)
         if not settings.is_random:
-            return logprobs.argmax(1).tolist()
-        words = draw(logprobs, settings.temperature, settings.top_k, settings.top_p, self.random)
+            return weights.argmax(1).tolist()
+        words = draw(weights, settings.temperature, settings.top_k, settings.top_p, self.random)
         if settings.sample == DRAW_AFTER_LINE_END:
-            at_line_start = [not draft.recent or draft.recent[-1] == self.line_end for draft in drafts]
-            words = np.where(at_line_start, words, logprobs.argmax(1))
+            at_line_start = [not len(draft.ids) or draft.ids[-1] == self.line_end for draft in drafts]
+            words = np.where(at_line_start, words, weights.argmax(1))
         return words.tolist()
 
-    def filtered(self, logprobs: np.ndarray, drafts: list[Draft]) -> np.ndarray:
-        """Changes `logprobs` in place."""
-        for row, draft in zip(logprobs, drafts, strict=True):
+    def filtered(self, probabilities: list[np.ndarray], drafts: list[Draft]) -> np.ndarray:
+        """What the filters leave of them: [drafts, vocabulary]."""
+        weights = np.array(probabilities)
+        for row, draft in zip(weights, drafts, strict=True):
             for apply in self.filters:
                 apply(row, draft)
-        return logprobs
+        return weights
 
 
-def draw(logits: np.ndarray, temperature: float, top_k: int, top_p: float, random: np.random.Generator) -> np.ndarray:
-    """A word for each row of logits [rows, words]."""
+def draw(weights: np.ndarray, temperature: float, top_k: int, top_p: float, random: np.random.Generator) -> np.ndarray:
+    """A word for each row of weights [rows, words]."""
     if not top_k and top_p == 1:
-        return _draw_by_weight(_weights(logits, temperature), random)
+        return _draw_by_weight(_tempered(weights, temperature), random)
     # Only the values are sorted, which is far quicker than sorting the words by them. The rank that is drawn is
-    # then looked up by its logit, since a high temperature rounds the weights to equal values.
-    ranked = np.sort(logits)[:, ::-1][:, : top_k or None]
-    weights = _weights(ranked, temperature)
+    # then looked up by its first weight, since a high temperature rounds the weights to equal values.
+    ranked = np.sort(weights)[:, ::-1][:, : top_k or None]
+    kept = _tempered(ranked, temperature)
     if top_p < 1:
-        before = np.cumsum(weights, 1, np.float64) - weights
-        weights[before >= top_p * weights.sum(1, np.float64, keepdims=True)] = 0
+        before = np.cumsum(kept, 1, np.float64) - kept
+        kept = kept * (before < top_p * kept.sum(1, np.float64, keepdims=True))
     chosen = []
-    for row, row_ranked, rank in zip(logits, ranked, _draw_by_weight(weights, random), strict=True):
+    for row, row_ranked, rank in zip(weights, ranked, _draw_by_weight(kept, random), strict=True):
         equals_before = np.count_nonzero(row_ranked[:rank] == row_ranked[rank])
         chosen.append(np.flatnonzero(row == row_ranked[rank])[equals_before])
     return np.array(chosen)
 
 
-def _weights(logits: np.ndarray, temperature: float) -> np.ndarray:
-    shifted = logits - logits.max(-1, keepdims=True)
-    if temperature != 1:
-        with np.errstate(over="ignore"):  # towards minus infinity, which is probability 0
-            shifted /= np.float32(np.clip(temperature, 1e-30, 1e30))
-    return np.exp(shifted, out=shifted)
+def _tempered(weights: np.ndarray, temperature: float) -> np.ndarray:
+    """To the power of 1 / temperature, up to a factor for each row."""
+    if temperature == 1:
+        return weights
+    with np.errstate(divide="ignore", over="ignore"):  # towards minus infinity, which is probability 0
+        logits = np.log(weights)
+        logits -= logits.max(1, keepdims=True)
+        logits /= np.float32(np.clip(temperature, 1e-30, 1e30))
+    return np.exp(logits, out=logits)
 
 
 def _draw_by_weight(weights: np.ndarray, random: np.random.Generator) -> np.ndarray:

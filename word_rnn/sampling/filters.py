@@ -1,10 +1,11 @@
 """Rules for what may come next in a sample.
 
-A filter takes the next word's log probabilities [vocabulary] and the draft, and changes the first in place.
-What else it needs comes before those, and `choose_filters` fills that in.
+A filter takes the next word's probabilities [vocabulary] and the draft, and changes the first in place. They need
+not sum to 1 afterwards. What else it needs comes before those, and the two lists fill that in.
 """
 
-from collections.abc import Callable, Sequence
+import math
+from collections.abc import Callable
 from functools import partial
 
 import numpy as np
@@ -12,74 +13,137 @@ import numpy as np
 from word_rnn.errors import WordRnnError
 from word_rnn.predictors.text_predictor import TextPredictor
 from word_rnn.sampling.draft import MAX_SENTENCE_TOKENS, Draft
-from word_rnn.sampling.phrases import Phrase, banned_phrase, ends_of
-from word_rnn.sampling.punctuation import Punctuation
-from word_rnn.sampling.settings import SampleSettings
+from word_rnn.sampling.phrases import Phrase, ends_of, followers
 from word_rnn.sampling.stopping import Ending
 from word_rnn.tokens.vocabulary import NO_ID
 
-Filter = Callable[[np.ndarray, Draft], None]
+Filter = Callable[[np.ndarray, Draft], object]
 
 FOREIGN_WORDS = "foreign_words"  # among a model's facts: the ids that it says only if the prime has them
+MIN_P = 0.07  # of the likeliest token's probability
+MIN_P_AT_A_START = 0.01  # many words can start a sentence, and none of them can be wrong yet
+RARITY_POWER = 0.5
+FREE_ECHO = 3  # words in a row that a sample may say again at no cost
+ECHO_COST = 3.0  # nats; a ban would force nonsense where only one word fits
 
 
 def choose_filters(
-    model: TextPredictor, settings: SampleSettings, punctuation: Punctuation, ending: Ending, prime_tokens: list[str]
+    model: TextPredictor, start: Draft, bans: list[Phrase], no_repeat_ngram: int, must_end_lines: bool
 ) -> list[Filter]:
-    """Those that hold however a sample is drawn. `style.py` has more."""
-    chosen: list[Filter] = []
+    """Those that hold however a sample is drawn."""
+    is_allowed = np.ones(len(model.vocabulary), np.float32)
+    is_allowed[model.stored.facts.get(FOREIGN_WORDS, [])] = 0
+    is_allowed[start.ids[start.ids != NO_ID]] = 1
+    is_allowed[[word for phrase in bans if len(phrase) == 1 for word in phrase[0]]] = 0
     if model.vocabulary.is_open:
-        chosen.append(partial(never, [model.vocabulary.unknown_id]))
-    if (foreign := model.stored.facts.get(FOREIGN_WORDS)) is not None:
-        chosen.append(partial(never, np.setdiff1d(foreign, model.vocabulary.encode(prime_tokens))))
-    if settings.ban:
-        chosen += banned(model, settings.ban)
-    if model.vocabulary.is_open and ending.tokens is None:
+        is_allowed[model.vocabulary.unknown_id] = 0
+    if not is_allowed.any():
+        raise WordRnnError("--ban leaves this model no word to say.")
+    chosen: list[Filter] = [partial(only_allowed, is_allowed)]
+    chosen += [partial(never_finish, phrase) for phrase in bans if len(phrase) > 1]
+    if model.vocabulary.is_open and must_end_lines:
         chosen.append(partial(end_long_lines, model.vocabulary.line_end_id))
-    if settings.no_repeat_ngram:  # a sample that is counted in lines or sentences must be able to end them
-        exempt = punctuation.line_ends + punctuation.full_stops if ending.tokens is None else []
-        chosen.append(partial(no_repeated_run, exempt))
+    if no_repeat_ngram:
+        exempt = start.punctuation.line_ends + start.punctuation.full_stops if must_end_lines else []
+        chosen.append(partial(no_repeated_run, no_repeat_ngram, exempt))
     return chosen
 
 
-def never(words: list[int] | np.ndarray, logprobs: np.ndarray, draft: Draft) -> None:
-    logprobs[words] = -np.inf
+def style_filters(model: TextPredictor, ending: Ending) -> list[Filter]:
+    """How a model draws when no flag says. `attempts.py` has the rest of that."""
+    chosen: list[Filter] = [partial(first_token, model), partial(paired_marks, model, ending)]
+    if model.tokenizer.name == "chars":  # letters repeat all the time, and a rare one says no more than a common one
+        return [*chosen, min_p]
+    return [*chosen, partial(no_echo, model), partial(telling_words, model, model.is_word.astype(np.float32))]
 
 
-def banned(model: TextPredictor, bans: Sequence[str]) -> list[Filter]:
-    phrases = [phrase for ban in bans if (phrase := banned_phrase(model, ban))]
-    single = [word for phrase in phrases if len(phrase) == 1 for word in phrase[0]]
-    several = [phrase for phrase in phrases if len(phrase) > 1]
-    if len({*single, model.vocabulary.unknown_id} - {NO_ID}) == len(model.vocabulary):
-        raise WordRnnError("--ban leaves this model no word to say.")
-    return [partial(never, single), *(partial(never_finish, tokens) for tokens in several)]
+def only_allowed(is_allowed: np.ndarray, probabilities: np.ndarray, draft: Draft) -> None:
+    probabilities *= is_allowed
 
 
-def never_finish(phrase: Phrase, logprobs: np.ndarray, draft: Draft) -> None:
+def never_finish(phrase: Phrase, probabilities: np.ndarray, draft: Draft) -> None:
     *start, last = phrase
-    if ends_of(start, list(draft.recent)[-len(start) :]):
-        forbid(logprobs, last)
+    if ends_of(start, draft.ids[-len(start) :].tolist()):
+        forbid(probabilities, last)
 
 
-def end_long_lines(line_end: int, logprobs: np.ndarray, draft: Draft) -> None:
+def end_long_lines(line_end: int, probabilities: np.ndarray, draft: Draft) -> None:
     if draft.line_length >= MAX_SENTENCE_TOKENS:
-        allow_only(logprobs, [line_end])
+        allow_only(probabilities, [line_end])
 
 
-def no_repeated_run(exempt: list[int], logprobs: np.ndarray, draft: Draft) -> None:
-    assert draft.runs
-    forbid(logprobs, [word for word in draft.runs.repeats() if word not in exempt])
+def no_repeated_run(length: int, exempt: list[int], probabilities: np.ndarray, draft: Draft) -> None:
+    forbid(probabilities, list(set(followers(draft.ids, length - 1)) - {NO_ID, *exempt}))
 
 
-def forbid(logprobs: np.ndarray, words: list[int]) -> None:
+def first_token(model: TextPredictor, probabilities: np.ndarray, draft: Draft) -> None:
+    """No sample starts with a blank line. In prose it opens a quotation only as often as any sentence does."""
+    if len(draft.ids):
+        return
+    forbid(probabilities, draft.punctuation.line_ends)
+    quote = int(probabilities.argmax())
+    if model.layout == "prose" and draft.punctuation.pairs_after(quote, ()):
+        other_sentences = model.frequencies[draft.punctuation.full_stops].sum() - model.frequencies[quote]
+        if other_sentences > 0:
+            odds = model.frequencies[quote] / other_sentences
+            probabilities[quote] = min(probabilities[quote], odds * np.delete(probabilities, quote).sum())
+
+
+def paired_marks(model: TextPredictor, ending: Ending, probabilities: np.ndarray, draft: Draft) -> None:
+    """Quotes and brackets close in the order that they opened, and before their line or the sample ends."""
+    closing = draft.punctuation.closing_marks(draft.open_pairs)
+    misplaced = []
+    for at, pair in enumerate(draft.punctuation.pairs):
+        if at in draft.open_pairs:
+            misplaced += pair["open"] + pair["close"]
+        elif not pair["alone"]:
+            misplaced += [word for word in pair["close"] if word not in pair["open"]]
+    forbid(probabilities, [word for word in misplaced if word not in closing])
+    if not closing or not probabilities[closing].any():
+        return
+    if draft.at_sentence_end and ending.is_near(draft):
+        allow_only(probabilities, closing)
+    elif model.vocabulary.is_open:
+        likeliest = closing[probabilities[closing].argmax()]
+        probabilities[likeliest] += probabilities[model.vocabulary.line_end_id]
+        probabilities[model.vocabulary.line_end_id] = 0
+
+
+def no_echo(model: TextPredictor, probabilities: np.ndarray, draft: Draft) -> None:
+    """A sample seldom repeats its own phrases. It never doubles a word, unless the training text does."""
+    words = draft.recent[model.is_word[draft.recent] & (draft.recent != NO_ID)]
+    probabilities[followers(words, FREE_ECHO)] *= math.exp(-ECHO_COST)
+    if len(words) and not (model.counts and model.counts.is_doubled[words[-1]]):
+        forbid(probabilities, [words[-1]])
+
+
+def min_p(probabilities: np.ndarray, draft: Draft) -> np.ndarray:
+    """Most nonsense comes from unlikely words, so they are dropped (Nguyen et al. 2024). It gives those that stay."""
+    share = MIN_P_AT_A_START if draft.at_line_start or draft.at_sentence_end else MIN_P
+    likely = np.flatnonzero(probabilities > share * probabilities.max())
+    allow_only(probabilities, likely)
+    return likely
+
+
+def telling_words(model: TextPredictor, is_word: np.ndarray, probabilities: np.ndarray, draft: Draft) -> None:
+    """Min-p; and of the words that it leaves, which all fit, the rarer ones say more and so are favoured."""
+    of_all_words = probabilities @ is_word
+    likely = min_p(probabilities, draft)
+    words = likely[model.is_word[likely]]
+    favoured = probabilities[words] / model.frequencies[words] ** RARITY_POWER
+    # Words stay as likely against signs as they were, or else lines and paragraphs would change in length.
+    probabilities[words] = favoured / favoured.sum() * of_all_words
+
+
+def forbid(probabilities: np.ndarray, words: list[int]) -> None:
     """Unless nothing would be left to say."""
-    earlier = logprobs[words]
-    logprobs[words] = -np.inf
-    if logprobs.max() == -np.inf:
-        logprobs[words] = earlier
+    earlier = probabilities[words]
+    probabilities[words] = 0
+    if not probabilities.max():
+        probabilities[words] = earlier
 
 
-def allow_only(logprobs: np.ndarray, words: list[int]) -> None:
-    allowed = logprobs[words]
-    logprobs[:] = -np.inf
-    logprobs[words] = allowed
+def allow_only(probabilities: np.ndarray, words: list[int] | np.ndarray) -> None:
+    allowed = probabilities[words]
+    probabilities.fill(0)
+    probabilities[words] = allowed

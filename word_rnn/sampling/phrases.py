@@ -1,9 +1,10 @@
-"""Finds the words of a flag in a vocabulary, in any letter case."""
+"""Finds phrases: those of a flag in a vocabulary, in any letter case, and those that a text has said."""
 
 from fnmatch import fnmatchcase
 from glob import escape
 from operator import contains
 
+import numpy as np
 import regex
 
 from word_rnn.errors import WordRnnError
@@ -51,3 +52,11 @@ def ends_of(phrase: Phrase, ids: list[int]) -> list[int]:
     """Each place in the ids where the phrase has just been said."""
     starts = range(len(ids) - len(phrase) + 1)
     return [start + len(phrase) for start in starts if all(map(contains, phrase, ids[start : start + len(phrase)]))]
+
+
+def followers(ids: np.ndarray, length: int) -> list[int]:
+    """What came next at each earlier place where the ids had the same `length` tokens as they end on."""
+    places = np.arange(length, len(ids))
+    for back in range(1, min(length, len(ids)) + 1):
+        places = places[ids[places - back] == ids[-back]]
+    return ids[places].tolist()

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from word_rnn.messages import note, note_unknown
 from word_rnn.predictors.text_predictor import TextPredictor
 from word_rnn.sampling.draft import Draft
-from word_rnn.sampling.phrases import banned_phrase
+from word_rnn.sampling.phrases import Phrase
 from word_rnn.sampling.punctuation import Punctuation
 from word_rnn.sampling.settings import SampleSettings
 
@@ -20,8 +20,7 @@ def remark_on_prime(model: TextPredictor, prime: str, tokens: list[str]) -> None
             note(f"Reading '{typed}' as '{read}', which is how the model knows it.")
 
 
-def remark_on_flags(model: TextPredictor, settings: SampleSettings, punctuation: Punctuation, n: int | None) -> None:
-    """`n` is the sample's length, if that is counted in tokens."""
+def remark_on_flags(model: TextPredictor, settings: SampleSettings) -> None:
     for name, text in {"prime": settings.prime, "--stop text": settings.stop or ""}.items():
         if "\\n" in text and "\\" not in model.vocabulary.ids:
             note(
@@ -30,11 +29,13 @@ def remark_on_flags(model: TextPredictor, settings: SampleSettings, punctuation:
             )
     if settings.lines and settings.n is not None:
         note("--lines sets the length, so -n has no effect. Give only one of them.")
-    for ban in settings.ban:
-        phrase = banned_phrase(model, ban)
+
+
+def remark_on_bans(bans: dict[str, Phrase], punctuation: Punctuation, must_end_lines: bool) -> None:
+    for ban, phrase in bans.items():
         if not all(phrase):
             note(f"The model knows nothing like '{ban}', so banning it changes nothing.")
-        elif n is None and len(phrase) == 1 and set(phrase[0]) & set(punctuation.full_stops[:1]):
+        elif must_end_lines and len(phrase) == 1 and set(phrase[0]) & set(punctuation.full_stops[:1]):
             note(f"Most sentences end in '{ban}'. With that banned they run on, so set the length with -n.")
 
 
@@ -50,6 +51,6 @@ def remark_on_drafts(settings: SampleSettings, drafts: Sequence[Draft]) -> None:
 
 
 def _loops(draft: Draft) -> bool:
-    ids = list(draft.recent)[-draft.length :]
+    ids = draft.recent[-draft.length :].tolist()
     runs = [ids[start : start + LOOP] for start in range(len(ids) - LOOP + 1)]
     return any(runs.count(run) >= 3 for run in runs)

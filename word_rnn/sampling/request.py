@@ -1,15 +1,13 @@
 """Answers a request for samples: has drafts written, and tries again for those that will not do."""
 
 from collections import Counter
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, replace
-from functools import cached_property
 from itertools import chain
 from typing import Any
 
 import numpy as np
 
-from word_rnn.batching import batched
 from word_rnn.errors import WordRnnError
 from word_rnn.messages import note
 from word_rnn.predictors.text_predictor import TextPredictor
@@ -47,6 +45,7 @@ class Request:
         self._settings = settings
         self.writer = Writer(model, settings, self._has_style)
         self._ending = self.writer.ending
+        self._fingerprinter = Fingerprinter(model.vocabulary.words) if settings.unique else None
         self._echo = "" if settings.no_echo else self.writer.prime
 
     def stream(self) -> Iterator[str]:
@@ -59,9 +58,10 @@ class Request:
     def one_text(self) -> str:
         if self._settings.count != 1:
             raise WordRnnError("generate() gives one text. For several, call samples(count=...).")
-        return self.samples()[0].text
+        return self.samples(with_logprobs=False)[0].text
 
-    def samples(self) -> list[Sample]:
+    def samples(self, with_logprobs: bool = True) -> list[Sample]:
+        """A caller that does not look at each `logprob` can save the time that it takes to get them right."""
         settings = self._settings
         if settings.count * self._ending.expected_tokens > MAX_TOKENS:
             raise WordRnnError(
@@ -70,9 +70,13 @@ class Request:
             )
         drafts, samples = zip(*self._accepted()[: settings.count], strict=True)
         remark_on_drafts(settings, drafts)
-        if not self._has_style:
+        if not (self._has_style and with_logprobs):
             return list(samples)
-        return [replace(sample, logprob=new) for sample, new in zip(samples, self._rescored(drafts), strict=True)]
+        # The model's own style leaves a part of the model out. These are the figures of the whole, as in `score`.
+        prime = self._model.vocabulary.encode(self.writer.prime_tokens)
+        sequences = [np.array(draft.kept_words) for draft in drafts]
+        scores = self._model.score_each(self._model.state_after(prime), sequences, read_before=len(prime))
+        return [replace(sample, logprob=float(own[:, 0].sum())) for sample, own in zip(samples, scores, strict=True)]
 
     def _accepted(self) -> list[tuple[Draft, Sample]]:
         settings = self._settings
@@ -112,14 +116,6 @@ class Request:
         note(shortfall)
         return accepted
 
-    def _rescored(self, drafts: Sequence[Draft]) -> Iterator[float]:
-        """The log probabilities that the whole model gives, as in `score`."""
-        model = self._model
-        after_prime = model.state_after(model.vocabulary.encode(self.writer.prime_tokens))
-        rows = model.rows_at_once(self.writer.row_tokens)
-        for batch in batched((np.array(draft.kept_words) for draft in drafts), rows):
-            yield from (float(figures[:, 0].sum()) for figures in model.score_each(after_prime, batch))
-
     def _flaw(self, draft: Draft, sample: Sample, seen: set[str]) -> str | None:
         """How the sentence "the others ..." ends, if this sample will not do."""
         settings = self._settings
@@ -138,11 +134,7 @@ class Request:
     def _is_old(self, draft: Draft) -> bool:
         """Whether it holds nothing but sentences or lines of the corpus."""
         known = self._model.stored.facts.get(FINGERPRINTS)
-        ids = self._model.vocabulary.encode(
-            self._model.context_tokens(self.writer.prime + self._ending.trimmed(draft.kept_text))
-        )
-        return known is not None and self._fingerprinter.are_all_in(ids, known)
-
-    @cached_property
-    def _fingerprinter(self) -> Fingerprinter:
-        return Fingerprinter(self._model.vocabulary.words)
+        if known is None or self._fingerprinter is None:
+            return False
+        tokens = self._model.context_tokens(self.writer.prime + self._ending.trimmed(draft.kept_text))
+        return self._fingerprinter.are_all_in(self._model.vocabulary.encode(tokens), known)

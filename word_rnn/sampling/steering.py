@@ -4,6 +4,7 @@ Many scouts write on side by side. Each place in each is a chance for the phrase
 """
 
 import heapq
+import math
 from dataclasses import dataclass
 
 import numpy as np
@@ -14,7 +15,7 @@ from word_rnn.sampling import loop
 from word_rnn.sampling.draft import Draft
 from word_rnn.sampling.drawing import Drawer
 from word_rnn.sampling.filters import allow_only
-from word_rnn.sampling.phrases import Phrase, banned_phrase, ends_of, wanted_phrase
+from word_rnn.sampling.phrases import Phrase, ends_of, wanted_phrase
 from word_rnn.sampling.stopping import Ending
 
 SCOUTS = 64
@@ -44,8 +45,8 @@ class Steering:
         chances = self._find_places(draft)
         drafts = list(chances)
         for spellings in self.phrase[1:] if drafts else []:
-            for other, logprobs in zip(drafts, loop.predict(self.model.predictor, drafts), strict=True):
-                chances[other] += _say(other, spellings, logprobs)
+            for other, probabilities in zip(drafts, loop.predict(self.model.predictor, drafts), strict=True):
+                chances[other] += _say(other, spellings, probabilities)
         if self.is_last:
             self._close(chances)
         draft.is_finished = True
@@ -56,22 +57,23 @@ class Steering:
         best: dict[Draft, float] = {}
         scouts = [draft.fork() for _ in range(min(SCOUTS, self.model.rows_at_once(len(draft.recent) + draft.length)))]
 
-        def note_places_and_draw(logprobs: np.ndarray, drafts: list[Draft]) -> list[int]:
+        def note_places_and_draw(probabilities: list[np.ndarray], drafts: list[Draft]) -> list[int]:
             nonlocal best
             # Scouts that have not yet parted offer the same place, which counts once.
-            for row in {tuple(scout.recent): row for row, scout in enumerate(drafts) if self._is_place(scout)}.values():
+            rows = {scout.recent.tobytes(): row for row, scout in enumerate(drafts) if self._is_place(scout)}
+            for row in rows.values():
                 other = drafts[row].fork()
                 # The highest of logarithms with Gumbel noise is a draw by their probabilities.
                 noise = TEMPERATURE * self.draw.random.gumbel() if self.draw.settings.is_random else 0
                 way_there = WEIGHT_OF_THE_WAY * other.logprob
-                best[other] = _say(other, self.phrase[0], logprobs[row]) + way_there + noise
+                best[other] = _say(other, self.phrase[0], probabilities[row]) + way_there + noise
             best = dict(heapq.nlargest(len(scouts), best.items(), key=lambda place: place[1]))
-            return self.draw(logprobs, drafts)
+            return self.draw(probabilities, drafts)
 
         def is_done(scout: Draft) -> bool:
             return self.ending.settle(scout) or not self.ending.has_room(scout) or scout.length > draft.length + HORIZON
 
-        loop.write(self.model.predictor, scouts, note_places_and_draw, is_done)
+        loop.write(self.model.predictor, [loop.until(is_done, scouts)], note_places_and_draw)
         return best
 
     def _is_place(self, scout: Draft) -> bool:
@@ -88,15 +90,15 @@ class Steering:
         for _ in range(MOST_CLOSING_MARKS):
             if not (drafts := [draft for draft in drafts if not (self.ending.settle(draft) or draft.at_line_start)]):
                 break
-            for draft, logprobs in zip(drafts, loop.predict(self.model.predictor, drafts), strict=True):
+            for draft, probabilities in zip(drafts, loop.predict(self.model.predictor, drafts), strict=True):
                 marks = draft.punctuation.closing_marks(draft.open_pairs) + line_end
-                allowed = logprobs.copy()
+                allowed = probabilities.copy()
                 if line_end:  # the original's tokens have their full stops on them, so the next word shows an end
                     allow_only(allowed, marks if draft.at_full_stop else marks + draft.punctuation.full_stops)
-                mark = int(self.draw.filtered(allowed[None], [draft]).argmax())
+                mark = int(self.draw.filtered([allowed], [draft]).argmax())
                 if not draft.at_full_stop:
-                    chances[draft] += logprobs[mark]
-                draft.append(mark, float(logprobs[mark]))
+                    chances[draft] += math.log(probabilities[mark])
+                _say(draft, [mark], probabilities)
 
     def _holds_phrase(self, draft: Draft) -> bool:
         self.ending.settle(draft)
@@ -106,9 +108,8 @@ class Steering:
         return not self.is_last
 
 
-def choose_steerings(model: TextPredictor, draw: Drawer, ending: Ending) -> list[Steering]:
+def choose_steerings(model: TextPredictor, draw: Drawer, ending: Ending, bans: list[Phrase]) -> list[Steering]:
     settings = draw.settings
-    bans = [phrase for ban in settings.ban if (phrase := banned_phrase(model, ban))]
     steerings = []
     for flag, text in {"--contains": settings.contains, "--ends_with": settings.ends_with}.items():
         if text is not None:
@@ -119,8 +120,9 @@ def choose_steerings(model: TextPredictor, draw: Drawer, ending: Ending) -> list
     return steerings
 
 
-def _say(draft: Draft, spellings: list[int], logprobs: np.ndarray) -> float:
+def _say(draft: Draft, spellings: list[int], probabilities: np.ndarray) -> float:
     """Appends the likeliest spelling, and gives its log probability."""
-    word = spellings[logprobs[spellings].argmax()]
-    draft.append(word, float(logprobs[word]))
-    return float(logprobs[word])
+    word = spellings[probabilities[spellings].argmax()]
+    logprob = math.log(probabilities[word])
+    draft.append(word, logprob)
+    return logprob

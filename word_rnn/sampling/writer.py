@@ -10,17 +10,17 @@ from word_rnn.messages import note
 from word_rnn.predictors.spacing import read_context
 from word_rnn.predictors.text_predictor import TextPredictor
 from word_rnn.sampling import loop
-from word_rnn.sampling.attempts import ATTEMPTS, with_best_part
+from word_rnn.sampling.attempts import ATTEMPTS, add_best_part
 from word_rnn.sampling.beam import beam_search
-from word_rnn.sampling.draft import Draft, Runs
+from word_rnn.sampling.draft import Draft
 from word_rnn.sampling.drawing import Drawer
-from word_rnn.sampling.filters import choose_filters
+from word_rnn.sampling.filters import choose_filters, style_filters
+from word_rnn.sampling.phrases import banned_phrase
 from word_rnn.sampling.punctuation import Punctuation
-from word_rnn.sampling.remarks import remark_on_drafts, remark_on_flags, remark_on_prime
+from word_rnn.sampling.remarks import remark_on_bans, remark_on_drafts, remark_on_flags, remark_on_prime
 from word_rnn.sampling.settings import BEAM_SEARCH, SampleSettings
 from word_rnn.sampling.steering import choose_steerings
 from word_rnn.sampling.stopping import Ending
-from word_rnn.sampling.style import style_filters
 from word_rnn.sources.decoding import tidy
 
 MAX_REMEMBERED_BY_A_BEAM = 400_000  # words over all its hypotheses, at a kilobyte or two each
@@ -52,22 +52,24 @@ class Writer:
 
         punctuation = Punctuation(vocabulary.words, model.sampling)
         self._start = Draft(model, punctuation, prime, tokens, state)
-        if settings.no_repeat_ngram:
-            self._start.runs = Runs(settings.no_repeat_ngram, vocabulary.encode(tokens).tolist())
+        self._start.forgets = not settings.no_repeat_ngram
         self.ending = Ending(settings, model, prime, len(tokens), by_parts=self._makes_attempts)
-        filters = choose_filters(model, settings, punctuation, self.ending, tokens)
+        must_end_lines = self.ending.tokens is None  # since the sample is counted in them, or in sentences
+        bans = {ban: phrase for ban in settings.ban if (phrase := banned_phrase(model, ban))}
+        filters = choose_filters(model, self._start, list(bans.values()), settings.no_repeat_ngram, must_end_lines)
         if has_style:
-            filters += style_filters(model, punctuation, self.ending)
+            filters += style_filters(model, self.ending)
         self._draw = Drawer(settings, filters, vocabulary.line_end_id, random)
-        self.steerings = choose_steerings(model, self._draw, self.ending)
-        remark_on_flags(model, settings, punctuation, self.ending.tokens)
-        self.row_tokens = len(tokens) + self.ending.expected_tokens
-        self._drafts_at_once = max(1, model.rows_at_once(self.row_tokens) // (ATTEMPTS if self._makes_attempts else 1))
+        self.steerings = choose_steerings(model, self._draw, self.ending, list(bans.values()))
+        remark_on_flags(model, settings)
+        remark_on_bans(bans, punctuation, must_end_lines)
+        self._row_tokens = len(tokens) + self.ending.expected_tokens
+        self._drafts_at_once = max(1, model.rows_at_once(self._row_tokens) // (ATTEMPTS if self._makes_attempts else 1))
 
     def pieces(self) -> Iterator[str]:
         draft = self._start.fork()
         while not draft.is_finished:
-            (draft,) = self._write_on([draft], pause=lambda draft: bool(self.ending.trimmed(draft.kept_text)))
+            self._write_on([draft], pause=lambda draft: bool(self.ending.trimmed(draft.kept_text)))
             if piece := self.ending.trimmed(draft.kept_text):
                 yield piece
             # What has been handed over is forgotten, so an endless sample needs no more memory than a short one.
@@ -81,27 +83,27 @@ class Writer:
             return
         for drafts in batched((self._start.fork() for _ in range(count)), self._drafts_at_once):
             for steering in self.steerings:
-                drafts = [steering.steered(draft) for draft in self._write_on(drafts, pause=steering.is_due)]
-            for draft in self._write_on(drafts):
+                self._write_on(drafts, pause=steering.is_due)
+                drafts = [steering.steered(draft) for draft in drafts]
+            self._write_on(drafts)
+            for draft in drafts:
                 draft.state = {}  # it can take megabytes
                 yield draft
 
-    def _write_on(self, drafts: list[Draft], pause: loop.IsDone = lambda draft: False) -> list[Draft]:
+    def _write_on(self, drafts: list[Draft], pause: loop.IsDone = lambda draft: False) -> None:
         """Until each is finished, or `pause` holds."""
-
-        def is_done(draft: Draft) -> bool:
-            return self.ending.settle(draft) or pause(draft)
 
         def is_over(attempt: Draft) -> bool:  # nothing of an attempt is kept before it has won
             return self.ending.is_reached(attempt) or pause(attempt)
 
-        if not self._makes_attempts:
-            loop.write(self._model.predictor, drafts, self._draw, is_done)
-        while live := [draft for draft in drafts if not is_done(draft)]:
-            longer = with_best_part(self._model, live, self._draw, is_over)
-            successors = dict(zip(live, longer, strict=True))
-            drafts = [successors.get(draft, draft) for draft in drafts]
-        return drafts
+        def job(draft: Draft) -> loop.Job:
+            while not (self.ending.settle(draft) or pause(draft)):
+                if self._makes_attempts:
+                    yield from add_best_part(self._model, draft, is_over)
+                else:
+                    yield [draft]
+
+        loop.write(self._model.predictor, [job(draft) for draft in drafts], self._draw)
 
     def _search(self, count: int) -> list[Draft]:
         """The likeliest continuations that beam search finds, best first."""
@@ -109,7 +111,7 @@ class Writer:
             note("Beam search counts the prime in -n, which leaves no room for more. Raise -n.")
             return [self._start] * count
         width = max(self._settings.width, count)
-        if width * self._model.remembered(self.row_tokens) > MAX_REMEMBERED_BY_A_BEAM:
+        if width * self._model.remembered(self._row_tokens) > MAX_REMEMBERED_BY_A_BEAM:
             raise WordRnnError(
                 f"A beam of {width:,} hypotheses of this length would remember over {MAX_REMEMBERED_BY_A_BEAM:,} "
                 "recent words, which is the limit. Lower --width or --count, or add --mix counts."
@@ -117,7 +119,8 @@ class Writer:
 
         def predict(drafts: list[Draft]) -> Iterator[np.ndarray]:
             for batch in batched(drafts, self._drafts_at_once):
-                yield from self._draw.filtered(loop.predict(self._model.predictor, batch), batch)
+                weights = self._draw.filtered(loop.predict(self._model.predictor, batch), batch)
+                yield from np.log(weights, out=np.full_like(weights, -np.inf), where=weights > 0)
 
         def extend(parent: Draft, word: int, logprob: float) -> Draft:
             draft = parent.fork()
