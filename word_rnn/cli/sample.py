@@ -16,10 +16,10 @@ from word_rnn.scoring.unknown import warn_of_unknown
 from word_rnn.store.loading import load_checkpoint
 
 EXAMPLES = {
-    "word-rnn sample": "about 200 tokens of the model's best",
+    "word-rnn sample": "about 200 words of the model's best",
     'word-rnn sample "It was" --sentences 3': "continue a text",
     "word-rnn sample --contains letter": "say this word",
-    "word-rnn sample -c 50 --unique": "fifty new names or items",
+    "word-rnn sample -c 50 --unique": "fifty new names or posts",
 }
 MAIN_FLAGS = ("--save_dir", "--base", "--sentences", "--lines", "--count", "--temperature", "--seed")
 

@@ -20,14 +20,14 @@ class SampleSettings:
     _text = Heading("Start and length")
     prime: str = option("", "text to continue")
     n: int | None = option(
-        None, "tokens to generate (beam search counts the prime too); without it, about 200", at_least(0), ("-n",)
+        None, "words and marks to write (--pick 2 counts the prime too); without it, about 200", at_least(0), ("-n",)
     )
     sentences: int | None = option(None, "generate this many whole sentences instead", at_least(1))
     lines: int | None = option(None, "generate this many whole lines instead", at_least(1))
     stop: str | None = option(None, "end before this text", Check(bool, "some text"))
     min_chars: int = option(0, "no sample is shorter", at_least(0))
     max_chars: int | None = option(None, "no sample is longer", at_least(1))
-    count: int = option(1, "samples, made in one batch", between(1, 10_000), ("--count", "-c"))
+    count: int = option(1, "how many samples to write", between(1, 10_000), ("--count", "-c"))
     no_echo: bool = option(False, "give the continuation without the prime")
 
     _steering = Heading("Steering")
@@ -40,15 +40,15 @@ class SampleSettings:
     top_p: float = option(1.0, "draw from the likeliest words that hold this much probability", positive(1))
     sample: int = option(1, "0: the likeliest word; 1: draw each word; 2: draw only after a line end", one_of(0, 1, 2))
     pick: int = option(1, "1: word by word; 2: beam search", one_of(1, 2))
-    width: int = option(4, "hypotheses that beam search keeps", between(1, 1_000))
+    width: int = option(4, "how many texts beam search keeps in the running", between(1, 1_000))
     seed: int | None = option(None, "makes the draws repeatable", at_least(0))
 
     _rules = Heading("What to avoid")
     ban: tuple[str, ...] = option((), "never these words, in any letter case; * stands for any letters")
-    unique: bool = option(False, "no sample is empty, repeated, or an item or sentence of the corpus")
-    no_repeat_ngram: int = option(0, "never repeat a run of this many tokens; 0 allows repeats", at_least(0))
+    unique: bool = option(False, "no sample is empty, repeated, or taken whole from the training text")
+    no_repeat_ngram: int = option(0, "never repeat this many words and marks in a row; 0 allows repeats", at_least(0))
     corpus: str | None = option(None, "the training text; reports the longest run that each sample copied from it")
-    max_copied: int | None = option(None, "reject samples that copy more tokens in a row than this", at_least(1))
+    max_copied: int | None = option(None, "reject samples that copy more words and marks in a row", at_least(1))
     input_encoding: str | None = option(None, "the encoding of --corpus, if it is not detected", ENCODING)
 
     @property
