@@ -17,10 +17,10 @@ from word_rnn.store.loading import load_checkpoint
 
 
 def declare_sample(parser: Parser) -> None:
-    parser.add_example("word-rnn sample", "about 200 tokens of the model's best")
+    parser.add_example("word-rnn sample", "about 200 words of the model's best")
     parser.add_example('word-rnn sample "It was" --sentences 3', "continue a text")
     parser.add_example("word-rnn sample --contains letter", "say this word")
-    parser.add_example("word-rnn sample -c 50 --unique", "fifty new names or items")
+    parser.add_example("word-rnn sample -c 50 --unique", "fifty new names or posts")
     parser.add_positional("text", "the same as --prime", nargs="?", type=typed_text)
     parser.add_model("mix", "json")
     parser.add_argument("--quiet", "-q", action="store_true", help="print no notes, and nothing between samples")
@@ -45,7 +45,7 @@ def run_sample(text: str | None, save_dir: str, mix: str, json: bool, quiet: boo
             for late in notes:
                 note(late)
         else:
-            _print_all(request.samples(), json, has_lines=model.vocabulary.is_open)
+            _print_all(request.samples(with_logprobs=json), json, has_lines=model.vocabulary.is_open)
 
 
 def _print_as_made(pieces: Iterable[str]) -> None:
