@@ -32,8 +32,9 @@ def import_tensorflow() -> None:
             "processor through; on an Apple chip, use an arm64 Python or image."
         )
     _set_environment()
+    collect_garbage_seldom()
     try:
-        with _without_native_logs(), _without_keras(), collection_paused():
+        with _without_native_logs(), _without_keras():
             import tensorflow as tf
     except Exception as error:  # a plug-in that does not fit raises one of TensorFlow's own errors
         cure = "pip uninstall tensorflow-metal" if "metal" in str(error) else "pip install tensorflow"
@@ -53,16 +54,9 @@ def _set_environment() -> None:
         os.environ["XLA_FLAGS"] = f"{flags} --xla_cpu_prefer_vector_width=512".strip()
 
 
-@contextmanager
-def collection_paused() -> Iterator[None]:
-    """Importing and tracing make millions of objects and little garbage; looking for it takes a second."""
-    was_enabled = gc.isenabled()
-    gc.disable()
-    try:
-        yield
-    finally:
-        if was_enabled:
-            gc.enable()
+def collect_garbage_seldom() -> None:
+    """Importing and tracing make millions of objects and little garbage; looking for it often takes seconds."""
+    gc.set_threshold(100_000)
 
 
 @contextmanager

@@ -15,7 +15,7 @@ from word_rnn import __version__
 from word_rnn.cli.parsing import Parser
 from word_rnn.errors import WordRnnError
 from word_rnn.messages import note
-from word_rnn.startup import collection_paused
+from word_rnn.startup import collect_garbage_seldom
 
 COMMANDS = {
     "train": "train a language model on your text",
@@ -37,6 +37,7 @@ _SHARED_FILES = {"asking": ("eval", "predict", "neighbors", "rescore", "play"), 
 
 def main(arguments: Sequence[str] | None = None) -> int:
     _prepare_streams()
+    collect_garbage_seldom()
     atexit.register(gc.freeze)  # or Python searches all its objects for garbage as it exits, which is slow
     arguments = list(sys.argv[1:] if arguments is None else arguments)
     try:
@@ -65,8 +66,7 @@ def main(arguments: Sequence[str] | None = None) -> int:
 
 def command_parser(command: str) -> Parser:
     file = next((file for file, commands in _SHARED_FILES.items() if command in commands), command)
-    with collection_paused():
-        module = importlib.import_module(f"word_rnn.cli.{file}")
+    module = importlib.import_module(f"word_rnn.cli.{file}")
     parser = Parser(f"word-rnn {command}", f"{COMMANDS[command].capitalize()}.")
     getattr(module, f"declare_{command}")(parser)
     parser.set_defaults(run=getattr(module, f"run_{command}"))

@@ -1,5 +1,7 @@
 """The weights and the rules that change them: AdamW or SGD, on all of a table's rows or on a few."""
 
+from typing import NamedTuple
+
 import numpy as np
 import tensorflow as tf
 
@@ -9,7 +11,41 @@ from word_rnn.nn.model import Weights, to_float32
 from word_rnn.nn.settings import StepSettings
 
 EPSILON = 1e-8
+SQUARE, MEAN = 0, 1  # the places of Adam's two moments
 AVERAGING_INTERVAL = 0.005  # as a share of the steps so far, so that its cost fades as a run goes on
+
+
+class Update(NamedTuple):
+    gradient_scale: tf.Tensor
+    size: tf.Tensor
+    decay: tf.Tensor  # of the weights, in one step
+    beta1: tf.Tensor
+    beta2: tf.Tensor
+
+
+def updated(values: list[tf.Tensor], gradient: tf.Tensor, update: Update, waited: tf.Tensor) -> list[tf.Tensor]:
+    """A weight and its moments after one step. SGD has none; Adam has the square, and with momentum the mean.
+
+    A row that has `waited` several steps since its last update now gets the decay of them all. As in the
+    original's Adam, epsilon is added to the root before its bias is corrected, which `update.size` does.
+    """
+    weight, *moments = values
+    gradient = gradient * update.gradient_scale
+    direction = gradient
+    if len(moments) == 2:
+        kept = update.beta1**waited
+        moments[MEAN] = kept * moments[MEAN] + (1 - kept) * gradient
+        direction = moments[MEAN]
+    if moments:
+        square = tf.square(gradient)
+        if moments[SQUARE].shape[1:] == [1]:  # the numbers of a row share one
+            square = tf.reduce_mean(square, 1, keepdims=True)
+        moments[SQUARE] = update.beta2**waited * moments[SQUARE] + (1 - update.beta2) * square
+        direction = direction / (tf.sqrt(moments[SQUARE]) + EPSILON)
+    return [tf.exp(-update.decay * waited) * weight - update.size * direction, *moments]
+
+
+_fused_updated = fused(updated)
 
 
 class Optimizer:
@@ -31,45 +67,31 @@ class Optimizer:
             self._memory[name] = tf.Variable(tf.zeros(shape, tf.int64))
         self._average: Weights = {}
         self._averaged_at = 0
-        self.apply = fused(self._apply)
 
     def read(self, words: tf.Tensor | None = None) -> Weights:
         """The weights, with the word tables cut down to `words` if those are given."""
         return {name: _read(weight, words if name in WORD_TABLES else None) for name, weight in self._weights.items()}
 
-    def _apply(self, gradients: Weights, scale: tf.Tensor, rate: tf.Tensor, words: tf.Tensor | None) -> None:
+    def apply(self, gradients: Weights, scale: tf.Tensor, rate: tf.Tensor, words: tf.Tensor | None) -> None:
         """One update by `scale` times the gradients, which have the shapes that `read(words)` gave."""
         updates = self._memory["updates"].assign_add(1)
+        count = to_float32(updates - self._memory["moments_began_at"])
+        beta1, beta2 = tf.constant(self._settings.beta1), tf.constant(self._settings.beta2)
+        size = rate * tf.sqrt(1 - beta2**count) / (1 - beta1**count) if self._moments else rate
         if words is not None:
             rows_waited = to_float32(updates - _read(self._memory["row_updated_at"], words))
-            _write(self._memory["row_updated_at"], words, tf.fill(words.shape, updates))
+            _write(self._memory["row_updated_at"], words, tf.fill(tf.shape(words), updates))
         for name, gradient in gradients.items():
+            is_matrix = gradient.shape.rank == 2  # only these decay, and only these repay compiling a kernel
+            decay = self._settings.weight_decay if is_matrix else None
+            update = Update(scale, size, rate * (decay or 0.0), beta1, beta2)
             rows = words if name in WORD_TABLES else None
-            # A row that has waited several steps since its last update now gets the decay of them all.
-            waited = 1.0 if rows is None else tf.reshape(rows_waited, [-1, 1][: gradient.shape.rank])
-            direction = gradient * scale
-            if self._moments:
-                direction = self._adam(name, rows, direction, waited)
-            decay = self._settings.weight_decay if gradient.shape.rank == 2 else None  # only matrices decay
-            kept = tf.exp(-rate * (decay or 0.0) * waited)
-            _write(self._weights[name], rows, kept * _read(self._weights[name], rows) - rate * direction)
-
-    def _adam(self, name: str, rows: tf.Tensor | None, gradient: tf.Tensor, waited: tf.Tensor | float) -> tf.Tensor:
-        """Updates a weight's moments, and gives its direction: the mean gradient over the root of the mean square."""
-        beta1, beta2 = tf.constant(self._settings.beta1), tf.constant(self._settings.beta2)
-        squares = self._memory[f"square/{name}"]
-        square = tf.square(gradient)
-        if squares.shape[1:] == [1]:
-            square = tf.reduce_mean(square, 1, keepdims=True)
-        square = beta2**waited * _read(squares, rows) + (1 - beta2) * square
-        _write(squares, rows, square)
-        mean = gradient
-        if "mean" in self._moments:
-            mean = beta1**waited * _read(self._memory[f"mean/{name}"], rows) + (1 - beta1**waited) * gradient
-            _write(self._memory[f"mean/{name}"], rows, mean)
-        # The moments start at zero, which this corrects. As in the original's Adam, epsilon is added before that.
-        count = to_float32(self._memory["updates"] - self._memory["moments_began_at"])
-        return tf.sqrt(1 - beta2**count) / (1 - beta1**count) * mean / (tf.sqrt(square) + EPSILON)
+            waited = tf.ones([]) if rows is None else tf.reshape(rows_waited, [-1, 1] if is_matrix else [-1])
+            variables = [self._weights[name], *(self._memory[f"{moment}/{name}"] for moment in self._moments)]
+            rule = _fused_updated if is_matrix else updated
+            values = rule([_read(variable, rows) for variable in variables], gradient, update, waited)
+            for variable, value in zip(variables, values, strict=True):
+                _write(variable, rows, value)
 
     def update_average(self, lag: float) -> None:
         """Keeps a running mean of the weights whose centre lies `lag` of the run behind them."""

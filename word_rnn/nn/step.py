@@ -28,7 +28,6 @@ from word_rnn.nn.optimizer import Optimizer
 from word_rnn.nn.sampled_words import WordSampler
 from word_rnn.nn.settings import StepSettings
 from word_rnn.predictors.fitting import Verdicts
-from word_rnn.startup import collection_paused
 
 TOKENS_IN_A_PART = 100_000  # of a text that is evaluated, which bounds the memory of its verdicts
 
@@ -206,7 +205,7 @@ class TensorFlowUpdater:
     @contextmanager
     def _running(self, function: str) -> Iterator[None]:
         try:
-            with self.times[function].timing(), self.replicas.watching(), collection_paused():
+            with self.times[function].timing(), self.replicas.watching():
                 yield
         except (tf.errors.ResourceExhaustedError, MemoryError) as error:
             cure = "Lower --batch_size, --seq_length, --rnn_size or --vocab_size."

@@ -38,10 +38,6 @@ class TextPredictor:
         self.counts = self.predictor.counts
 
     @cached_property
-    def without_recent_text(self) -> "TextPredictor":
-        return TextPredictor(self.stored, "counts" if self.counts else "network")
-
-    @cached_property
     def frequencies(self) -> np.ndarray:
         counts = self.stored.facts.get(WORD_COUNTS, np.zeros(len(self.vocabulary))) + 1
         return counts / counts.sum()

@@ -19,6 +19,7 @@ from word_rnn.sampling.phrases import banned_phrase
 from word_rnn.sampling.punctuation import Punctuation
 from word_rnn.sampling.remarks import remark_on_bans, remark_on_drafts, remark_on_flags, remark_on_prime
 from word_rnn.sampling.settings import BEAM_SEARCH, SampleSettings
+from word_rnn.sampling.shortlist import shortlist, with_only
 from word_rnn.sampling.steering import choose_steerings
 from word_rnn.sampling.stopping import Ending
 from word_rnn.sources.decoding import tidy
@@ -28,9 +29,14 @@ MAX_REMEMBERED_BY_A_BEAM = 400_000  # words over all its hypotheses, at a kiloby
 
 class Writer:
     def __init__(self, model: TextPredictor, settings: SampleSettings, has_style: bool) -> None:
-        vocabulary = model.vocabulary
+        self._own_ids = np.arange(len(model.vocabulary))  # the whole model's id for each of ours
         if has_style:  # the recent text would bring each word back, until nothing else is said
-            model = model.without_recent_text
+            if not (settings.is_steered or settings.ban):
+                self._own_ids = shortlist(model, model.reader.without_markup(tidy(settings.prime)))
+            is_shorter = len(self._own_ids) < len(model.vocabulary)
+            stored = with_only(model.stored, self._own_ids) if is_shorter else model.stored
+            model = TextPredictor(stored, "counts" if model.counts else "network")
+        vocabulary = model.vocabulary
         self._model = model
         self._settings = settings
         self._makes_attempts = has_style and model.tokenizer.name != "chars"
@@ -88,6 +94,7 @@ class Writer:
             self._write_on(drafts)
             for draft in drafts:
                 draft.state = {}  # it can take megabytes
+                draft.kept_words = self._own_ids[draft.kept_words].tolist()
                 yield draft
 
     def _write_on(self, drafts: list[Draft], pause: loop.IsDone = lambda draft: False) -> None:
