@@ -9,8 +9,7 @@ from word_rnn.data.batches import Batches
 from word_rnn.data.corpus import TokenStream, choose_vocabulary
 from word_rnn.data.preparing import read_corpus
 from word_rnn.data.settings import TextSettings
-from word_rnn.errors import WordRnnError
-from word_rnn.messages import note
+from word_rnn.messages import WordRnnError, note
 from word_rnn.sources.rules import AS_IT_STANDS
 from word_rnn.tokens.vocabulary import Vocabulary
 

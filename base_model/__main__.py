@@ -6,7 +6,7 @@ from pathlib import Path
 from base_model.packing import pack
 from base_model.text import write_text
 from base_model.training import train
-from word_rnn.bases import BASES
+from word_rnn.store.loading import BASES
 
 
 def main() -> None:

@@ -13,8 +13,7 @@ import word_rnn
 from word_rnn.data.corpus import TokenStream, choose_vocabulary
 from word_rnn.data.preparing import read_corpus
 from word_rnn.data.settings import TextSettings
-from word_rnn.predictors.counts import ORDER
-from word_rnn.predictors.kneser_ney import count_phrases
+from word_rnn.predictors.counts import ORDER, count_phrases
 from word_rnn.training.facts import MAX_COUNTED_TOKENS
 
 JOBS: dict[str, Callable[["word_rnn.LanguageModel", Path], object]] = {

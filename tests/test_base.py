@@ -13,8 +13,7 @@ from base_model.packing import pack
 from tests.helpers import SHARED, needs_shared, play, write
 from tests.training.scripted import scripted, stop_at, train
 from word_rnn import WordRnnError
-from word_rnn.bases import BASES
-from word_rnn.store.loading import load_checkpoint
+from word_rnn.store.loading import BASES, load_checkpoint
 
 LETTER = """Dear Quillon, the ferry was late again, and I had to wait for an hour in the rain.
 We talked about the garden, but Marwick didn't say a word. It is not what you think.

@@ -18,9 +18,8 @@ from pathlib import Path
 
 import platformdirs
 
-from word_rnn.errors import WordRnnError
 from word_rnn.files import file_digest
-from word_rnn.messages import warn
+from word_rnn.messages import WordRnnError, warn
 
 UNUSED_DAYS_KEPT = 30
 ENTRY_NAME = r"tokens-([0-9a-f]{32}|draft-\w+)"  # as a regular expression

@@ -6,11 +6,9 @@ from itertools import chain, islice
 from pathlib import Path
 from typing import Any, overload
 
-from word_rnn.bases import base_file
 from word_rnn.data.corpus import MAX_DEFAULT_HELD_OUT
 from word_rnn.data.preparing import reread
-from word_rnn.errors import WordRnnError
-from word_rnn.messages import note
+from word_rnn.messages import WordRnnError, note
 from word_rnn.options import lists_options
 from word_rnn.predictors.text_predictor import TextPredictor
 from word_rnn.sampling.request import Request, Sample
@@ -26,7 +24,7 @@ from word_rnn.scoring.unknown import EQUAL_SHARE, POOLED, unknown_rule
 from word_rnn.sources.decoding import Source, read_line_batches
 from word_rnn.sources.formats.records import read_table
 from word_rnn.store.checkpoint import Checkpoint
-from word_rnn.store.loading import load_checkpoint
+from word_rnn.store.loading import base_file, load_checkpoint
 from word_rnn.use_settings import ScoreSettings, check, checked_text
 
 _FEWEST_LINES_TO_WARN_OF = 10  # a loop that scores a few lines at a time should not warn on every turn

@@ -1,10 +1,12 @@
-"""Notes and warnings for the person who runs a command. They go to stderr, so results can be piped."""
+"""What a user is told: notes, warnings and errors. They go to stderr, so that results can be piped."""
 
+import importlib
 import re
 import sys
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from contextvars import ContextVar
+from types import ModuleType
 
 # Control characters and bidirectional overrides: a terminal would obey them instead of showing them.
 _UNSAFE = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff]")
@@ -61,3 +63,20 @@ def in_notebook() -> bool:
     """Whether this is a Jupyter kernel. If IPython has not been imported, it is not."""
     ipython = sys.modules.get("IPython")
     return ipython is not None and hasattr(ipython.get_ipython(), "kernel")
+
+
+class WordRnnError(Exception):
+    """Bad input, a bad setting or a damaged file. The message names the cause and the cure."""
+
+
+class DamagedModelError(WordRnnError):
+    """Part of a stored model is missing, cut or altered."""
+
+
+def import_extra(module: str, extra: str) -> ModuleType:
+    try:
+        return importlib.import_module(module)
+    except ImportError as error:
+        raise WordRnnError(
+            f'This needs {module}. Run: pip install {module} (or, in a checkout: pip install ".[{extra}]")'
+        ) from error

@@ -11,7 +11,7 @@ from dataclasses import dataclass, field, fields
 from functools import cache
 from typing import Any
 
-from word_rnn.errors import WordRnnError
+from word_rnn.messages import WordRnnError
 
 Function = typing.TypeVar("Function")
 
@@ -72,6 +72,17 @@ _KINDS: dict[type, Check] = {
     bool: Check(lambda value: isinstance(value, bool), "true or false"),
     tuple: Check(_is_words, "a list of words"),
 }
+
+
+def _is_encoding(name: str) -> bool:
+    try:
+        "a".encode(name)
+    except (LookupError, ValueError):
+        return False
+    return True
+
+
+ENCODING = Check(_is_encoding, "the name of a text encoding, such as utf-8 or cp1251")
 
 
 def at_least(low: float) -> Check:

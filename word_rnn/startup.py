@@ -9,7 +9,7 @@ from contextlib import contextmanager
 
 from numpy._core._multiarray_umath import __cpu_features__  # type: ignore[import-not-found, unused-ignore]
 
-from word_rnn.errors import WordRnnError
+from word_rnn.messages import WordRnnError
 
 _started_in: int | None = None  # the id of the process that first asked for TensorFlow
 

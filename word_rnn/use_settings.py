@@ -3,9 +3,8 @@
 from dataclasses import dataclass
 from typing import Any
 
-from word_rnn.errors import WordRnnError
-from word_rnn.options import at_least, between, checked_values, one_of, option
-from word_rnn.sources.decoding import ENCODING
+from word_rnn.messages import WordRnnError
+from word_rnn.options import ENCODING, at_least, between, checked_values, one_of, option
 
 MAX_WEIGHT = 1_000_000_000
 

@@ -12,9 +12,10 @@ from word_rnn.loop.profile import Profile
 from word_rnn.loop.progress import Budget, Progress
 from word_rnn.loop.run import Extension, Phase, Run
 from word_rnn.loop.triggers import every
+from word_rnn.model import figures_of
+from word_rnn.train_settings import TrainSettings
 from word_rnn.training.recipe import learning_rate
 from word_rnn.training.saving import Save
-from word_rnn.training.settings import TrainSettings
 
 
 class FakeUpdater:
@@ -53,7 +54,10 @@ def validate(costs, trigger=None, **other_data):
     """Gives these costs in turn, after 9 for the untrained model."""
     remaining = iter(costs)
     return Validate(
-        trigger or every(1), {"valid": lambda: (next(remaining), 0.5), **other_data}, lambda text: (9.0, 0.0), 10
+        trigger or every(1),
+        {"valid": lambda: figures_of(next(remaining), 0.5), **other_data},
+        lambda text: figures_of(9.0, 0.0),
+        10,
     )
 
 

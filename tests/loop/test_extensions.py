@@ -17,8 +17,8 @@ from word_rnn.loop.deciding import (
 from word_rnn.loop.measuring import MakeReport
 from word_rnn.loop.run import Phase
 from word_rnn.loop.triggers import every, on_new_best
+from word_rnn.training.reports.inspection import WarnOfOverfitting, WarnOfSlowdown
 from word_rnn.training.reports.log import Recorder
-from word_rnn.training.reports.warnings import WarnOfOverfitting, WarnOfSlowdown
 
 
 class Reports(Recorder):

@@ -4,7 +4,7 @@ import pytest
 import tensorflow as tf
 
 from tests.helpers import needs_posix, write
-from word_rnn.errors import WordRnnError
+from word_rnn.messages import WordRnnError
 from word_rnn.nn.hardware import devices, machine
 
 

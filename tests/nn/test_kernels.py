@@ -5,7 +5,7 @@ import pytest
 import tensorflow as tf
 
 from tests.helpers import random_model
-from word_rnn.architecture import CELLS
+from word_rnn.model import CELLS
 from word_rnn.nn import kernels
 from word_rnn.nn.kernels import fusion, softmax
 from word_rnn.nn.kernels.layers import cudnn_layer, fast_layer

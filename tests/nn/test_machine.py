@@ -9,7 +9,7 @@ import pytest
 
 from tests.helpers import random_model, write
 from word_rnn import startup
-from word_rnn.errors import WordRnnError
+from word_rnn.messages import WordRnnError
 from word_rnn.nn.hardware import machine
 from word_rnn.nn.hardware.machine import read_cluster
 

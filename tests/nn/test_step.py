@@ -12,7 +12,7 @@ from word_rnn.loop.progress import Progress
 from word_rnn.nn import kernels
 from word_rnn.nn.model import Dropout, Network, plain_layer, plain_softmax_cost
 from word_rnn.nn.optimizer import Optimizer
-from word_rnn.nn.settings import StepSettings
+from word_rnn.train_settings import StepSettings
 
 IDS = np.random.default_rng(0).integers(15, size=(5, 6), dtype=np.int32)
 BATCH = Batch(IDS[:-1], IDS[1:], np.ones(6, bool))

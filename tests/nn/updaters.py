@@ -4,11 +4,10 @@ from dataclasses import replace
 
 import numpy as np
 
-from word_rnn.nn.hardware.devices import Hardware
-from word_rnn.nn.hardware.machine import Cluster
+from word_rnn.nn.hardware.machine import Cluster, Hardware
 from word_rnn.nn.hardware.replicas import Replicas
-from word_rnn.nn.settings import StepSettings
 from word_rnn.nn.step import TensorFlowUpdater
+from word_rnn.train_settings import StepSettings
 
 PLAIN = StepSettings(batch_size=6, seq_length=4, dropout=0.0, average_weights=False)
 

@@ -5,8 +5,7 @@ import numpy as np
 import pytest
 
 from tests.helpers import SHARED, needs_shared
-from word_rnn.predictors.counts import Counts
-from word_rnn.predictors.kneser_ney import count_phrases
+from word_rnn.predictors.counts import Counts, count_phrases
 from word_rnn.predictors.predictor import Rows
 from word_rnn.predictors.spelling import Spelling
 from word_rnn.tokens.vocabulary import Vocabulary

@@ -8,13 +8,12 @@ from hypothesis import strategies as st
 
 import word_rnn
 from tests.helpers import as_language_model, mixed_model, play, random_model
-from word_rnn.errors import WordRnnError
+from word_rnn.messages import WordRnnError
 from word_rnn.predictors import recent, text_predictor
 from word_rnn.predictors.gate import UNFITTED, Opinions, fit_gate
 from word_rnn.predictors.mixture import MIXES
 from word_rnn.predictors.predictor import Rows, join
-from word_rnn.predictors.spacing import read_context
-from word_rnn.predictors.text_predictor import TextPredictor
+from word_rnn.predictors.text_predictor import TextPredictor, read_context
 from word_rnn.training import facts
 
 sequences = st.lists(st.lists(st.integers(0, 14), min_size=1, max_size=25).map(np.array), min_size=1, max_size=5)

@@ -10,8 +10,7 @@ import pytest
 
 import word_rnn
 from tests.helpers import mixed_model, play, random_checkpoint, save, write
-from word_rnn.predictors.counts import ORDER
-from word_rnn.predictors.kneser_ney import count_phrases
+from word_rnn.predictors.counts import ORDER, count_phrases
 from word_rnn.predictors.mixture import MIXES, as_facts, stored_counts
 from word_rnn.predictors.predictor import Rows, select
 from word_rnn.predictors.text_predictor import TextPredictor

@@ -12,7 +12,7 @@ from word_rnn.loop.run import Extension, Phase
 from word_rnn.messages import held_notes
 from word_rnn.training.reports.events import EventFile
 from word_rnn.training.reports.log import WriteLog
-from word_rnn.training.reports.tensorboard import FIRST_CHART, ChartCosts, ProjectEmbedding, WriteTensorBoard
+from word_rnn.training.reports.tensorboard import FIRST_CHART, ProjectEmbedding, WriteTensorBoard
 
 
 class ReportEachStep(Extension):
@@ -37,7 +37,7 @@ def _no_graph(monkeypatch):
 def sitting(folder, first, last, *others, cost=1.0):
     """Reports the steps after `first`, up to `last`. An epoch has four."""
     progress = Progress(4, step=first, epoch=first // 4, position=first % 4)
-    writers = [WriteLog(folder), WriteTensorBoard(EventFile(folder, first), {}, None), ChartCosts(folder, first)]
+    writers = [WriteLog(folder), WriteTensorBoard(EventFile(folder, first), {}, None)]
     run_loop(ReportEachStep(cost), *writers, *others, progress=progress, steps=last + 1)
 
 

@@ -10,8 +10,8 @@ import pytest
 import word_rnn
 from tests.helpers import random_checkpoint, save, write
 from word_rnn import LanguageModel, WordRnnError
+from word_rnn.scoring.rescoring.choosing import Factors, Lists, held_out_errors, tune
 from word_rnn.scoring.rescoring.nbest import read_nbest
-from word_rnn.scoring.rescoring.tuning import Factors, Lists, held_out_errors, tune
 
 LISTS = "a\t-1\tto be\na\t-2\tto bee\nb\t-1\tthe king\nb\t-3\tthe queen\n"
 TRUTH = "a\tto be\nb\tthe queen\n"

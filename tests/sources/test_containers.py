@@ -6,7 +6,7 @@ import pytest
 
 from tests.helpers import needs_posix, write
 from tests.sources.helpers import lines_of, paragraphs, read_file, read_path, reader_of, said
-from word_rnn.errors import WordRnnError
+from word_rnn.messages import WordRnnError
 from word_rnn.sources.formats import containers
 
 needs_pandoc = pytest.mark.skipif(not shutil.which("pandoc"), reason="pandoc is not installed")

@@ -12,7 +12,7 @@ import pytest
 from tests.helpers import write
 from tests.sources.helpers import read_file, said
 from word_rnn.data.cache import tokenize_files
-from word_rnn.errors import WordRnnError
+from word_rnn.messages import WordRnnError
 from word_rnn.sources import decoding
 from word_rnn.sources.decoding import read_line_batches, read_text
 from word_rnn.sources.rules import AS_IT_STANDS

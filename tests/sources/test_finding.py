@@ -9,7 +9,7 @@ from tests.helpers import needs_posix, write
 from tests.sources.helpers import lines_of, read_path, said, sentences
 from word_rnn.data.preparing import read_corpus, reread
 from word_rnn.data.settings import TextSettings
-from word_rnn.errors import WordRnnError
+from word_rnn.messages import WordRnnError
 from word_rnn.sources.finding import find_sources
 from word_rnn.sources.rules import ReadingRules
 

@@ -8,7 +8,7 @@ import pytest
 
 from tests.helpers import write
 from tests.sources.helpers import lines_of, read_file, read_path, said, sentences
-from word_rnn.errors import WordRnnError
+from word_rnn.messages import WordRnnError
 from word_rnn.sources.formats import json_records
 from word_rnn.sources.formats.records import read_table
 

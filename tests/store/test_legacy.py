@@ -12,7 +12,7 @@ import tensorflow as tf
 
 import word_rnn
 from tests.helpers import SHARED, contents, needs_shared, run_python, write
-from word_rnn.errors import WordRnnError
+from word_rnn.messages import WordRnnError
 from word_rnn.store.loading import load_checkpoint
 
 WORDS, UNITS = sorted(["a", "b,", "café", "d", "中文"]), 4

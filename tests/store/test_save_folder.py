@@ -18,8 +18,8 @@ import word_rnn
 from tests.helpers import assert_same_arrays, contents, needs_posix, save, start, write
 from tests.helpers import random_checkpoint as bare_checkpoint
 from tests.training.scripted import train
-from word_rnn.errors import WordRnnError
 from word_rnn.files import sync_file
+from word_rnn.messages import WordRnnError
 from word_rnn.model import SamplingDefaults
 from word_rnn.sources.rules import ReadingRules
 from word_rnn.store import checkpoint as format

@@ -7,7 +7,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from tests.helpers import SHARED, needs_shared
-from word_rnn.errors import WordRnnError
+from word_rnn.messages import WordRnnError
 from word_rnn.sources.decoding import read_text, tidy
 from word_rnn.tokens.tokenizers import TOKENIZERS, label, surface
 

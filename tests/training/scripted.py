@@ -13,7 +13,6 @@ from tests.helpers import verdicts_on
 from tests.loop.fakes import At
 from word_rnn.store.loading import load_checkpoint
 from word_rnn.training import train as wiring
-from word_rnn.training.initial_weights import starting_weights
 from word_rnn.training.reports.log import WriteLog
 
 SMALL = {"rnn_size": 4, "num_layers": 1, "batch_size": 4, "seq_length": 5, "mix": "network", "initializer": "glorot"}
@@ -30,7 +29,7 @@ class ScriptedUpdater:
         self.plan = plan
         self.refused_steps = refused_steps
         self.times = {}
-        self.restore(starting_weights(plan), {})
+        self.restore(plan.starting_weights(), {})
 
     def update(self, batch, progress, learning_rate):
         if progress.step + 1 in self.refused_steps:

@@ -12,8 +12,8 @@ from tests.training.scripted import latest, stop_at
 from word_rnn import WordRnnError
 from word_rnn.nn import step
 from word_rnn.options import options_of
+from word_rnn.train_settings import TrainSettings
 from word_rnn.training import train as wiring
-from word_rnn.training.settings import TrainSettings
 
 OPTIONS = options_of(TrainSettings)
 RUN = {"rnn_size": 8, "num_layers": 1, "batch_size": 24, "seq_length": 3, "sampled_words": 16, "num_epochs": 20}
@@ -72,11 +72,11 @@ def _quickly():
     real = step.TensorFlowUpdater
     built = {}
 
-    def updater(architecture, weights, settings, counts, hardware, replicas):
+    def updater(architecture, weights, settings, counts, hardware, replicas, is_fine_tuning):
         reach_it = [name for name, option in OPTIONS.items() if option.group == "Optimiser"]
         key = repr([*(getattr(settings, name) for name in reach_it), hardware])
         if key not in built:
-            built[key] = real(architecture, weights, settings, counts, hardware, replicas)
+            built[key] = real(architecture, weights, settings, counts, hardware, replicas, is_fine_tuning)
         return built[key]
 
     with pytest.MonkeyPatch.context() as patch:

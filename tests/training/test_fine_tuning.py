@@ -15,7 +15,6 @@ from word_rnn.predictors.predictor import Rows, select
 from word_rnn.predictors.text_predictor import TextPredictor
 from word_rnn.sampling.request import Request
 from word_rnn.store.loading import load_checkpoint
-from word_rnn.training.initial_weights import starting_weights
 from word_rnn.training.plan import make_plan
 
 STORY = """"I don't know," said Anna--and left. The boys' dog barked at Ben.
@@ -35,7 +34,7 @@ def old():
 def start_on(text, **given):
     """The plan, and each word's first vector."""
     plan = make_plan({"data_dir": str(write(Path("new.txt"), text)), "init_from": "old", **given}, workers=1)
-    return plan, dict(zip(plan.corpus.vocabulary.words, starting_weights(plan)["embedding"], strict=True))
+    return plan, dict(zip(plan.corpus.vocabulary.words, plan.starting_weights()["embedding"], strict=True))
 
 
 def vector(model, word):
@@ -94,7 +93,7 @@ def test_a_new_word_starts_at_its_frequency(tied, new_share):
     chances = np.append(np.full(28, (1 - new_share) / 28), np.arange(1, 11) * new_share / 55)
     plan, _ = start_on(" ".join(np.random.default_rng(0).choice(words[2:], 5000, p=chances)), valid_fraction=0.0)
     text = plan.corpus.train
-    network = NetworkPredictor(plan.model(starting_weights(plan)))
+    network = NetworkPredictor(plan.model(plan.starting_weights()))
     contexts = Rows(text[np.arange(5000).reshape(500, 10)])
     state = network.advance(select(network.start(), [0] * 500), contexts)
     np.testing.assert_allclose(np.exp(network.logprobs(state)).mean(0)[30:], text.counts[30:] / 5000, rtol=0.3)
@@ -141,7 +140,7 @@ def test_bare_samples_start_near_the_state_that_the_text_leaves(old, content):
 
 def test_a_run_that_only_harms_the_model_ends_with_the_weights_that_it_began_with(trained, cli):
     data = write(Path("new.txt"), play(seed=7))
-    start = starting_weights(make_plan({"data_dir": str(data), "init_from": str(trained.save)}, workers=1))
+    start = make_plan({"data_dir": str(data), "init_from": str(trained.save)}, workers=1).starting_weights()
     options = "--learning_rate 0.5 --warmup_steps 0 --max_steps 3 --on_divergence warn --threads 1"
     result = cli("train", data, "--init_from", trained.save, *options.split())
     assert result.status == 0 and "No validation has beaten the starting weights" in result.err

@@ -4,10 +4,9 @@ import numpy as np
 import pytest
 
 from tests.helpers import SHARED, needs_shared, play, write
-from word_rnn.errors import WordRnnError
-from word_rnn.training.initial_weights import starting_weights
+from word_rnn.messages import WordRnnError
 from word_rnn.training.plan import make_plan
-from word_rnn.training.recipe import evaluation_effort
+from word_rnn.training.recipe import HELPERS_EFFORT, closing_effort
 
 
 def plan(data_dir=None, **given):
@@ -16,7 +15,7 @@ def plan(data_dir=None, **given):
 
 def test_the_classic_preset_is_the_original(tmp_path):
     made = plan(write(tmp_path / "input.txt", play()), preset="classic")
-    settings, weights = made.settings, starting_weights(made)
+    settings, weights = made.settings, made.starting_weights()
     assert made.corpus.vocabulary.words == sorted(set(play().split())) and made.corpus.valid is None
     assert (settings.num_epochs, settings.learning_rate, settings.decay_rate, settings.grad_clip) == (
         50,
@@ -56,7 +55,7 @@ def test_a_huge_vocabulary_is_capped_and_sampled(tmp_path, corpus):
     assert made.architecture.vocab_size == 50_000 and made.corpus.train.unknown_rate > 0.7
     small = plan(corpus)
     assert made.settings.sample_size(made.architecture) and not small.settings.sample_size(small.architecture)
-    efforts = [evaluation_effort(each.settings, each.architecture) for each in (made, small)]
+    efforts = [closing_effort(each.settings, each.architecture) - HELPERS_EFFORT for each in (made, small)]
     assert efforts[0] > 5 and efforts[1] == 1
 
 

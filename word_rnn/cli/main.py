@@ -13,8 +13,7 @@ from typing import Any, NoReturn
 
 from word_rnn import __version__
 from word_rnn.cli.parsing import Parser
-from word_rnn.errors import WordRnnError
-from word_rnn.messages import note
+from word_rnn.messages import WordRnnError, note
 from word_rnn.startup import collect_garbage_seldom
 
 COMMANDS = {
@@ -31,8 +30,9 @@ COMMANDS = {
     "export": "write a model to share, or for other tools",
     "convert": "write a word-rnn-tensorflow save folder in our format",
 }
-# A command is two functions, `declare_NAME` and `run_NAME`. They are in `NAME.py`, unless it shares one of these files.
-_SHARED_FILES = {"asking": ("eval", "predict", "neighbors", "rescore", "play"), "stored": ("info", "export", "convert")}
+# A command is two functions, `declare_NAME` and `run_NAME`. They are in `NAME.py`, or in the file that is named here.
+_FILES = dict.fromkeys(("eval", "predict", "neighbors", "rescore", "play"), "asking")
+_FILES |= dict.fromkeys(("info", "export", "convert"), "stored") | dict.fromkeys(("train", "text"), "learning")
 
 
 def main(arguments: Sequence[str] | None = None) -> int:
@@ -65,8 +65,7 @@ def main(arguments: Sequence[str] | None = None) -> int:
 
 
 def command_parser(command: str) -> Parser:
-    file = next((file for file, commands in _SHARED_FILES.items() if command in commands), command)
-    module = importlib.import_module(f"word_rnn.cli.{file}")
+    module = importlib.import_module(f"word_rnn.cli.{_FILES.get(command, command)}")
     parser = Parser(f"word-rnn {command}", f"{COMMANDS[command].capitalize()}.")
     getattr(module, f"declare_{command}")(parser)
     parser.set_defaults(run=getattr(module, f"run_{command}"))

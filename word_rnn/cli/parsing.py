@@ -2,14 +2,12 @@
 
 import argparse
 import os
-from collections.abc import Mapping
 from functools import partial
 from typing import Any, NoReturn
 
-from word_rnn.bases import base_file
-from word_rnn.errors import WordRnnError
 from word_rnn.messages import printable
 from word_rnn.options import Option, options_of
+from word_rnn.store.loading import base_file
 from word_rnn.use_settings import UseSettings
 
 HELP_WIDTH = 79
@@ -99,15 +97,6 @@ class Parser(argparse.ArgumentParser):
         for later_flags in (_THIRD_FLAGS, _SECOND_FLAGS):
             matches = [known for known in matches if known not in later_flags] or matches
         return matches[0] + equals + value if len(matches) == 1 else argument
-
-
-def the_one_path(paths: list[str], options: Mapping[str, Any]) -> dict[str, Any]:
-    """The option `data_dir`, if it was given by place."""
-    if len(paths) > 1:
-        raise WordRnnError(f"Give one path, not {len(paths)}. Put the files in a folder, and give that.")
-    if paths and "data_dir" in options:
-        raise WordRnnError(f"The text is given twice: as {paths[0]}, and by --data_dir. Leave one out.")
-    return {"data_dir": paths[0]} if paths else {}
 
 
 def typed_text(argument: str) -> str:

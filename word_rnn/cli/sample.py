@@ -7,8 +7,7 @@ from typing import Any
 
 from word_rnn.cli.parsing import Parser, typed_text
 from word_rnn.cli.printing import print_json, print_text
-from word_rnn.errors import WordRnnError
-from word_rnn.messages import held_notes, note
+from word_rnn.messages import WordRnnError, held_notes, note
 from word_rnn.predictors.text_predictor import TextPredictor
 from word_rnn.sampling.request import Request, Sample
 from word_rnn.sampling.settings import SampleSettings, sample_settings

@@ -10,9 +10,8 @@ from typing import Any
 
 from word_rnn.cli.parsing import Parser
 from word_rnn.cli.printing import print_json, print_rows
-from word_rnn.errors import WordRnnError
 from word_rnn.language_model import load
-from word_rnn.messages import note, one_line
+from word_rnn.messages import WordRnnError, note, one_line
 from word_rnn.scoring.lines import LineScore
 from word_rnn.scoring.tables import RowScore
 from word_rnn.sources.decoding import STANDARD_INPUT

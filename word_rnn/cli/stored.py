@@ -6,9 +6,8 @@ from pathlib import Path
 
 from word_rnn.cli.parsing import Parser
 from word_rnn.cli.printing import print_fields
-from word_rnn.errors import DamagedModelError, WordRnnError
 from word_rnn.export.formats import FORMATS, export, write_save_folder
-from word_rnn.messages import note
+from word_rnn.messages import DamagedModelError, WordRnnError, note
 from word_rnn.store.checkpoint import PERPLEXITIES, read_record
 from word_rnn.store.legacy import is_legacy, read_legacy
 from word_rnn.store.loading import list_checkpoints, load_checkpoint

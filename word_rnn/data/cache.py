@@ -14,8 +14,7 @@ import numpy as np
 import regex
 
 from word_rnn.cache_folder import digest, forget_unused, made_once
-from word_rnn.errors import WordRnnError
-from word_rnn.messages import note, one_line
+from word_rnn.messages import WordRnnError, note, one_line
 from word_rnn.sources.as_learnt import read_as_learnt
 from word_rnn.sources.decoding import ending_of
 from word_rnn.sources.notes import Notes, list_files

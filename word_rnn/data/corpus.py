@@ -7,7 +7,7 @@ from itertools import islice, pairwise
 import numpy as np
 
 from word_rnn.data.cache import TokenizedText
-from word_rnn.errors import WordRnnError
+from word_rnn.messages import WordRnnError
 from word_rnn.tokens.lookalikes import known_spelling
 from word_rnn.tokens.vocabulary import LINE_END, NO_ID, UNKNOWN, Vocabulary
 

@@ -14,8 +14,7 @@ from word_rnn.cache_folder import cache_folder
 from word_rnn.data.cache import tokenize_files
 from word_rnn.data.corpus import Excerpt, hold_out
 from word_rnn.data.settings import TextSettings, rules_from_flags
-from word_rnn.errors import WordRnnError
-from word_rnn.messages import note
+from word_rnn.messages import WordRnnError, note
 from word_rnn.sources import layout
 from word_rnn.sources.documents import Document, first_look
 from word_rnn.sources.finding import Sources, find_sources

@@ -2,9 +2,8 @@
 
 from dataclasses import dataclass
 
-from word_rnn.errors import WordRnnError
-from word_rnn.options import Heading, at_least, between, one_of, option
-from word_rnn.sources.decoding import ENCODING
+from word_rnn.messages import WordRnnError
+from word_rnn.options import ENCODING, Heading, at_least, between, one_of, option
 from word_rnn.sources.rules import ReadingRules
 from word_rnn.tokens.tokenizers import TOKENIZERS
 

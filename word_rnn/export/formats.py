@@ -5,9 +5,8 @@ from collections.abc import Iterator
 from dataclasses import replace
 from pathlib import Path
 
-from word_rnn.errors import WordRnnError, import_extra
 from word_rnn.files import replacing
-from word_rnn.messages import note
+from word_rnn.messages import WordRnnError, import_extra, note
 from word_rnn.model import Model
 from word_rnn.startup import import_tensorflow
 from word_rnn.store.checkpoint import Checkpoint
@@ -31,7 +30,7 @@ def export(checkpoint: Checkpoint, format: str, output: Path) -> list[Path]:
         if output.exists() and (output.is_file() or any(output.iterdir())):
             raise WordRnnError(f"{output} already exists. Give --output a new or empty folder.")
         import_tensorflow()
-        from word_rnn.export.saved_model import write_saved_model
+        from word_rnn.nn.graph import write_saved_model
 
         write_saved_model(model, output)
         vocabulary_file = output / "assets.extra" / "vocabulary.json"

@@ -6,9 +6,8 @@ import numpy as np
 import onnx
 from onnx import TensorProto, helper, numpy_helper
 
-from word_rnn.architecture import NORMALIZE_EPSILON, NORMALIZED_RMS, layer_names
-from word_rnn.errors import WordRnnError
-from word_rnn.model import Model
+from word_rnn.messages import WordRnnError
+from word_rnn.model import NORMALIZE_EPSILON, NORMALIZED_RMS, Model, layer_names
 
 OPSET = 17
 IR_VERSION = 8

@@ -4,8 +4,7 @@ import math
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 
-from word_rnn.architecture import Arrays
-from word_rnn.loop.run import DIVERGED, Extension, Phase, Run
+from word_rnn.loop.run import DIVERGED, Extension, Phase, Run, Snapshot
 from word_rnn.loop.triggers import Trigger, on_new_best
 from word_rnn.messages import note, warn
 
@@ -22,8 +21,8 @@ class KeepFallback(Extension):
 
     phase = Phase.MEASURE  # listed after the validation, so a new best is in hand before anything is decided
     trigger: Trigger
-    is_sane: Callable[[Arrays], bool]
-    kept: tuple[Arrays, Arrays] | None = None  # weights and training state
+    is_sane: Callable[[Snapshot], bool]
+    kept: tuple[Snapshot, Snapshot] | None = None  # weights and training state
 
     def before_training(self, run: Run) -> None:
         if self.kept is None:

@@ -6,11 +6,10 @@ from dataclasses import dataclass
 
 import psutil
 
-from word_rnn.architecture import perplexity
 from word_rnn.loop.run import Periodic, Phase, Run
 from word_rnn.loop.triggers import Trigger
 
-Figures = tuple[float, float]  # cost in nats a token, and accuracy
+Figures = dict[str, float]  # with a "cost" and an "accuracy" among them
 
 AVERAGED = ("cost", "accuracy", "gradient_norm", "time_batch")
 
@@ -29,11 +28,12 @@ class Validate(Periodic):
     def before_training(self, run: Run) -> None:
         if run.progress.step > 0 or "valid" not in self.texts:
             return
-        run.values["cost"], run.values["accuracy"] = self.glance("train")
+        figures = self.glance("train")
+        run.values.update(cost=figures["cost"], accuracy=figures["accuracy"])
         if self.starts_trained:  # it is the one to beat, so the run cannot end worse than it began
             self.act(run)
         else:  # a baseline, never the best: sampling would prefer it to a half-trained model
-            run.values.update(_named("valid", *self.glance("valid")))
+            run.values.update(_named("valid", self.glance("valid")))
 
     def act(self, run: Run) -> None:
         self._measure(run, "train")
@@ -52,11 +52,10 @@ class Validate(Periodic):
 
     def _measure(self, run: Run, text: str) -> None:
         if text in self.texts:
-            run.values.update(_named(text, *self.texts[text]()))
+            run.values.update(_named(text, self.texts[text]()))
 
 
-def _named(text: str, cost: float, accuracy: float) -> dict[str, float]:
-    figures = {"cost": cost, "perplexity": perplexity(cost), "entropy": cost / math.log(2), "accuracy": accuracy}
+def _named(text: str, figures: Figures) -> Figures:
     return {f"{text}_{name}": value for name, value in figures.items()}
 
 

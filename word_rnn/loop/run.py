@@ -5,7 +5,6 @@ from dataclasses import dataclass, field
 from enum import IntEnum
 from typing import Any, ClassVar, Protocol
 
-from word_rnn.architecture import Arrays
 from word_rnn.loop.profile import CompiledTimes, Profile
 from word_rnn.loop.progress import Budget, Progress
 from word_rnn.loop.signals import Requests
@@ -14,6 +13,8 @@ from word_rnn.loop.triggers import Trigger, every
 INTERRUPTED = "interrupted"
 FAILED = "error"
 DIVERGED = "diverged"
+
+Snapshot = dict[str, Any]  # arrays by name, which the loop only passes on
 
 
 class Updater(Protocol):
@@ -27,15 +28,15 @@ class Updater(Protocol):
     def update(self, batch: Any, progress: Progress, learning_rate: float) -> dict[str, float]:
         """Takes one step and returns `cost`, `words` and other figures. A non-finite step changes nothing."""
 
-    def weights(self) -> Arrays: ...
+    def weights(self) -> Snapshot: ...
 
-    def gradients(self) -> Arrays:
+    def gradients(self) -> Snapshot:
         """Those of the last step, before clipping."""
 
-    def training_state(self) -> Arrays:
+    def training_state(self) -> Snapshot:
         """All but the weights that the next step depends on."""
 
-    def restore(self, weights: Arrays, training_state: Arrays) -> None: ...
+    def restore(self, weights: Snapshot, training_state: Snapshot) -> None: ...
 
 
 @dataclass

@@ -3,8 +3,8 @@
 from collections.abc import Callable
 from math import floor
 
-from word_rnn.errors import WordRnnError
 from word_rnn.loop.progress import Progress
+from word_rnn.messages import WordRnnError
 
 Trigger = Callable[[Progress, Progress], bool]
 

@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 import tensorflow as tf
 
-from word_rnn.architecture import NORMALIZE_EPSILON, NORMALIZED_RMS, Architecture, layer_names
+from word_rnn.model import NORMALIZE_EPSILON, NORMALIZED_RMS, Architecture, layer_names
 
 Weights = dict[str, tf.Tensor]
 Tensors = tuple[tf.Tensor, ...]

@@ -12,13 +12,13 @@ from functools import partial
 import numpy as np
 import tensorflow as tf
 
-from word_rnn.architecture import Architecture, Arrays
 from word_rnn.data.batches import Batch, evaluation_batches
 from word_rnn.data.corpus import TokenStream
-from word_rnn.errors import WordRnnError
 from word_rnn.loop.profile import CompiledTimes
 from word_rnn.loop.progress import Progress
-from word_rnn.nn.hardware.devices import Hardware
+from word_rnn.messages import WordRnnError
+from word_rnn.model import Architecture, Arrays
+from word_rnn.nn.hardware.machine import Hardware
 from word_rnn.nn.hardware.replicas import Replicas
 from word_rnn.nn.kernels import choose_network
 from word_rnn.nn.kernels.fusion import add_in_float32
@@ -26,8 +26,8 @@ from word_rnn.nn.kernels.softmax import blockwise_logprobs
 from word_rnn.nn.model import Dropout, Tensors, Weights, plain_logprobs, to_float32
 from word_rnn.nn.optimizer import Optimizer
 from word_rnn.nn.sampled_words import WordSampler
-from word_rnn.nn.settings import StepSettings
 from word_rnn.predictors.fitting import Verdicts
+from word_rnn.train_settings import StepSettings
 
 TOKENS_IN_A_PART = 100_000  # of a text that is evaluated, which bounds the memory of its verdicts
 

@@ -7,9 +7,8 @@ from typing import Any
 import gradio as gr
 from gradio.events import api
 
-from word_rnn.errors import WordRnnError
 from word_rnn.language_model import LanguageModel
-from word_rnn.messages import held_notes
+from word_rnn.messages import WordRnnError, held_notes
 from word_rnn.play import views
 from word_rnn.tokens.reader import Reader
 

@@ -6,9 +6,8 @@ import warnings
 from contextlib import suppress
 from typing import Any
 
-from word_rnn.errors import WordRnnError, import_extra
 from word_rnn.language_model import LanguageModel
-from word_rnn.messages import in_notebook, note
+from word_rnn.messages import WordRnnError, import_extra, in_notebook, note
 from word_rnn.tokens.reader import Reader
 
 HOST = "127.0.0.1"

@@ -6,9 +6,8 @@ from contextlib import suppress
 from itertools import pairwise
 from typing import Any
 
-from word_rnn.errors import WordRnnError
 from word_rnn.language_model import LanguageModel
-from word_rnn.messages import held_notes, printable
+from word_rnn.messages import WordRnnError, held_notes, printable
 from word_rnn.sampling.punctuation import is_full_stop
 from word_rnn.scoring.lines import word_edges
 from word_rnn.scoring.prediction import Prediction

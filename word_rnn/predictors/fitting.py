@@ -11,10 +11,9 @@ from itertools import chain, islice
 from typing import NamedTuple
 
 import numpy as np
+from more_itertools import chunked
 
-from word_rnn.architecture import perplexity
-from word_rnn.batching import batched
-from word_rnn.model import Model
+from word_rnn.model import Model, perplexity
 from word_rnn.predictors.gate import END_TO_END, SIDE_BY_SIDE, UNFITTED, Gate, Opinions, fit_gate, join_opinions
 from word_rnn.predictors.mixture import MIXES, Mixture, available_mix, network_opinions
 from word_rnn.predictors.predictor import PredictorState, Rows, select
@@ -48,7 +47,7 @@ def fit_mixture(model: Model, valid: Iterable[Verdicts], test: Iterable[Verdicts
         in_stream = list(_on_stream(mixture, [first_part]))
         # The text is read line by line too, as `score` reads it, since there the recent text is worth far less.
         lines = _some_lines(first_part.ids, model)
-        by_line = [_on_lines(mixture, first_part, batch) for batch in batched(lines, LINES_SIDE_BY_SIDE)]
+        by_line = [_on_lines(mixture, first_part, batch) for batch in chunked(lines, LINES_SIDE_BY_SIDE)]
         places = np.concatenate([np.arange(len(first_part.ids)), *lines])
         for mix in gates:
             opinions = join_opinions([_of_mix(by_source, mix) for by_source in in_stream + by_line], END_TO_END)

@@ -9,12 +9,10 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from word_rnn.architecture import Arrays
-from word_rnn.errors import WordRnnError
-from word_rnn.model import Model
-from word_rnn.predictors.counts import CountGuesses, Counts
+from word_rnn.messages import WordRnnError
+from word_rnn.model import Arrays, Model
+from word_rnn.predictors.counts import CountGuesses, Counts, Phrases, without_unknown_share
 from word_rnn.predictors.gate import SIDE_BY_SIDE, UNFITTED, Gate, Opinions, join_opinions
-from word_rnn.predictors.kneser_ney import Phrases, without_unknown_share
 from word_rnn.predictors.network import NetworkPredictor
 from word_rnn.predictors.predictor import PredictorState, Rows, Scores
 from word_rnn.predictors.recent import Recent, Votes

@@ -1,21 +1,16 @@
 """The trained network as a predictor: the forward pass of `nn/model.py`, in NumPy."""
 
 import math
-import os
-from concurrent.futures import ThreadPoolExecutor
-from functools import cache
 
 import numpy as np
 
-from word_rnn.architecture import NORMALIZE_EPSILON, NORMALIZED_RMS, layer_names
-from word_rnn.model import Model
+from word_rnn.model import NORMALIZE_EPSILON, NORMALIZED_RMS, Model, layer_names
 from word_rnn.predictors.predictor import PredictorState, Rows
 from word_rnn.tokens.vocabulary import NO_ID
 
 LOGITS_IN_A_BLOCK = 4_000_000
 FEW_ROWS = 6
 WEIGHTS_IN_A_BLOCK = 131_072  # they stay in a core's cache from row to row, and OpenBLAS takes one thread for them
-WEIGHTS_FOR_TWO_THREADS = 1_000_000
 
 
 class NetworkPredictor:
@@ -118,32 +113,15 @@ class NetworkPredictor:
 
 
 def _product(rows: np.ndarray, matrix: np.ndarray) -> np.ndarray:
-    """rows @ matrix. With few rows, OpenBLAS's threads gain little, and while a run trains they wait ten times as long.
-
-    So a thread of our own takes blocks of a large matrix too. If it finds no free core, nobody waits for it.
-    """
+    """rows @ matrix. With few rows, threads gain little, and while a run trains they wait ten times as long."""
     if len(rows) > FEW_ROWS:
         return rows @ matrix
     result = np.empty((len(rows), matrix.shape[1]), np.float32)
     width = max(1, WEIGHTS_IN_A_BLOCK // len(matrix))
-    starts = iter(range(0, matrix.shape[1], width))
-
-    def multiply_blocks() -> None:
-        for start in starts:
-            columns = slice(start, start + width)
-            np.matmul(rows[:, None], matrix[:, columns], out=result[:, None, columns])
-
-    second = _second_thread(os.getpid()).submit(multiply_blocks) if matrix.size > WEIGHTS_FOR_TWO_THREADS else None
-    multiply_blocks()
-    if second and not second.cancel():
-        second.result()
+    for start in range(0, matrix.shape[1], width):
+        columns = slice(start, start + width)
+        np.matmul(rows[:, None], matrix[:, columns], out=result[:, None, columns])
     return result
-
-
-@cache
-def _second_thread(process: int) -> ThreadPoolExecutor:
-    """One for each process, since a fork copies no threads."""
-    return ThreadPoolExecutor(1)
 
 
 def _normalize(flow: np.ndarray) -> np.ndarray:

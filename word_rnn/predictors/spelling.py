@@ -7,8 +7,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from word_rnn.predictors.counts import Counts
-from word_rnn.predictors.kneser_ney import count_phrases
+from word_rnn.predictors.counts import Counts, count_phrases
 from word_rnn.predictors.predictor import Rows
 
 ORDER = 4

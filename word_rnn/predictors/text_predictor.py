@@ -2,11 +2,12 @@
 
 from collections.abc import Iterable, Iterator
 from functools import cached_property
+from itertools import product
 from typing import Any
 
 import numpy as np
+from more_itertools import chunked
 
-from word_rnn.batching import batched
 from word_rnn.model import Model
 from word_rnn.predictors.mixture import MIXES, WORD_COUNTS, Mixture, available_mix
 from word_rnn.predictors.predictor import PredictorState, Rows, Scores, join, select
@@ -15,6 +16,7 @@ from word_rnn.predictors.spelling import Spelling
 from word_rnn.sources.decoding import tidy
 from word_rnn.tokens.reader import Reader
 from word_rnn.tokens.tokenizers import is_word, surface
+from word_rnn.tokens.words import GLUE
 
 # These bound the memory of one call to the predictor.
 LOGITS_AT_ONCE = 8_000_000
@@ -23,6 +25,9 @@ ROWS_AT_ONCE = 512
 TOKENS_AT_ONCE = 4096
 VOTES_AT_ONCE = 1_000_000
 STREAM_TOKENS_AT_ONCE = 512
+# What may stand on either side of a text: nothing, or some word with or without a space.
+_BEFORE = ("", "a ")
+_AFTER = ("", "a", " a")
 
 
 class TextPredictor:
@@ -82,7 +87,7 @@ class TextPredictor:
     def score_stream(self, tokens: Iterable[str]) -> Iterator[tuple[list[str], np.ndarray, Scores]]:
         """The tokens of one running text, their ids and their scores, stretch by stretch."""
         state = self.predictor.start()
-        for stretch in batched(tokens, STREAM_TOKENS_AT_ONCE):
+        for stretch in chunked(tokens, STREAM_TOKENS_AT_ONCE):
             ids = self.vocabulary.encode(stretch)
             scores, state = self.predictor.score(state, Rows([ids]))
             yield stretch, ids, scores
@@ -122,3 +127,51 @@ class TextPredictor:
                 for index, found in zip(group, by_row, strict=True):
                     figures[index][window] = found
                 done = window.stop
+
+
+def read_context(
+    model: TextPredictor, text: str, opening: list[Any] | None = None, any_case: bool = False
+) -> tuple[list[str], PredictorState]:
+    """The tokens of a text that will go on, and the state after them.
+
+    A mark has a token for each spacing, and some of the last one's is not yet written: after `"` may come a space, as
+    when it closes a quotation, or none. So it gets its likeliest spacing.
+    """
+    tokens = model.context_tokens(text)
+    if any_case:
+        tokens = [model.vocabulary.in_known_case(token) for token in tokens]
+    afters = ("a",) if text.endswith(" ") else _AFTER
+    choices = [reading[-1] for reading in _read_between(model, ("",), text, afters, len(tokens)) if reading]
+    choices = [token for token in choices if token in model.vocabulary.ids]
+    if set(choices) <= set(tokens[-1:]):
+        return tokens, model.state_after(model.vocabulary.encode(tokens), opening)
+
+    state = model.state_after(model.vocabulary.encode(tokens[:-1]), opening)
+    logprobs = model.predictor.logprobs(state)[0]
+    last = max(choices, key=lambda token: logprobs[model.vocabulary.ids[token]])
+    return [*tokens[:-1], last], model.predictor.advance(state, Rows([model.vocabulary.encode([last])]))
+
+
+def readings_of(model: TextPredictor, text: str, tokens: list[str]) -> list[list[str]]:
+    """All that a text with these tokens can be inside another: a sign at either end may be spaced in any way."""
+    sign = text.strip(" ")
+    spaced = [before + sign + after for before, after in product(("", " "), ("", " ", GLUE))]
+    if sign and (known := [token for token in spaced if token in model.vocabulary.ids]):
+        return [[token] for token in known]
+    readings = [tokens, *_read_between(model, _BEFORE, sign, _AFTER, len(tokens))]
+    by_ids = {model.vocabulary.encode(reading).tobytes(): reading for reading in reversed(readings)}
+    return list(by_ids.values())
+
+
+def _read_between(
+    model: TextPredictor, befores: tuple[str, ...], text: str, afters: tuple[str, ...], length: int
+) -> list[list[str]]:
+    """The text's `length` tokens in each of these surroundings, but for those that it would merge with."""
+    readings = []
+    for before, after in product(befores, afters):
+        tokens = model.reader.tokens(before + text + after)
+        start = 1 if before else 0
+        stop = len(tokens) - 1 if after else len(tokens)
+        if stop - start == length:
+            readings.append(tokens[start:stop])
+    return readings

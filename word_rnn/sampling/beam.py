@@ -1,17 +1,11 @@
 """Beam search in log space, over any hypotheses that can be extended."""
 
 from collections.abc import Callable, Iterable
-from typing import Protocol, TypeVar
+from typing import Any
 
 import numpy as np
 
-
-class Scored(Protocol):
-    @property
-    def logprob(self) -> float: ...
-
-
-Hypothesis = TypeVar("Hypothesis", bound=Scored)
+Hypothesis = Any  # anything with a `logprob`
 
 
 def beam_search(

@@ -10,7 +10,7 @@ from functools import partial
 
 import numpy as np
 
-from word_rnn.errors import WordRnnError
+from word_rnn.messages import WordRnnError
 from word_rnn.predictors.text_predictor import TextPredictor
 from word_rnn.sampling.draft import MAX_SENTENCE_TOKENS, Draft
 from word_rnn.sampling.phrases import Phrase, ends_of, followers

@@ -7,8 +7,7 @@ from operator import contains
 import numpy as np
 import regex
 
-from word_rnn.errors import WordRnnError
-from word_rnn.messages import one_line
+from word_rnn.messages import WordRnnError, one_line
 from word_rnn.predictors.text_predictor import TextPredictor
 from word_rnn.tokens.tokenizers import surface
 

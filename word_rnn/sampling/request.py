@@ -8,8 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from word_rnn.errors import WordRnnError
-from word_rnn.messages import note
+from word_rnn.messages import WordRnnError, note
 from word_rnn.predictors.text_predictor import TextPredictor
 from word_rnn.sampling.copying import FINGERPRINTS, Fingerprinter, longest_copied_runs, read_compared_text
 from word_rnn.sampling.draft import Draft

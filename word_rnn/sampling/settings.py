@@ -4,9 +4,8 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any
 
-from word_rnn.errors import WordRnnError
-from word_rnn.options import Check, Heading, at_least, between, checked_values, one_of, option, positive
-from word_rnn.sources.decoding import ENCODING
+from word_rnn.messages import WordRnnError
+from word_rnn.options import ENCODING, Check, Heading, at_least, between, checked_values, one_of, option, positive
 
 BEAM_SEARCH = 2  # of --pick
 GREEDY = 0  # of --sample

@@ -5,7 +5,7 @@ from dataclasses import replace
 import numpy as np
 
 from word_rnn.model import Model
-from word_rnn.predictors.kneser_ney import Phrases
+from word_rnn.predictors.counts import Phrases
 from word_rnn.predictors.mixture import WORD_COUNTS, as_facts
 from word_rnn.predictors.text_predictor import TextPredictor
 from word_rnn.sampling.filters import FOREIGN_WORDS

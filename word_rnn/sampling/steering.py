@@ -9,7 +9,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from word_rnn.errors import WordRnnError
+from word_rnn.messages import WordRnnError
 from word_rnn.predictors.text_predictor import TextPredictor
 from word_rnn.sampling import loop
 from word_rnn.sampling.draft import Draft

@@ -3,12 +3,10 @@
 from collections.abc import Iterator
 
 import numpy as np
+from more_itertools import chunked
 
-from word_rnn.batching import batched
-from word_rnn.errors import WordRnnError
-from word_rnn.messages import note
-from word_rnn.predictors.spacing import read_context
-from word_rnn.predictors.text_predictor import TextPredictor
+from word_rnn.messages import WordRnnError, note
+from word_rnn.predictors.text_predictor import TextPredictor, read_context
 from word_rnn.sampling import loop
 from word_rnn.sampling.attempts import ATTEMPTS, add_best_part
 from word_rnn.sampling.beam import beam_search
@@ -87,7 +85,7 @@ class Writer:
         if self._settings.pick == BEAM_SEARCH:
             yield from self._search(count)
             return
-        for drafts in batched((self._start.fork() for _ in range(count)), self._drafts_at_once):
+        for drafts in chunked((self._start.fork() for _ in range(count)), self._drafts_at_once):
             for steering in self.steerings:
                 self._write_on(drafts, pause=steering.is_due)
                 drafts = [steering.steered(draft) for draft in drafts]
@@ -125,7 +123,7 @@ class Writer:
             )
 
         def predict(drafts: list[Draft]) -> Iterator[np.ndarray]:
-            for batch in batched(drafts, self._drafts_at_once):
+            for batch in chunked(drafts, self._drafts_at_once):
                 weights = self._draw.filtered(loop.predict(self._model.predictor, batch), batch)
                 yield from np.log(weights, out=np.full_like(weights, -np.inf), where=weights > 0)
 

@@ -8,10 +8,10 @@ from difflib import SequenceMatcher
 from itertools import pairwise
 
 import numpy as np
+from more_itertools import chunked
 
-from word_rnn.architecture import perplexity
-from word_rnn.batching import batched
-from word_rnn.errors import WordRnnError
+from word_rnn.messages import WordRnnError
+from word_rnn.model import perplexity
 from word_rnn.predictors.text_predictor import TextPredictor
 from word_rnn.scoring.unknown import POOLED, UnknownTally, unknown_logprobs, unknown_rule
 from word_rnn.tokens.reader import Reader
@@ -60,7 +60,7 @@ class Scorer:
     def score_lines(self, lines: Iterable[str]) -> Iterator[LineScore]:
         """Each on its own, from a line start."""
         line_end = "" if self._settings.no_line_end else LINE_END
-        for batch in batched(lines, LINES_AT_ONCE):
+        for batch in chunked(lines, LINES_AT_ONCE):
             tokens = [self.model.reader.tokens(line.rstrip(" ") + line_end) for line in batch]
             figures = self.figures_from_line_start([self.model.vocabulary.encode(each) for each in tokens])
             yield from map(self.summarize, batch, tokens, figures)

@@ -6,12 +6,10 @@ from dataclasses import dataclass
 from itertools import chain
 
 import numpy as np
+from more_itertools import chunked
 
-from word_rnn.batching import batched
-from word_rnn.errors import WordRnnError
-from word_rnn.messages import one_line
-from word_rnn.predictors.spacing import read_context, readings_of
-from word_rnn.predictors.text_predictor import TextPredictor
+from word_rnn.messages import WordRnnError, one_line
+from word_rnn.predictors.text_predictor import TextPredictor, read_context, readings_of
 from word_rnn.scoring.unknown import unknown_logprobs, warn_of_unknown
 from word_rnn.tokens.tokenizers import is_word, surface
 
@@ -66,7 +64,7 @@ def rank_candidates(model: TextPredictor, context: str, candidates: Iterable[str
     warn_of_unknown(model.vocabulary, list(chain(context_tokens, *as_typed.values())))
     ids = [model.vocabulary.encode(tokens) for _, tokens in readings]
     rows = model.rows_at_once(len(context_tokens))  # each row has its own copy of the context's state
-    found = [figures for batch in batched(ids, rows) for figures in model.score_each(state, batch)]
+    found = [figures for batch in chunked(ids, rows) for figures in model.score_each(state, batch)]
 
     logprobs: dict[str, float] = defaultdict(lambda: -np.inf)
     is_unknown = {}

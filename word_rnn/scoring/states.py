@@ -5,12 +5,11 @@ from functools import cache, cached_property, partial
 from numbers import Integral
 
 import numpy as np
+from more_itertools import chunked
 
-from word_rnn.batching import batched
-from word_rnn.errors import WordRnnError
+from word_rnn.messages import WordRnnError
 from word_rnn.predictors.predictor import PredictorState, Rows, join, select
-from word_rnn.predictors.spacing import read_context
-from word_rnn.predictors.text_predictor import TextPredictor
+from word_rnn.predictors.text_predictor import TextPredictor, read_context
 from word_rnn.scoring.unknown import POOLED, unknown_logprobs, unknown_rule
 from word_rnn.tokens.tokenizers import label
 from word_rnn.tokens.vocabulary import LINE_END, NO_ID, UNKNOWN
@@ -85,7 +84,7 @@ class WordByWord:
         # Where a word has no tokens, as a mark has none without punctuation, the state stays as it is.
         moving = [index for index in range(len(ids)) if len(ids[index])]
         moving.sort(key=lambda index: -len(ids[index]))
-        for group in batched(moving, STATES_TOGETHER):
+        for group in chunked(moving, STATES_TOGETHER):
             before = join([states[index]._alone() for index in group])
             after = self._model.predictor.advance(before, Rows([ids[index] for index in group]))
             for index, state in zip(group, self._states_in(after, len(group)), strict=True):

@@ -10,10 +10,9 @@ from itertools import accumulate, chain, pairwise, starmap, tee
 from typing import Any, NamedTuple
 
 import numpy as np
+from more_itertools import chunked
 
-from word_rnn.batching import batched
-from word_rnn.errors import WordRnnError
-from word_rnn.messages import one_line, warn
+from word_rnn.messages import WordRnnError, one_line, warn
 from word_rnn.predictors.predictor import PredictorState
 from word_rnn.scoring.lines import LINES_AT_ONCE, LineScore, Scorer, word_edges
 from word_rnn.sources.formats.tables import Table
@@ -80,7 +79,7 @@ def score_table(
         found = RunningTexts(scorer).score(to_score)
     else:
         found = scorer.score_lines(row.text.strip() for row in to_score)
-    figures = starmap(_compared, batched(found, 2)) if against else map(vars, found)
+    figures = starmap(_compared, chunked(found, 2)) if against else map(vars, found)
     scores = (RowScore(**fields, row=row.cells) for fields, row in zip(figures, to_label, strict=True))
     return TableScores(table.columns, scorer.unknown_words.warning_after(scores))
 
@@ -144,7 +143,7 @@ class RunningTexts:
 
     def score(self, rows: Iterable[_Row]) -> Iterator[LineScore]:
         """A score for each row, in order. The rows of one text need not be adjacent."""
-        for batch, following in pairwise(chain(batched(rows, LINES_AT_ONCE), [[]])):
+        for batch, following in pairwise(chain(chunked(rows, LINES_AT_ONCE), [[]])):
             texts = _by_name(batch)
             upcoming = _by_name(following)
             tokens = {name: self._tokens(name, texts[name], upcoming.get(name, [])) for name in texts}

@@ -14,8 +14,8 @@ from contextlib import nullcontext
 from itertools import chain
 from typing import cast
 
-from word_rnn.errors import WordRnnError
-from word_rnn.options import Check
+from word_rnn.messages import WordRnnError
+from word_rnn.options import ENCODING
 from word_rnn.sources.notes import Notes
 
 BLOCK_BYTES = 1 << 18
@@ -101,17 +101,6 @@ def ending_of(source: Source) -> str:
     """`.csv` for `Jokes.CSV` and for `jokes.csv.gz`."""
     stem, ending = os.path.splitext(os.fspath(source).lower())
     return os.path.splitext(stem)[1] if ending in PACKED_ENDINGS else ending
-
-
-def _is_encoding(name: str) -> bool:
-    try:
-        "a".encode(name)
-    except (LookupError, ValueError):
-        return False
-    return True
-
-
-ENCODING = Check(_is_encoding, "the name of a text encoding, such as utf-8 or cp1251")
 
 
 def _line_batches(pieces: Iterator[str], name: str, cut_at: int | None = None) -> Iterator[list[str]]:

@@ -9,11 +9,11 @@ from pathlib import Path
 from word_rnn.sources import layout
 from word_rnn.sources.cleaning import MARKER
 from word_rnn.sources.decoding import Source, ending_of, name_of, peek, split_lines
-from word_rnn.sources.formats import chats, markdown, records
+from word_rnn.sources.formats import conversations, markdown, records
 from word_rnn.sources.formats.containers import text_of
+from word_rnn.sources.formats.conversations import SUBTITLE_ENDINGS, subtitle_lines
 from word_rnn.sources.formats.gutenberg import without_boilerplate
 from word_rnn.sources.formats.json_records import ASSIGNMENT
-from word_rnn.sources.formats.subtitles import SUBTITLE_ENDINGS, subtitle_lines
 from word_rnn.sources.notes import Notes
 from word_rnn.sources.rules import ReadingRules
 from word_rnn.sources.supplied import ITEMS_FILE
@@ -56,8 +56,8 @@ def open_document(
     if not rules.clean:
         return Document("lines", lines)
     sample, lines = peek(without_boilerplate(lines, notes), SAMPLE_CHARACTERS)
-    if chats.is_chat(sample):
-        return Document("turns", _without_markers(chats.chat_lines(lines, notes), notes))
+    if conversations.is_chat(sample):
+        return Document("turns", _without_markers(conversations.chat_lines(lines, notes), notes))
     if _has_items_between_markers("\n".join(sample), rules):
         notes.say("has markers such as <|endoftext|> or </s>: they end a text, and are not learnt. --raw keeps them.")
         return Document("records", _between_markers(lines))

@@ -8,8 +8,7 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from word_rnn.cache_folder import ENTRY_NAME
-from word_rnn.errors import WordRnnError
-from word_rnn.messages import one_line
+from word_rnn.messages import WordRnnError, one_line
 from word_rnn.sources.decoding import PACKED_ENDINGS, ending_of
 from word_rnn.sources.documents import first_look
 from word_rnn.sources.formats.containers import DOCUMENTS, unpacked

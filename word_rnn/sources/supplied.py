@@ -12,8 +12,8 @@ from contextlib import suppress
 from pathlib import Path
 
 from word_rnn.cache_folder import ENTRY_NAME, digest, made_once
-from word_rnn.errors import WordRnnError
 from word_rnn.files import replacing, sync_file
+from word_rnn.messages import WordRnnError
 
 ITEMS_FILE = "given-texts.jsonl"
 _PLAIN_SENTENCE = re.compile(r"(?!.* version \d)[A-Z]\w*(?: [\w’'“”,;:./-]+| \([\w ’,.-]+\)[,;]?){3,}\.")

@@ -12,13 +12,10 @@ from typing import Any
 import numpy as np
 import safetensors.numpy
 
-from word_rnn.architecture import Architecture, Arrays
-from word_rnn.errors import DamagedModelError
 from word_rnn.files import file_digest, replacing, sync_file, sync_folder
-from word_rnn.messages import warn
-from word_rnn.model import Model, SamplingDefaults
+from word_rnn.messages import DamagedModelError, warn
+from word_rnn.model import WORD_TABLES, Architecture, Arrays, Model, SamplingDefaults
 from word_rnn.sources.rules import ReadingRules
-from word_rnn.store.packing import arrays_in, packed, unpacked
 from word_rnn.store.upgrades import upgrade
 from word_rnn.tokens.tokenizers import TOKENIZERS
 from word_rnn.tokens.vocabulary import Vocabulary
@@ -34,6 +31,7 @@ TRAINING_STATE = "training.safetensors"
 PERPLEXITIES = [f"{part}{text}_perplexity" for part in ("", "network_", "ngram_") for text in ("valid", "test")]
 
 ReadFile = Callable[[Path], bytes]
+SCALES = "/scales"  # after a table's name: what one unit is worth in each of its rows
 
 
 class NewerFormatError(DamagedModelError):
@@ -117,20 +115,24 @@ def read_checkpoint(
             raise ValueError("it does not match its checksum")
         return content
 
+    def arrays_in(name: str) -> Arrays:
+        """Sorted, since the library gives them in another order each time, and a sum over them would then vary."""
+        return dict(sorted(safetensors.numpy.load(verified(name)).items()))
+
     training_state = {}
     if for_training and (folder / TRAINING_STATE).exists():  # it may be deleted, to save room
         with blaming(folder / TRAINING_STATE):
-            training_state = arrays_in(verified(TRAINING_STATE))
+            training_state = arrays_in(TRAINING_STATE)
     with blaming(folder / VOCABULARY):
         words = json.loads(verified(VOCABULARY))
         if len(words) != architecture.vocab_size or set(map(type, words)) != {str}:
             raise ValueError(f"it should list {architecture.vocab_size} words")
     with blaming(folder / WEIGHTS):
-        weights = unpacked(arrays_in(verified(WEIGHTS)))
+        weights = unpacked(arrays_in(WEIGHTS))
         architecture.check(weights)
     try:
         with blaming(folder / FACTS):
-            facts = arrays_in(verified(FACTS)) if FACTS in manifest["sha256"] else {}
+            facts = arrays_in(FACTS) if FACTS in manifest["sha256"] else {}
     except DamagedModelError as error:
         if needs_facts or not folder.exists():  # a trainer may have pruned it meanwhile
             raise DamagedModelError(f"{error} With --mix network, it can still write and score.") from error
@@ -150,7 +152,7 @@ def blaming(path: Path) -> Iterator[None]:
         raise DamagedModelError(f"{path} is missing.") from error
     except OSError as error:
         raise DamagedModelError(f"{path} cannot be read: {error.strerror}.") from error
-    except (ValueError, LookupError, TypeError, AttributeError, RecursionError, OverflowError) as error:
+    except (ValueError, LookupError, TypeError, AttributeError, RecursionError, safetensors.SafetensorError) as error:
         raise DamagedModelError(f"{path} is damaged: {error}.") from error
 
 
@@ -194,3 +196,29 @@ def _read_manifest(folder: Path, read_file: ReadFile = Path.read_bytes) -> dict[
 
 def _checksum(manifest: dict[str, Any]) -> str:
     return hashlib.sha256(json.dumps(manifest, sort_keys=True).encode()).hexdigest()
+
+
+def packed(weights: Arrays) -> Arrays:
+    """Word vectors are most of a model, so they get 8 bits. The rest get 16. Perplexity rises by a thousandth."""
+    arrays = {}
+    for name, values in weights.items():
+        if name in WORD_TABLES and values.ndim == 2:
+            scales = np.abs(values).max(axis=1, keepdims=True) / 127  # [words, 1]
+            arrays[name] = np.round(values / np.where(scales > 0, scales, 1)).astype(np.int8)
+            arrays[name + SCALES] = scales
+        else:
+            arrays[name] = values.astype(np.float16)
+    return arrays
+
+
+def unpacked(arrays: Arrays) -> Arrays:
+    """Weights that were never packed come back as they are."""
+    weights = {}
+    for name, values in arrays.items():
+        if values.dtype == np.int8:
+            weights[name] = values * arrays[name + SCALES].reshape(len(values), 1)
+        elif values.dtype == np.float16:
+            weights[name] = values.astype(np.float32)
+        elif not name.endswith(SCALES):
+            weights[name] = values
+    return weights

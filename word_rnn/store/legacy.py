@@ -11,9 +11,8 @@ from typing import Any
 import numpy as np
 import six
 
-from word_rnn.architecture import CELLS, Architecture, Arrays, layer_names
-from word_rnn.errors import DamagedModelError, WordRnnError
-from word_rnn.model import Model
+from word_rnn.messages import DamagedModelError, WordRnnError
+from word_rnn.model import CELLS, Architecture, Arrays, Model, layer_names
 from word_rnn.startup import import_tensorflow
 from word_rnn.store.checkpoint import Checkpoint, Record, blaming
 from word_rnn.tokens.tokenizers import TOKENIZERS

@@ -5,8 +5,7 @@ import re
 import time
 from pathlib import Path
 
-from word_rnn.errors import DamagedModelError, WordRnnError
-from word_rnn.messages import warn
+from word_rnn.messages import DamagedModelError, WordRnnError, warn
 from word_rnn.store import legacy
 from word_rnn.store.checkpoint import MANIFEST, WEIGHTS, Checkpoint, NewerFormatError, read_checkpoint, read_record
 from word_rnn.store.model_file import is_model_file, read_model_file
@@ -18,6 +17,7 @@ ARRIVING = ".arriving"
 _ATTEMPTS = 20
 
 Found = tuple[Checkpoint, Path]  # with the place that it was read from
+BASES = {"english": Path(__file__).parents[1] / "bases" / "english.zip"}  # the models that ship with the package
 
 
 def step_of(checkpoint: Path) -> int:
@@ -100,3 +100,9 @@ def _first_whole(listed: list[Path], latest: bool, for_training: bool, needs_fac
                 warn(f"{problem} Using {path} instead.")
         return checkpoint, path
     raise DamagedModelError(f"{next(iter(problems.values()))} No other checkpoint there is whole; restore a copy.")
+
+
+def base_file(name: str) -> Path:
+    if name not in BASES:
+        raise WordRnnError(f"--base must be {' or '.join(BASES)}, not {name!r}. Name any other model by its path.")
+    return BASES[name]

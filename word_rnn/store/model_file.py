@@ -6,8 +6,8 @@ from functools import partial
 from pathlib import Path
 from zipfile import ZIP_DEFLATED, ZIP_STORED, BadZipFile, ZipFile, is_zipfile
 
-from word_rnn.errors import DamagedModelError, WordRnnError
 from word_rnn.files import replacing, sync_file
+from word_rnn.messages import DamagedModelError, WordRnnError
 from word_rnn.store.checkpoint import MANIFEST, Checkpoint, read_checkpoint, write_checkpoint
 
 MAX_UNPACKED_BYTES = 1_000_000_000

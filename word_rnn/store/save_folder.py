@@ -9,9 +9,8 @@ from pathlib import Path
 from filelock import FileLock, Timeout
 from safetensors import SafetensorError
 
-from word_rnn.errors import DamagedModelError, WordRnnError
 from word_rnn.files import sync_file, sync_folder, unused_path
-from word_rnn.messages import note, warn
+from word_rnn.messages import DamagedModelError, WordRnnError, note, warn
 from word_rnn.store import loading
 from word_rnn.store.checkpoint import MANIFEST, Checkpoint, read_record, write_checkpoint
 from word_rnn.store.loading import ARRIVING, EARLIER_RUNS, INCOMING, best_first, checkpoints_in, list_checkpoints

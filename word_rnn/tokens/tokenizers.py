@@ -9,8 +9,7 @@ from itertools import chain
 
 import regex
 
-from word_rnn.errors import WordRnnError
-from word_rnn.messages import one_line
+from word_rnn.messages import WordRnnError, one_line
 from word_rnn.sources.decoding import tidy
 from word_rnn.sources.rules import LINE_BREAK
 from word_rnn.tokens import words

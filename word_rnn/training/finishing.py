@@ -1,22 +1,25 @@
 """The end of a run: what can be learnt only once the best weights are known."""
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import Any
 
 import numpy as np
 
 from word_rnn.data.corpus import TokenStream
 from word_rnn.messages import note, warn
+from word_rnn.model import Model, figures_of
 from word_rnn.predictors.fitting import Verdicts, fit_mixture
+from word_rnn.predictors.network import NetworkPredictor
+from word_rnn.predictors.predictor import Rows, select
 from word_rnn.store.checkpoint import Checkpoint, amend_checkpoint
 from word_rnn.tokens.vocabulary import NO_ID
+from word_rnn.training.facts import TOKENS_LOOKED_AT
 from word_rnn.training.plan import Plan
-from word_rnn.training.sampling_defaults import opening_state
 
-if TYPE_CHECKING:
-    from word_rnn.nn.step import TensorFlowUpdater
+OPENINGS = 32
+LEAD_IN = 100  # tokens
 
 
 @dataclass
@@ -25,26 +28,27 @@ class JudgedText:
 
     name: str
     stream: TokenStream
-    updater: "TensorFlowUpdater"
+    judge: Callable[..., Iterable[Verdicts]]  # the updater's
+    total: Callable[[list[float]], list[float]]  # over the workers
     last_cost: float | None = None
     last_verdicts: Verdicts | None = None  # unless the text has several parts
 
-    def measure(self) -> tuple[float, float]:
-        """The mean cost and the accuracy. Workers take the mean of theirs, so that all decide alike."""
+    def measure(self) -> dict[str, float]:
+        """Workers take the mean of their figures, so that all decide alike."""
         sums = np.zeros(3)
-        for verdicts in self.updater.judge(self.stream):
+        for verdicts in self.judge(self.stream):
             is_hit = verdicts.logprobs >= verdicts.top_logprobs
             has_id = verdicts.ids != NO_ID
             sums += [-verdicts.logprobs[has_id].sum(), is_hit[has_id].sum(), has_id.sum()]
             self.last_verdicts = verdicts if len(verdicts.ids) == len(self.stream) else None
-        cost, hits, tokens = self.updater.replicas.total(sums.tolist())
+        cost, hits, tokens = self.total(sums.tolist())
         self.last_cost = cost / (tokens or np.nan)
-        return self.last_cost, hits / (tokens or np.nan)
+        return figures_of(self.last_cost, hits / (tokens or np.nan))
 
     def verdicts_of(self, checkpoint: Checkpoint) -> Iterable[Verdicts]:
         if self.last_verdicts and self.last_cost == checkpoint.record.figures.get(f"{self.name}_cost"):
             return [self.last_verdicts]
-        return self.updater.judge(self.stream, checkpoint.model.weights)
+        return self.judge(self.stream, checkpoint.model.weights)
 
 
 def finished(checkpoint: Checkpoint, path: Path, plan: Plan, texts: dict[str, JudgedText]) -> Checkpoint:
@@ -64,3 +68,21 @@ def finished(checkpoint: Checkpoint, path: Path, plan: Plan, texts: dict[str, Ju
         warn(f"Cannot store the fitted mixture in {path}: {error.strerror}. The model works; --resume fits it again.")
         return checkpoint
     return fitted
+
+
+def opening_state(train: TokenStream, model: Model) -> list[Any]:
+    """The network's mean state just before a passage of this text begins.
+
+    From a blank state, a network starts in the middle of a speech or a poem, and a fine-tuned one writes as its earlier
+    text did. The mean keeps the manner of this text, and none of its particulars.
+    """
+    line_end = train.vocabulary.line_end_id
+    ids = train.first(TOKENS_LOOKED_AT)
+    line_ends = np.flatnonzero(ids == line_end)
+    blank_lines = line_ends[1:][np.diff(line_ends) == 1]
+    ends = blank_lines if len(blank_lines) else np.append(0, line_ends)
+    chosen = ends[np.linspace(0, len(ends) - 1, OPENINGS, dtype=int)]
+    lead_ins = Rows([train[np.arange(end - LEAD_IN, end) % len(train)] for end in chosen])
+    network = NetworkPredictor(model)
+    state = network.advance(select(network.start(), [0] * OPENINGS), lead_ins)
+    return network.mean_layers(state).round(4).tolist()

@@ -8,27 +8,24 @@ from typing import Any
 
 import numpy as np
 
-from word_rnn.architecture import Architecture, Arrays, highest_sane_cost
-from word_rnn.bases import BASES
-from word_rnn.data.batches import Batches
+from word_rnn.data.batches import Batches, expected_counts
 from word_rnn.data.corpus import Corpus, TokenStream, choose_vocabulary
 from word_rnn.data.preparing import Splits, read_corpus
 from word_rnn.data.settings import MAX_VOCAB_SIZE
-from word_rnn.errors import WordRnnError
 from word_rnn.loop.progress import Progress
-from word_rnn.messages import note
-from word_rnn.model import Model
+from word_rnn.messages import WordRnnError, note
+from word_rnn.model import Architecture, Arrays, Model, figures_of, highest_sane_cost
 from word_rnn.nn.hardware.machine import require_memory
 from word_rnn.predictors.mixture import MIXES
 from word_rnn.predictors.network import NetworkPredictor
 from word_rnn.predictors.predictor import Rows
 from word_rnn.sources.supplied import find_again
-from word_rnn.store.loading import load_checkpoint
+from word_rnn.store.loading import BASES, load_checkpoint
+from word_rnn.train_settings import TrainSettings
 from word_rnn.training import recipe, resume
 from word_rnn.training.facts import with_facts
-from word_rnn.training.fine_tuning import in_the_spelling_of
+from word_rnn.training.initial_weights import glorot_weights, in_the_spelling_of, scaled_weights, with_new_words
 from word_rnn.training.resume import Earlier
-from word_rnn.training.settings import TrainSettings
 
 _NEED_VALIDATION = ("patience", "inverse_time_steps", "halving", "early_stopping")
 _TOKENS_TO_JUDGE_SANITY = 48
@@ -62,21 +59,30 @@ class Plan:
             note("Counting the text's phrases...")
         return replace(self, blank=with_facts(self.blank, self.corpus, self.settings.mix))
 
+    def starting_weights(self) -> Arrays:
+        if self.continued:
+            return self.continued.checkpoint.model.weights
+        if self.earlier:
+            return with_new_words(self.earlier.checkpoint.model, self.corpus.train)
+        if self.settings.initializer == "glorot":
+            return glorot_weights(self.architecture, self.settings.seed)
+        return scaled_weights(self.architecture, expected_counts(self.corpus.train), self.settings.seed)
+
     def model(self, weights: Arrays) -> Model:
         return replace(self.blank, weights=weights)
 
-    def glance(self, weights: Arrays, stream: TokenStream, tokens: int) -> tuple[float, float]:
+    def glance(self, weights: Arrays, stream: TokenStream, tokens: int) -> dict[str, float]:
         """The cost and accuracy on the first tokens of a text. NumPy does this before TensorFlow could compile it."""
         ids = stream.first(tokens)
         network = NetworkPredictor(self.model(weights))
         with np.errstate(all="ignore"):
             features, _ = network.read(network.start(), Rows([ids]))
             logprobs, highest, _ = network.judge(features, ids)
-        return float(-logprobs.mean()), float(np.mean(logprobs >= highest))
+        return figures_of(float(-logprobs.mean()), float(np.mean(logprobs >= highest)))
 
     def is_sane(self, weights: Arrays) -> bool:
         """A step's cost is that of the weights before it, so it cannot show that they have just blown up."""
-        cost, _ = self.glance(weights, self.corpus.train, _TOKENS_TO_JUDGE_SANITY)
+        cost = self.glance(weights, self.corpus.train, _TOKENS_TO_JUDGE_SANITY)["cost"]
         return cost <= highest_sane_cost(self.architecture.vocab_size)
 
 

@@ -6,16 +6,15 @@ from dataclasses import asdict, dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
-from word_rnn.bases import BASES
 from word_rnn.data.preparing import Splits
-from word_rnn.errors import DamagedModelError, WordRnnError
 from word_rnn.loop.progress import Progress
-from word_rnn.messages import warn
+from word_rnn.loop.run import Run
+from word_rnn.messages import DamagedModelError, WordRnnError, note, warn
 from word_rnn.options import checked_values, options_of
 from word_rnn.store.checkpoint import Checkpoint, Record, read_checkpoint
-from word_rnn.store.loading import best_first, holds_model, list_checkpoints, load_checkpoint, step_of
+from word_rnn.store.loading import BASES, best_first, holds_model, list_checkpoints, load_checkpoint, step_of
+from word_rnn.train_settings import TrainSettings
 from word_rnn.training.recipe import BUDGET, DERIVED_FROM, PRESETS, overlay
-from word_rnn.training.settings import TrainSettings
 
 # These belong to one command, not to the run that it continues.
 _NOT_INHERITED = {"save_dir", "init_from", "resume", "device", "gpu_mem", "threads", "quiet", "profile", "run_name"}
@@ -151,10 +150,13 @@ def continued_progress(earlier: Earlier, steps_per_epoch: int, tokens: int) -> P
     )
 
 
-def standing_stop(record: Record, settings: TrainSettings) -> str | None:
-    """The flag that ended the earlier sitting, unless it or a limit has changed since."""
-    reason = record.progress.get("stop_reason")
-    if reason not in options_of(TrainSettings):
-        return None
-    is_unchanged = all(record.settings.get(name) == getattr(settings, name) for name in (reason, *BUDGET))
-    return reason if is_unchanged else None
+def stop_if_finished(run: Run, record: Record, settings: TrainSettings) -> None:
+    """A flag that ended the run before still does, unless it or a limit has changed since."""
+    reason = run.budget.reached(run.progress)
+    earlier_reason = record.progress.get("stop_reason") or ""
+    changed = {name for name, value in asdict(settings).items() if value != record.settings.get(name)}
+    if not reason and earlier_reason in options_of(TrainSettings) and changed.isdisjoint([earlier_reason, *BUDGET]):
+        reason = earlier_reason
+    if reason:
+        note(f"This run has already reached its --{reason}, so it is finished. Give a higher limit to go on.")
+        run.stop(reason)

@@ -7,13 +7,12 @@ from collections.abc import Callable
 from dataclasses import asdict, dataclass, replace
 from pathlib import Path
 
-from word_rnn.architecture import Arrays
-from word_rnn.errors import WordRnnError
 from word_rnn.files import unused_path
 from word_rnn.loop.deciding import KeepFallback
 from word_rnn.loop.run import DIVERGED, FAILED, Extension, Phase, Run
 from word_rnn.loop.triggers import Trigger
-from word_rnn.messages import note, warn
+from word_rnn.messages import WordRnnError, note, warn
+from word_rnn.model import Arrays
 from word_rnn.sources.supplied import keep_copy
 from word_rnn.store.checkpoint import Checkpoint, Record
 from word_rnn.store.legacy import is_legacy

@@ -4,20 +4,18 @@ import json
 import time
 from dataclasses import asdict
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
-from word_rnn.architecture import perplexity
 from word_rnn.data.checks import is_english, preview, warnings_about
 from word_rnn.files import replacing
 from word_rnn.loop.run import Run
 from word_rnn.messages import counted, note, warn
+from word_rnn.model import perplexity
+from word_rnn.nn.hardware.machine import Hardware
 from word_rnn.predictors.mixture import MIXES
 from word_rnn.store.checkpoint import PERPLEXITIES, Checkpoint
 from word_rnn.training.plan import Plan
 from word_rnn.training.resume import describe_source
-
-if TYPE_CHECKING:
-    from word_rnn.nn.hardware.devices import Hardware
 
 SHORT_TEXT = 1_000_000  # tokens
 
@@ -36,7 +34,7 @@ def print_decisions(plan: Plan) -> None:
         note("This is too little text to learn English from. For better sentences, add --base english.")
 
 
-def print_opening(plan: Plan, hardware: "Hardware", replicas: int) -> None:
+def print_opening(plan: Plan, hardware: Hardware, replicas: int) -> None:
     settings = plan.settings
     corpus = plan.corpus
     shape = plan.architecture
@@ -84,7 +82,7 @@ def write(summary: dict[str, Any], stored: tuple[Checkpoint, Path] | None, log_f
     return summary
 
 
-def summarize(plan: Plan, run: Run, hardware: "Hardware", origin: float) -> dict[str, Any]:
+def summarize(plan: Plan, run: Run, hardware: Hardware, origin: float) -> dict[str, Any]:
     """What every worker knows, even one that has no folder."""
     progress = run.progress
     best = None if progress.best_cost is None else perplexity(progress.best_cost)

@@ -8,9 +8,7 @@ from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from word_rnn.architecture import highest_sane_cost
 from word_rnn.data.batches import expected_counts
-from word_rnn.errors import WordRnnError
 from word_rnn.loop import deciding
 from word_rnn.loop.main_loop import MainLoop
 from word_rnn.loop.measuring import MakeReport, Validate
@@ -18,21 +16,20 @@ from word_rnn.loop.profile import Profile
 from word_rnn.loop.run import DIVERGED, Extension, Run
 from word_rnn.loop.signals import Requests, listening
 from word_rnn.loop.triggers import Trigger, any_of, every, on_new_best
-from word_rnn.messages import note
+from word_rnn.messages import WordRnnError
+from word_rnn.model import highest_sane_cost
 from word_rnn.nn.hardware.machine import Cluster, read_cluster, return_freed_memory
 from word_rnn.options import checked_values, lists_options
 from word_rnn.sources.decoding import Source
 from word_rnn.startup import import_tensorflow
-from word_rnn.store.checkpoint import Record
 from word_rnn.store.save_folder import SaveFolder, require_writable
+from word_rnn.train_settings import TrainSettings
 from word_rnn.training import recipe, resume, saving, summary
 from word_rnn.training.closing import explaining_a_stop, print_closing
 from word_rnn.training.finishing import JudgedText, finished
-from word_rnn.training.initial_weights import starting_weights
 from word_rnn.training.plan import Plan, make_plan
 from word_rnn.training.reports import report_extensions
 from word_rnn.training.reports.inspection import Statistic
-from word_rnn.training.settings import TrainSettings
 
 if TYPE_CHECKING:  # this imports TensorFlow, which takes seconds, so it waits until the plan is known to be sound
     from word_rnn.nn.step import TensorFlowUpdater
@@ -76,8 +73,9 @@ def train(
             # 1. Read the text, settle all that can be refused, and count its phrases.
             with profile.section("read_text"):
                 plan = make_plan(given, cluster.size, texts)
+            settings = plan.settings
             if folder:
-                require_writable(Path(plan.settings.log_dir).expanduser(), "--log_dir")
+                require_writable(Path(settings.log_dir).expanduser(), "--log_dir")
                 summary.print_decisions(plan)
             with profile.section("read_text"):
                 plan = plan.with_facts()
@@ -87,28 +85,29 @@ def train(
             # 2. Build the network, and the extensions around its steps.
             with profile.section("build"):
                 updater = _build_updater(plan, cluster)
-                run = Run(plan.progress, updater, recipe.budget(plan.settings), profile)
+                run = Run(plan.progress, updater, recipe.budget(settings), profile)
                 texts_judged = _judged_texts(plan, updater)
                 fallback = _add_steering(run, plan, texts_judged)
+                reporting = any_of(every(settings.report_every), every(1, "epochs"), _validation_trigger(plan))
                 if folder:
                     summary.print_opening(plan, updater.hardware, updater.replicas.count)
                     log_folder = saving.claim_folders(plan, folder)
-                    run.extensions += report_extensions(plan, log_folder, _report_trigger(plan), statistics or {})
+                    run.extensions += report_extensions(plan, log_folder, reporting, statistics or {})
+                    due = any_of(every(settings.save_every), every(60 * settings.save_minutes, "seconds"), on_new_best)
                     snapshot = partial(saving.snapshot, plan, log_folder.name, updater.hardware.label, fallback)
-                    write = partial(folder.save, keep=plan.settings.keep)
-                    run.extensions.append(saving.Save(_save_trigger(plan), snapshot, write))
+                    run.extensions.append(saving.Save(due, snapshot, partial(folder.save, keep=settings.keep)))
                 # The report is made last in its phase, so that it has the values of the user's extensions.
-                run.extensions += [*own_extensions, MakeReport(_report_trigger(plan))]
+                run.extensions += [*own_extensions, MakeReport(reporting)]
 
                 # 3. Take up an earlier run where it stopped.
                 if plan.continued:
                     saving.restore(plan.continued, run, fallback)
-                    _stop_if_finished(run, plan.continued.checkpoint.record, plan.settings)
+                    resume.stop_if_finished(run, plan.continued.checkpoint.record, settings)
 
         # 4. Train.
         origin = started - run.progress.elapsed_time
         run.progress.elapsed_time = time.perf_counter() - origin
-        rate = partial(recipe.learning_rate, plan.settings)
+        rate = partial(recipe.learning_rate, settings)
         loop = MainLoop(run, plan.batches.read, rate, updater.replicas.total, is_chief)
         stored = None
         try:
@@ -129,9 +128,9 @@ def train(
                 raise KeyboardInterrupt
             print_closing(plan, run, result, stored[0] if stored else None)
     if run.progress.stop_reason == DIVERGED:
-        clip = "" if plan.settings.grad_clip else ", and with --grad_clip 1"
+        clip = "" if settings.grad_clip else ", and with --grad_clip 1"
         raise WordRnnError(
-            f"Training diverged. Start again with a lower --learning_rate than {plan.settings.learning_rate:g}{clip}. "
+            f"Training diverged. Start again with a lower --learning_rate than {settings.learning_rate:g}{clip}. "
             "Any checkpoint saved before is whole."
         )
     return result
@@ -151,13 +150,16 @@ def _build_updater(plan: Plan, cluster: Cluster) -> "TensorFlowUpdater":
         )
     counts = expected_counts(plan.corpus.train)
     is_tuning = plan.corpus.train.known_words > 0
-    return TensorFlowUpdater(plan.architecture, starting_weights(plan), settings, counts, hardware, replicas, is_tuning)
+    return TensorFlowUpdater(
+        plan.architecture, plan.starting_weights(), settings, counts, hardware, replicas, is_tuning
+    )
 
 
 def _judged_texts(plan: Plan, updater: "TensorFlowUpdater") -> dict[str, JudgedText]:
     corpus = plan.corpus
     streams = {"valid": corpus.valid, "test": corpus.test, "train": corpus.train if plan.settings.eval_train else None}
-    return {name: JudgedText(name, stream, updater) for name, stream in streams.items() if stream}
+    total = updater.replicas.total
+    return {name: JudgedText(name, stream, updater.judge, total) for name, stream in streams.items() if stream}
 
 
 def _add_steering(run: Run, plan: Plan, texts: dict[str, JudgedText]) -> deciding.KeepFallback:
@@ -168,7 +170,7 @@ def _add_steering(run: Run, plan: Plan, texts: dict[str, JudgedText]) -> decidin
     sane_cost = highest_sane_cost(len(corpus.vocabulary))
     fallback = deciding.KeepFallback(on_new_best if corpus.valid else _validation_trigger(plan), plan.is_sane)
 
-    def glance(text: str) -> tuple[float, float]:
+    def glance(text: str) -> dict[str, float]:
         return plan.glance(run.updater.weights(), getattr(corpus, text), TOKENS_BEFORE_TRAINING)
 
     add = run.extensions.append
@@ -194,21 +196,7 @@ def _add_steering(run: Run, plan: Plan, texts: dict[str, JudgedText]) -> decidin
     return fallback
 
 
-def _stop_if_finished(run: Run, record: Record, settings: TrainSettings) -> None:
-    if reason := run.budget.reached(run.progress) or resume.standing_stop(record, settings):
-        note(f"This run has already reached its --{reason}, so it is finished. Give a higher limit to go on.")
-        run.stop(reason)
-
-
 def _validation_trigger(plan: Plan) -> Trigger:
     if plan.settings.valid_every:
         return every(plan.settings.valid_every)
     return every(1 / math.ceil(plan.batches.per_epoch / MAX_STEPS_WITHOUT_VALIDATION), "epochs")
-
-
-def _save_trigger(plan: Plan) -> Trigger:
-    return any_of(every(plan.settings.save_every), every(60 * plan.settings.save_minutes, "seconds"), on_new_best)
-
-
-def _report_trigger(plan: Plan) -> Trigger:
-    return any_of(every(plan.settings.report_every), every(1, "epochs"), _validation_trigger(plan))

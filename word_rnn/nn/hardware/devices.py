@@ -4,37 +4,21 @@ import os
 import shutil
 import subprocess
 from contextlib import suppress
-from dataclasses import dataclass
 from pathlib import Path
 
 import tensorflow as tf
 
-from word_rnn.errors import WordRnnError
-from word_rnn.messages import note, warn
+from word_rnn.messages import WordRnnError, note, warn
 from word_rnn.nn.hardware import machine
 from word_rnn.nn.hardware.replicas import COMMUNICATION, Replicas
 from word_rnn.nn.kernels.cells import FAST_CELLS
-from word_rnn.nn.settings import StepSettings
+from word_rnn.train_settings import StepSettings
 
 GPU_CURE = 'Run: pip install "tensorflow[and-cuda]", and check the driver with nvidia-smi. On Windows, use WSL2.'
 MIN_SHARD_ROWS = 8  # below this, a product spends its time reading the kernel
 
 
-@dataclass(frozen=True)
-class Hardware:
-    kind: str  # "cpu" or "gpu"
-    description: str
-    devices: list[str]
-    precision: str
-    shards: int  # parts of each device's rows that run side by side
-    kernels: str
-
-    @property
-    def label(self) -> str:
-        return f"{self.description} in {self.precision}"
-
-
-def set_up(settings: StepSettings, cell: str, cluster: machine.Cluster) -> tuple[Hardware, Replicas]:
+def set_up(settings: StepSettings, cell: str, cluster: machine.Cluster) -> tuple[machine.Hardware, Replicas]:
     """Must run before TensorFlow's first operation, which fixes the devices and the threads."""
     rows = settings.batch_size
     assert rows
@@ -98,7 +82,7 @@ def _busy_cores(cores: int, shards: int) -> int:
     return cores if cores >= 2 * shards else shards
 
 
-def describe_hardware(kind: str, precision: str, cores: int, shards: int, kernels: str = "fast") -> Hardware:
+def describe_hardware(kind: str, precision: str, cores: int, shards: int, kernels: str = "fast") -> machine.Hardware:
     devices = [device.name for device in tf.config.list_logical_devices(kind.upper())]
     if kind == "gpu":
         details = [tf.config.experimental.get_device_details(gpu) for gpu in tf.config.get_visible_devices("GPU")]
@@ -113,7 +97,7 @@ def describe_hardware(kind: str, precision: str, cores: int, shards: int, kernel
         precision = "bfloat16" if has_bfloat16 else "float32"
     elif precision == "bfloat16" and not has_bfloat16:
         warn("This device has no bfloat16 products, so they are emulated, slowly. --precision auto avoids that.")
-    return Hardware(kind, f"{kind} ({name})", devices, precision, shards, kernels)
+    return machine.Hardware(kind, f"{kind} ({name})", devices, precision, shards, kernels)
 
 
 def _nvidia_gpus() -> dict[str, float | None]:

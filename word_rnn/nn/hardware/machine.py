@@ -11,13 +11,27 @@ from pathlib import Path
 
 import psutil
 
-from word_rnn.architecture import Architecture
-from word_rnn.errors import WordRnnError
+from word_rnn.messages import WordRnnError
+from word_rnn.model import Architecture
 
 ROOT = Path("/")
 TENSORFLOW_BYTES = 900_000_000  # with nothing in it
 UNUSED_ADDRESS_SPACE = 1_000_000_000  # that its libraries and threads take besides; `ulimit -v` counts it
 BYTES_PER_WORD = 800  # for its text, its counts and its places in dictionaries
+
+
+@dataclass(frozen=True)
+class Hardware:
+    kind: str  # "cpu" or "gpu"
+    description: str
+    devices: list[str]
+    precision: str
+    shards: int  # parts of each device's rows that run side by side
+    kernels: str
+
+    @property
+    def label(self) -> str:
+        return f"{self.description} in {self.precision}"
 
 
 @dataclass(frozen=True)

@@ -6,7 +6,7 @@ from typing import Any
 
 import tensorflow as tf
 
-from word_rnn.errors import WordRnnError
+from word_rnn.messages import WordRnnError
 from word_rnn.nn.hardware.machine import Cluster
 
 WORKER_TIMEOUT_SECONDS = 120

@@ -3,8 +3,8 @@
 import numpy as np
 import tensorflow as tf
 
-from word_rnn.architecture import CELLS, Architecture
 from word_rnn.messages import warn
+from word_rnn.model import CELLS, Architecture
 from word_rnn.nn.kernels.layers import CUDNN_MODES, cudnn_layer, fast_layer
 from word_rnn.nn.kernels.softmax import fast_softmax_cost
 from word_rnn.nn.model import Kernel, Network, plain_layer, plain_softmax_cost

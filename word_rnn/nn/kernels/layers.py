@@ -8,7 +8,7 @@ from typing import Any
 
 import tensorflow as tf
 
-from word_rnn.architecture import CELLS
+from word_rnn.model import CELLS
 from word_rnn.nn.kernels.cells import FAST_CELLS
 from word_rnn.nn.kernels.fusion import sum_rows
 from word_rnn.nn.model import Tensors, flatten_time, to_float32

@@ -9,8 +9,7 @@ from typing import NamedTuple
 
 import regex
 
-from word_rnn.errors import WordRnnError, import_extra
-from word_rnn.messages import note, one_line, warn
+from word_rnn.messages import WordRnnError, import_extra, note, one_line, warn
 from word_rnn.sources.decoding import Source, name_of, read_text, split_lines
 from word_rnn.tokens.words import UNSPACED
 

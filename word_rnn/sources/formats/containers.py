@@ -10,7 +10,7 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from word_rnn.cache_folder import digest, made_once
-from word_rnn.errors import WordRnnError
+from word_rnn.messages import WordRnnError
 from word_rnn.sources.decoding import Source, ending_of, read_text
 from word_rnn.sources.notes import Notes
 from word_rnn.sources.rules import ReadingRules

@@ -11,7 +11,7 @@ from collections.abc import Collection, Iterable, Iterator
 from itertools import chain, count, islice, repeat, zip_longest
 from typing import Any
 
-from word_rnn.errors import WordRnnError
+from word_rnn.messages import WordRnnError
 from word_rnn.sources.decoding import MAX_LINE_CHARACTERS, peek, split_lines
 from word_rnn.sources.formats.tables import SAMPLE_ROWS, Fields, Table, as_text
 

@@ -4,8 +4,9 @@ import re
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 
-from word_rnn.batching import batched
-from word_rnn.errors import WordRnnError
+from more_itertools import chunked
+
+from word_rnn.messages import WordRnnError
 from word_rnn.sources.decoding import Source, ending_of, name_of, peek, read_text, split_lines
 from word_rnn.sources.formats.json_records import json_tables
 from word_rnn.sources.formats.spreadsheets import read_spreadsheet
@@ -137,7 +138,7 @@ def _time_column(table: Table) -> str | None:
 
 def _in_order(rows: Iterable[tuple[int, Fields]], time: str) -> Iterator[tuple[int, Fields]]:
     """A row without a time comes first."""
-    for batch in batched(rows, MAX_SORTED_TURNS):
+    for batch in chunked(rows, MAX_SORTED_TURNS):
         yield from sorted(batch, key=lambda numbered: _moment(numbered[1].get(time)))
 
 

@@ -7,7 +7,7 @@ from collections.abc import Collection, Iterator
 from contextlib import suppress
 from itertools import chain, islice, pairwise, tee
 
-from word_rnn.errors import WordRnnError
+from word_rnn.messages import WordRnnError
 from word_rnn.sources.decoding import MAX_LINE_CHARACTERS, peek
 from word_rnn.sources.formats.tables import SAMPLE_ROWS, Fields, Table
 from word_rnn.sources.notes import Notes

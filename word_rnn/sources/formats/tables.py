@@ -6,8 +6,7 @@ from dataclasses import dataclass
 from itertools import chain
 from typing import Any
 
-from word_rnn.errors import WordRnnError
-from word_rnn.messages import one_line
+from word_rnn.messages import WordRnnError, one_line
 from word_rnn.sources.decoding import tidy
 
 SAMPLE_ROWS = 200

@@ -9,13 +9,17 @@ from word_rnn.loop.run import Extension
 from word_rnn.loop.triggers import Trigger
 from word_rnn.messages import in_notebook
 from word_rnn.training.plan import Plan
-from word_rnn.training.reports.console import PrintLines, PrintTable
+from word_rnn.training.reports.console import PrintLines, PrintTable, ShowInNotebook
 from word_rnn.training.reports.events import EventFile
-from word_rnn.training.reports.inspection import ParameterStatistics, ShowSamples, Statistic
+from word_rnn.training.reports.inspection import (
+    ParameterStatistics,
+    ShowSamples,
+    Statistic,
+    WarnOfOverfitting,
+    WarnOfSlowdown,
+)
 from word_rnn.training.reports.log import DrawPlots, WriteLog
-from word_rnn.training.reports.notebook import ShowInNotebook
-from word_rnn.training.reports.tensorboard import ChartCosts, ProjectEmbedding, WriteTensorBoard
-from word_rnn.training.reports.warnings import WarnOfOverfitting, WarnOfSlowdown
+from word_rnn.training.reports.tensorboard import ProjectEmbedding, WriteTensorBoard
 
 
 def report_extensions(
@@ -29,7 +33,6 @@ def report_extensions(
         # Before any event, which makes TensorBoard look for its files.
         ProjectEmbedding(folder, plan.corpus.vocabulary.words, plan.corpus.train.counts),
         WriteTensorBoard(events, asdict(settings), plan.architecture),
-        ChartCosts(folder, plan.progress.step),
         DrawPlots(folder, plan.progress.elapsed_time),
     ]
     if not settings.quiet:

@@ -19,19 +19,18 @@ HISTOGRAM_BUCKETS = 30
 
 
 class EventFile:
-    """The events of one sitting. TensorBoard shows all the files of a folder as one run."""
+    """The events of one process. TensorBoard shows all the files of a folder as one run."""
 
     def __init__(self, folder: Path, first_step: int) -> None:
         self.folder = folder
         self.earlier_files = list(folder.glob("events.out.tfevents.*"))
-        self._first_step = first_step
+        self.first_step = first_step
         self._path = folder / f"events.out.tfevents.{time.time():.6f}"  # read in the order of their names
-        self._is_begun = False
 
     def drop_lost_steps(self) -> None:
         """A killed run wrote steps after its checkpoint. TensorBoard cannot purge them from a curve by epoch."""
         for path in self.earlier_files:
-            os.truncate(path, _length_up_to(path, self._first_step))
+            os.truncate(path, _length_up_to(path, self.first_step))
 
     def scalars(self, values: dict[str, float], step: int) -> None:
         points = [Summary.Value(tag=tag, simple_value=value) for tag, value in values.items()]
@@ -48,28 +47,19 @@ class EventFile:
         self.write(step, summary=Summary(value=[Summary.Value(tag=tag, histo=histogram)]))
 
     def text(self, tag: str, text: str, step: int) -> None:
-        self.write(step, summary=text_pb(tag, as_code_block(text)))
+        """TensorBoard renders Markdown. Inside a fence longer than any in the text, nothing is markup."""
+        fence = "`" + max(["``", *re.findall("`+", text)])
+        self.write(step, summary=text_pb(tag, f"{fence}\n{printable(text)}\n{fence}"))
 
     def write(self, step: int, **content: object) -> None:
-        if not self._is_begun:
-            self._begin()
+        if not (self._path.exists() and self._path.stat().st_size):
+            opening = _record(0, file_version="brain.Event:2")
+            if self.first_step:
+                # Tells a TensorBoard that is open to forget the lost steps. Twice, as it ignores a run's first START.
+                opening += 2 * _record(self.first_step + 1, session_log=SessionLog(status=SessionLog.START))
+            self.folder.mkdir(exist_ok=True)
+            append_whole(self._path, opening)
         append_whole(self._path, _record(step, **content))
-
-    def _begin(self) -> None:
-        opening = _record(0, file_version="brain.Event:2")
-        if self._first_step:
-            # Tells a TensorBoard that is open to forget the lost steps. Twice, as it ignores a run's first START.
-            opening += 2 * _record(self._first_step + 1, session_log=SessionLog(status=SessionLog.START))
-        self.folder.mkdir(exist_ok=True)
-        append_whole(self._path, opening)
-        self._is_begun = True
-
-
-def as_code_block(text: str) -> str:
-    """TensorBoard renders Markdown. Inside a fence longer than any in the text, nothing is markup."""
-    longest = max(map(len, re.findall("`+", text)), default=0)
-    fence = "`" * max(3, longest + 1)
-    return f"{fence}\n{printable(text)}\n{fence}"
 
 
 def _record(step: int, **content: object) -> bytes:

@@ -1,15 +1,15 @@
-"""Looks at the model as it learns: a sample of its text, and statistics of its weights and gradients."""
+"""Looks at the model as it learns: samples its text, describes its weights, and warns if it is not doing well."""
 
 from collections.abc import Callable, Mapping
+from statistics import median
 from textwrap import indent
 
 import numpy as np
 
-from word_rnn.architecture import Arrays
-from word_rnn.loop.run import Periodic, Phase, Run
+from word_rnn.loop.run import Extension, Periodic, Phase, Run
 from word_rnn.loop.triggers import Trigger, every
-from word_rnn.messages import note
-from word_rnn.model import Model
+from word_rnn.messages import note, warn
+from word_rnn.model import Arrays, Model
 from word_rnn.predictors.text_predictor import TextPredictor
 from word_rnn.sampling.request import Request
 from word_rnn.training.reports.events import EventFile
@@ -19,6 +19,10 @@ SECONDS_BETWEEN_SAMPLES = 20
 PERCENTILES = (0.13, 2.28, 15.87, 50, 84.13, 97.72, 99.87)  # a normal distribution's mean, and 1 to 3 σ from it
 
 Statistic = Callable[[np.ndarray], float]
+OVERFIT_RISE = 0.03  # nats above the best validation cost
+OVERFIT_GAP = 1.0  # nats between the validation and the training cost
+OVERFIT_VALIDATIONS = 3
+STEPS_TO_JUDGE_SPEED = 20
 
 
 class ShowSamples(Periodic):
@@ -69,3 +73,40 @@ def describe(values: np.ndarray) -> dict[str, float]:
         "zeros": int(np.count_nonzero(values == 0)),
         **{f"p{percent:g}": float(value) for percent, value in zip(PERCENTILES, percentiles, strict=True)},
     }
+
+
+class WarnOfOverfitting(Extension):
+    _kept_attributes = ("signs", "warned")
+
+    def __init__(self) -> None:
+        self.signs = 0  # validations in a row that looked overfitted
+        self.warned = False
+
+    def after_batch(self, run: Run) -> None:
+        cost = run.values.get("valid_cost")
+        if cost is None or run.progress.best_cost is None:
+            return
+        is_worse = cost > run.progress.best_cost + OVERFIT_RISE and cost > run.values["cost"] + OVERFIT_GAP
+        self.signs = self.signs + 1 if is_worse else 0
+        if self.signs >= OVERFIT_VALIDATIONS and not self.warned:
+            self.warned = True
+            warn(
+                f"The model is overfitting: it is learning the training text by heart, and has been getting worse on "
+                f"held-out text since step {run.progress.best_step}. That checkpoint is kept, and sampling uses it. "
+                "More text helps most; else try fewer --num_epochs, more --dropout or a smaller --rnn_size."
+            )
+
+
+class WarnOfSlowdown(Extension):
+    def __init__(self, earlier_words_per_second: float) -> None:
+        self._earlier = earlier_words_per_second
+        self._speeds: list[float] = []
+
+    def after_batch(self, run: Run) -> None:
+        if len(self._speeds) < STEPS_TO_JUDGE_SPEED:
+            self._speeds.append((run.progress.words - run.previous.words) / run.values["time_batch"])
+            if len(self._speeds) == STEPS_TO_JUDGE_SPEED and median(self._speeds) < self._earlier / 2:
+                warn(
+                    f"This run is much slower than before: {median(self._speeds):,.0f} words a second, "
+                    f"against {self._earlier:,.0f}. Check the device and precision above, and what else is running."
+                )

@@ -3,15 +3,14 @@
 import json
 import math
 import re
-from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
-from word_rnn.architecture import Architecture
 from word_rnn.files import replacing
 from word_rnn.loop.run import Run
+from word_rnn.model import Architecture
 from word_rnn.tokens.tokenizers import label
 from word_rnn.training.reports.events import EventFile
 from word_rnn.training.reports.log import Recorder
@@ -31,15 +30,23 @@ class WriteTensorBoard(Recorder):
         self._settings = settings
         self._architecture = architecture
         self._needs_graph = not events.earlier_files
+        # A chart has one line for each run that has its tag. So each of the two costs goes in a small run of its own.
+        small_runs = {"cost": "training", "valid_cost": "validation"}
+        self._costs = {key: EventFile(events.folder / name, events.first_step) for key, name in small_runs.items()}
 
     def before_training(self, run: Run) -> None:
-        self._events.drop_lost_steps()
+        for events in (self._events, *self._costs.values()):
+            events.drop_lost_steps()
         self._events.text("settings", json.dumps(self._settings, indent=1, ensure_ascii=False), run.progress.step)
         super().before_training(run)
 
     def record(self, run: Run, report: dict[str, float]) -> None:
-        by_step = {_tag(key): report[key] for key in report if key not in _NOT_BY_STEP and math.isfinite(report[key])}
-        self._events.scalars(by_step, run.progress.step)
+        figures = {key: value for key, value in report.items() if key not in _NOT_BY_STEP and math.isfinite(value)}
+        # TensorBoard groups curves by what precedes a slash.
+        by_tag = {re.sub("^(valid|test|train)_", r"\1/", key): value for key, value in figures.items()}
+        self._events.scalars(by_tag, run.progress.step)
+        for key in self._costs.keys() & figures:
+            self._costs[key].scalars({FIRST_CHART: figures[key]}, run.progress.step)
         if "epoch_cost" in report:
             by_epoch = {tag: report[key] for tag, key in _BY_EPOCH.items() if key in report}
             self._events.scalars(by_epoch, run.progress.epoch)
@@ -47,40 +54,12 @@ class WriteTensorBoard(Recorder):
     def after_batch(self, run: Run) -> None:
         super().after_batch(run)
         if self._needs_graph:  # not before the first step, which it would delay
+            from word_rnn.nn.graph import as_graphviz, trace_forward  # no other report needs TensorFlow
+
             self._needs_graph = False
-            self._write_graph()
-
-    def _write_graph(self) -> None:
-        from word_rnn.nn.graph import as_graphviz, trace_forward  # no other report needs TensorFlow
-
-        graph = trace_forward(self._architecture, self._settings["batch_size"])
-        self._events.write(0, graph_def=graph.as_graph_def(add_shapes=True).SerializeToString())
-        (self._events.folder / "graph.dot").write_text(as_graphviz(graph))
-
-
-def _tag(key: str) -> str:
-    """TensorBoard groups curves by what precedes a slash."""
-    return re.sub("^(valid|test|train)_", r"\1/", key)
-
-
-class ChartCosts(Recorder):
-    """A chart has one line for each run that has its tag. So each of the two costs goes in a small run of its own."""
-
-    def __init__(self, folder: Path, first_step: int) -> None:
-        self._events = {
-            "cost": EventFile(folder / "training", first_step),
-            "valid_cost": EventFile(folder / "validation", first_step),
-        }
-
-    def before_training(self, run: Run) -> None:
-        for events in self._events.values():
-            events.drop_lost_steps()
-        super().before_training(run)
-
-    def record(self, run: Run, report: dict[str, float]) -> None:
-        for key, events in self._events.items():
-            if math.isfinite(report.get(key, math.nan)):
-                events.scalars({FIRST_CHART: report[key]}, run.progress.step)
+            graph = trace_forward(self._architecture, self._settings["batch_size"])
+            self._events.write(0, graph_def=graph.as_graph_def(add_shapes=True).SerializeToString())
+            (self._events.folder / "graph.dot").write_text(as_graphviz(graph))
 
 
 class ProjectEmbedding(Recorder):
@@ -106,19 +85,19 @@ class ProjectEmbedding(Recorder):
         table = f"{prefix}embedding.tsv"  # not binary, which TensorBoard now and then mistakes for text
         labels = f"{prefix}words.tsv"
         config = f'embeddings {{ tensor_name: "{prefix}words" tensor_path: "{table}" metadata_path: "{labels}" }}'
-        files: dict[str, Iterable[str]] = {
-            table: _tsv_rows(run.updater.weights()["embedding"][ids]),
-            labels: (label(self._words[index]) for index in ids),
-            _PROJECTOR_CONFIG: [config],
+        files = {
+            table: _as_tsv(run.updater.weights()["embedding"][ids]),
+            labels: "".join(label(self._words[index]) + "\n" for index in ids).encode(),
+            _PROJECTOR_CONFIG: f"{config}\n".encode(),
         }
-        for name, lines in files.items():
-            with replacing(self._folder / name) as draft, draft.open("w", encoding="utf-8", newline="") as file:
-                file.writelines(line + "\n" for line in lines)
+        for name, content in files.items():
+            with replacing(self._folder / name) as draft:
+                draft.write_bytes(content)
 
 
-def _tsv_rows(vectors: np.ndarray) -> Iterator[str]:
+def _as_tsv(vectors: np.ndarray) -> bytes:
     """Half precision is enough for a picture, and has so few values that each need be formatted only once."""
     every_value = np.arange(2**16, dtype=np.uint16).view(np.float16)
-    texts = np.array([f"{value:.4g}" for value in every_value.tolist()], dtype=object)
-    for row in vectors.astype(np.float16).view(np.uint16):
-        yield "\t".join(texts[row].tolist())
+    cells = np.array([f"{value:.4g}\t" for value in every_value.tolist()], "S16")  # padded with zero bytes
+    rows = (cells.take(row).tobytes().translate(None, b"\0") for row in vectors.astype(np.float16).view(np.uint16))
+    return b"".join(row[:-1] + b"\n" for row in rows)

@@ -1,20 +1,36 @@
-"""word-rnn text"""
+"""The commands that read a text to learn: train and text."""
 
 from itertools import chain
 from pathlib import Path
 from typing import Any
 
-from word_rnn.cli.parsing import Parser, the_one_path
+import word_rnn
+from word_rnn.cli.parsing import Parser
 from word_rnn.cli.printing import print_text
 from word_rnn.data.preparing import choose_reading
 from word_rnn.data.settings import TextSettings
-from word_rnn.errors import WordRnnError
-from word_rnn.messages import note
+from word_rnn.messages import WordRnnError, note
 from word_rnn.options import checked_values
 from word_rnn.sources.as_learnt import read_as_learnt
 from word_rnn.sources.decoding import peek
 from word_rnn.sources.notes import Notes, describe
 from word_rnn.sources.rules import LINE_BREAK
+from word_rnn.train_settings import TrainSettings
+
+
+def declare_train(parser: Parser) -> None:
+    parser.add_example("word-rnn train book.txt --base english", "start from English")
+    parser.add_example("word-rnn train book.txt", "from this text alone")
+    parser.add_example("word-rnn train poems/ --max_minutes 5", "the best model in that time")
+    parser.add_example("word-rnn train posts.csv --column text", "a column of a table")
+    parser.add_example("word-rnn train --resume", "go on after Ctrl-C")
+    parser.add_positional("path", "a text file or a folder; the same as --data_dir", nargs="*")
+    parser.add_settings(TrainSettings)
+    parser.main_flags = ("--base", "--column", "--num_epochs", "--max_minutes", "--save_dir", "--init_from", "--resume")
+
+
+def run_train(path: list[str], **options: Any) -> None:
+    word_rnn.train(**options, **_the_one_path(path, options))
 
 
 def declare_text(parser: Parser) -> None:
@@ -26,7 +42,7 @@ def declare_text(parser: Parser) -> None:
 
 
 def run_text(path: list[str], **options: Any) -> None:
-    settings = TextSettings(**checked_values(TextSettings, options | the_one_path(path, options)))
+    settings = TextSettings(**checked_values(TextSettings, options | _the_one_path(path, options)))
     choices = choose_reading(settings, exclude=[Path("save"), Path("logs")])
     sources = choices.sources
     notes_of = {file: Notes() for file in sources.train + sources.valid + sources.test}
@@ -46,3 +62,12 @@ def run_text(path: list[str], **options: Any) -> None:
             note(line)
     if not start.strip():
         raise WordRnnError(f"{choices.path.name} is empty: it has no words to learn.")
+
+
+def _the_one_path(paths: list[str], options: dict[str, Any]) -> dict[str, Any]:
+    """The option `data_dir`, if it was given by place."""
+    if len(paths) > 1:
+        raise WordRnnError(f"Give one path, not {len(paths)}. Put the files in a folder, and give that.")
+    if paths and "data_dir" in options:
+        raise WordRnnError(f"The text is given twice: as {paths[0]}, and by --data_dir. Leave one out.")
+    return {"data_dir": paths[0]} if paths else {}
