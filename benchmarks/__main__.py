@@ -5,25 +5,20 @@ import sys
 import tempfile
 from pathlib import Path
 
-from benchmarks import fine_tuning, inference, overheads, quality, sentences, speed
+from benchmarks import fine_tuning, large_files, main_job, quality, sentences, speed
 from benchmarks.harness import Bench
 
 USUAL = [
-    speed.exact,
-    speed.sampled,
-    speed.cells,
-    speed.classic,
-    speed.vocabulary,
-    overheads.reports,
-    overheads.default_run,
-    overheads.preparation,
-    inference.runtime,
-    inference.growth,
-    quality.epochs,
-    sentences.sentences,
+    main_job.main_job,
     fine_tuning.fine_tuning,
+    sentences.sentences,
+    quality.epochs,
+    speed.sampled,
+    speed.exact,
+    large_files.preparation,
+    large_files.scoring,
 ]
-LONG = [quality.race, quality.books, quality.quarter_hour, quality.hour]
+LONG = [quality.race, quality.books, quality.quarter_hour]
 SECTIONS = {section.__name__: section for section in USUAL + LONG}
 
 
@@ -35,7 +30,7 @@ def main() -> None:
         epilog=f"sections:\n{listing}",
         formatter_class=argparse.RawDescriptionHelpFormatter,
     )
-    parser.add_argument("sections", nargs="*", help="default: all but the last four, which are long")
+    parser.add_argument("sections", nargs="*", help="default: all but the last three, which are long")
     parser.add_argument("--data", type=Path, default=Path("data"), help="holds the corpora of data/README.md")
     parser.add_argument("--torch_python", default=sys.executable, help="a Python that has PyTorch and NumPy")
     parser.add_argument("--rounds", type=int, default=3)

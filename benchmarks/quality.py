@@ -38,15 +38,10 @@ def quarter_hour(bench: Bench) -> None:
     _report(bench, {flags: bench.train(bench.data / "ptb", f"{PTB} {flags}")})
 
 
-def hour(bench: Bench) -> None:
-    """The Penn Treebank in 60 minutes."""
-    flags = "--preset large --max_minutes 60"
-    _report(bench, {flags: bench.train(bench.data / "ptb", f"{PTB} {flags}")})
-
-
 def books(bench: Bench) -> None:
-    """Each book, with no flags."""
-    _report(bench, {path.name: partial(bench.default_run, path) for path in sorted((bench.data / "books").iterdir())})
+    """Each book and Tiny Shakespeare, with no flags."""
+    paths = [*sorted((bench.data / "books").iterdir()), bench.data / "tinyshakespeare/input.txt"]
+    _report(bench, {path.name: partial(bench.default_run, path) for path in paths})
 
 
 def _report(bench: Bench, contestants: dict[str, Contestant]) -> None:

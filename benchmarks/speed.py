@@ -3,10 +3,7 @@
 A ratio compares the same arithmetic in the same precision.
 """
 
-import shutil
 from pathlib import Path
-
-import numpy as np
 
 from benchmarks.harness import TUNED_ALLOCATOR, Bench, Contestant, print_table
 from word_rnn.nn.hardware.machine import cpu_has_bfloat16
@@ -39,36 +36,6 @@ def sampled(bench: Bench) -> None:
         contestants |= _torch(bench, f"PyTorch with our recipe, {precision}", "recipe", text, OUR_STEPS, precision)
         contestants[f"limit {precision}"] = bench.module("peers.matrix_limit", precision, 1536)
     _report(bench, contestants)
-
-
-def cells(bench: Bench) -> None:
-    """The GRU and the plain RNN, with the exact softmax over 10,000 words."""
-    text = bench.data / "ptb/ptb.train.txt"
-    for cell in ("gru", "rnn"):
-        flags = f"--model {cell} --softmax full --precision {PRECISIONS[0]}"
-        contestants = {f"word_rnn {cell} {PRECISIONS[0]}": _ours(bench, text, flags)}
-        contestants |= _torch(bench, f"PyTorch {cell} {PRECISIONS[0]}", "speed", text, PEER_STEPS, cell, PRECISIONS[0])
-        _report(bench, contestants)
-
-
-def classic(bench: Bench) -> None:
-    """--preset classic on Tiny Shakespeare."""
-    ours = bench.train(bench.data / "tinyshakespeare", "--preset classic --max_steps 40")
-    _report(bench, {"word_rnn classic": ours, "limit float32": bench.module("peers.matrix_limit", "float32", 25_670)})
-
-
-def vocabulary(bench: Bench) -> None:
-    """Ten times the vocabulary, on made-up text with Zipf's frequencies."""
-    contestants = {}
-    for size in (25_000, 250_000):
-        random = np.random.default_rng(0)
-        path = bench.scratch / f"zipf{size}.txt"
-        chances = 1 / np.arange(1, size + 1)
-        ids = np.concatenate([np.arange(size).repeat(2), random.choice(size, 5_000_000, p=chances / chances.sum())])
-        path.write_text(" ".join(map("w{}".format, random.permutation(ids).tolist())))
-        contestants[f"word_rnn, {size:,} words"] = bench.train(path, f"{SHAPE} --max_steps 150 --vocab_size 300000")
-    _report(bench, contestants)
-    shutil.rmtree(bench.scratch / "cache")
 
 
 def _ours(bench: Bench, text: Path, flags: str) -> Contestant:

@@ -1,4 +1,4 @@
-from .errors import WordRnnError as WordRnnError
+from .messages import WordRnnError as WordRnnError
 from .language_model import LanguageModel as LanguageModel
 from .language_model import load as load
 from .loop.run import Extension as Extension

@@ -22,6 +22,7 @@ _TOO_MANY_MARKS = regex.compile(rf"(?<!\p{{M}})\p{{M}}{{{MAX_MARKS_IN_A_ROW + 1}
 _CHARACTER = re.compile(rf"(?s){UNKNOWN}|.")
 # Before anything that cannot combine with what precedes it, and is not inside a literal <unk>.
 _BEFORE_CHARACTER = regex.compile(r"(?r)(?<!<(?:u|un|unk)?)[^\p{M}\u1100-\u11ff\U00016d67]")
+_SPACE = regex.compile(r"\s")
 _BEFORE_SPACE = regex.compile(r"(?r)\s")
 
 
@@ -104,7 +105,7 @@ def label(token: str) -> str:
     if token == LINE_BREAK:
         return "<br>"
     visible = one_line(token.replace(LINE_END, "<eos>").replace(" ", "▁").replace(words.GLUE, "⁀"))
-    return regex.sub(r"\s", lambda space: f"\\u{ord(space.group()):04x}", visible)
+    return _SPACE.sub(lambda space: f"\\u{ord(space.group()):04x}", visible)
 
 
 def surface(token: str) -> str:

@@ -35,7 +35,7 @@ if TYPE_CHECKING:  # this imports TensorFlow, which takes seconds, so it waits u
     from word_rnn.nn.step import TensorFlowUpdater
 
 MAX_STEPS_WITHOUT_VALIDATION = 5000
-TOKENS_BEFORE_TRAINING = 500  # of each text, for the figures at step 0
+TOKENS_BEFORE_TRAINING = 250  # of each text, for the figures at step 0
 
 
 @lists_options(TrainSettings)
