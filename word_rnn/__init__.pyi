@@ -1,4 +1,3 @@
-from .messages import WordRnnError as WordRnnError
 from .language_model import LanguageModel as LanguageModel
 from .language_model import load as load
 from .loop.run import Extension as Extension
@@ -9,6 +8,7 @@ from .loop.triggers import any_of as any_of
 from .loop.triggers import at as at
 from .loop.triggers import every as every
 from .loop.triggers import on_new_best as on_new_best
+from .messages import WordRnnError as WordRnnError
 from .training.train import train as train
 
 __version__: str

@@ -17,6 +17,7 @@ from word_rnn.loop.deciding import (
 from word_rnn.loop.measuring import MakeReport
 from word_rnn.loop.run import Phase
 from word_rnn.loop.triggers import every, on_new_best
+from word_rnn.model import figures_of
 from word_rnn.training.reports.inspection import WarnOfOverfitting, WarnOfSlowdown
 from word_rnn.training.reports.log import Recorder
 
@@ -34,7 +35,7 @@ def ending(run):
 
 
 def test_validation_before_during_and_after_with_the_test_set_on_a_new_best():
-    reports, validation = Reports(), validate([3, 4, 2], every(2), test=lambda: (1.0, 0.25))
+    reports, validation = Reports(), validate([3, 4, 2], every(2), test=lambda: figures_of(1.0, 0.25))
     run_loop(validation, MakeReport(every(2)), reports, steps=5)
     found = [(report["step"], report["valid_cost"], "test_cost" in report) for report in reports.seen]
     assert found == [(0, 9, False), (2, 3, True), (4, 4, False), (5, 2, True)]

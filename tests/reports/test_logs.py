@@ -11,7 +11,7 @@ from word_rnn.loop.progress import Progress
 from word_rnn.loop.run import Extension, Phase
 from word_rnn.messages import held_notes
 from word_rnn.training.reports.events import EventFile
-from word_rnn.training.reports.log import WriteLog
+from word_rnn.training.reports.log import Recorder, WriteLog
 from word_rnn.training.reports.tensorboard import FIRST_CHART, ProjectEmbedding, WriteTensorBoard
 
 
@@ -31,7 +31,7 @@ class ReportEachStep(Extension):
 
 @pytest.fixture(autouse=True)
 def _no_graph(monkeypatch):
-    monkeypatch.setattr(WriteTensorBoard, "_write_graph", lambda self: None)
+    monkeypatch.setattr(WriteTensorBoard, "after_batch", Recorder.after_batch)
 
 
 def sitting(folder, first, last, *others, cost=1.0):

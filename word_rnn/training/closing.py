@@ -91,7 +91,7 @@ def _explain_perplexity(summary: dict[str, Any], token: str) -> None:
             f"picked each {token} from {valid:,.0f} at random. Lower is better."
         )
         if valid != summary["network_valid_perplexity"]:
-            note("That is the whole model. The lines above measure its network alone, without its helpers.")
+            note("That is the whole model. The lines above measure its network alone.")
     if test := summary["test_perplexity"]:
         note(f"Test perplexity: {test:.2f}.")
 

@@ -57,7 +57,7 @@ def finished(checkpoint: Checkpoint, path: Path, plan: Plan, texts: dict[str, Ju
     if checkpoint.record.is_fitted or not (model.facts or checkpoint.record.known_words):
         return checkpoint
     if model.mixture and not plan.settings.quiet:
-        note("The network is saved. Fitting the mixture: how far to trust the network against its helpers...")
+        note("The network is saved. Fitting the mixture: how far to trust it against counted and recent words...")
     valid, test = (texts[name].verdicts_of(checkpoint) if name in texts else [] for name in ("valid", "test"))
     model, figures = fit_mixture(model, valid, test)
     model = replace(model, sampling=replace(model.sampling, opening=opening_state(plan.corpus.train, model)))

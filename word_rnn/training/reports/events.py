@@ -47,9 +47,7 @@ class EventFile:
         self.write(step, summary=Summary(value=[Summary.Value(tag=tag, histo=histogram)]))
 
     def text(self, tag: str, text: str, step: int) -> None:
-        """TensorBoard renders Markdown. Inside a fence longer than any in the text, nothing is markup."""
-        fence = "`" + max(["``", *re.findall("`+", text)])
-        self.write(step, summary=text_pb(tag, f"{fence}\n{printable(text)}\n{fence}"))
+        self.write(step, summary=text_pb(tag, as_code_block(text)))
 
     def write(self, step: int, **content: object) -> None:
         if not (self._path.exists() and self._path.stat().st_size):
@@ -60,6 +58,12 @@ class EventFile:
             self.folder.mkdir(exist_ok=True)
             append_whole(self._path, opening)
         append_whole(self._path, _record(step, **content))
+
+
+def as_code_block(text: str) -> str:
+    """TensorBoard renders Markdown. Inside a fence longer than any in the text, nothing is markup."""
+    fence = "`" + max(["``", *re.findall("`+", text)], key=len)
+    return f"{fence}\n{printable(text)}\n{fence}"
 
 
 def _record(step: int, **content: object) -> bytes:
