@@ -141,7 +141,7 @@ def test_every_operation_of_a_gpu_step_has_a_gpu_kernel(monkeypatch, cell):
     sampled = (np.arange(15, dtype=np.int32), np.zeros(15, np.float32))
     weights = updater._network.prepare({name: tf.constant(value) for name, value in model.weights.items()})
     steps = [
-        updater._compiled_train.get_concrete_function(BATCH, state, *sampled, dropout, np.float32(0.1)),
+        updater._compiled_train.get_concrete_function(BATCH, state, sampled, dropout, np.float32(0.1)),
         updater._compiled_evaluate.get_concrete_function(weights, BATCH, state),
     ]
     nodes = []

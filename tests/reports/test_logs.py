@@ -10,9 +10,8 @@ from tests.loop.fakes import At, FakeUpdater, run_loop
 from word_rnn.loop.progress import Progress
 from word_rnn.loop.run import Extension, Phase
 from word_rnn.messages import held_notes
-from word_rnn.training.reports.events import EventFile
 from word_rnn.training.reports.log import Recorder, WriteLog
-from word_rnn.training.reports.tensorboard import FIRST_CHART, ProjectEmbedding, WriteTensorBoard
+from word_rnn.training.reports.tensorboard import FIRST_CHART, EventFile, ProjectEmbedding, WriteTensorBoard
 
 
 class ReportEachStep(Extension):

@@ -104,10 +104,8 @@ def read_corpus(settings: TextSettings, **options: Any) -> Splits:
     valid = read(sources.valid) if sources.valid else None
     test = read(sources.test) if sources.test else None
     if len(train) < MIN_TRAINING_TOKENS:
-        raise WordRnnError(
-            f"{list_files(sources.train)} is too short. Training needs at least {MIN_TRAINING_TOKENS} words, "
-            "and thousands to learn anything."
-        )
+        cure = f"Training needs at least {MIN_TRAINING_TOKENS} words, and thousands to learn anything."
+        raise WordRnnError(f"{list_files(sources.train)} is too short. {cure}")
     if valid is None:
         train, valid = hold_out(train.text, settings.valid_fraction, choices.rules.has_items)
     decisions = choices.decisions + describe(notes_of)

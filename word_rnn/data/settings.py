@@ -14,8 +14,7 @@ MAX_VOCAB_SIZE = 2_000_000
 class TextSettings:
     _text = Heading("Text")
     data_dir: str | None = option(
-        None,
-        "a file, a folder or a zip; without it data/tinyshakespeare, or else Python's language reference",
+        None, "a file, a folder or a zip; without it data/tinyshakespeare, or else Python's language reference"
     )
     input_encoding: str | None = option(None, "the text's encoding, where it is not detected", ENCODING)
     column: str | None = option(None, "the column of a CSV or TSV file, or the path in JSON, that holds the text")

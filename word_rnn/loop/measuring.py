@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 import psutil
 
@@ -59,17 +59,16 @@ def _named(text: str, figures: Figures) -> Figures:
     return {f"{text}_{name}": value for name, value in figures.items()}
 
 
+@dataclass
 class MakeReport(Periodic):
     """Sets `run.report`: this step's values, with means since the last report and over the epoch."""
 
     phase = Phase.SUMMARIZE
     name = "Average"
     _kept_attributes = ("window", "epoch")
-
-    def __init__(self, trigger: Trigger) -> None:
-        super().__init__(trigger)
-        self.window: dict[str, float] = {}  # sums since the last report, and their number of "steps"
-        self.epoch: dict[str, float] = {}  # the same, since the epoch began
+    trigger: Trigger
+    window: dict[str, float] = field(default_factory=dict)  # sums since the last report, and their number of "steps"
+    epoch: dict[str, float] = field(default_factory=dict)  # the same, since the epoch began
 
     def before_training(self, run: Run) -> None:
         if run.values:

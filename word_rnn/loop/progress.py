@@ -11,7 +11,7 @@ class Progress:
     step: int = 0  # steps done
     epoch: int = 0  # epochs done
     position: int = 0  # steps done in the current epoch
-    elapsed_time: float = 0.0  # seconds, over all sittings of the run
+    elapsed_time: float = 0.0  # seconds, over all the times that the run was started
     words: int = 0
     rate_factor: float = 1.0  # what plateaus and divergence have made of the scheduled rate
     first_failure_step: int | None = None  # the first validation that did not improve

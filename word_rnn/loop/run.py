@@ -61,7 +61,7 @@ class Run:
 
     @property
     def step_words(self) -> int:
-        """The words that this step trained on; none before a sitting's first step."""
+        """The words that this step trained on; none before the first step of this process."""
         return self.progress.words - self.previous.words
 
     def fired(self, trigger: Trigger) -> bool:
@@ -103,7 +103,7 @@ class Extension:
         return type(self).__name__
 
     def before_training(self, run: Run) -> None:
-        """At the start of every sitting, a resumed one too."""
+        """Whenever training starts, after `--resume` too."""
 
     def on_resumption(self, run: Run) -> None:
         """After `before_training`, if the run continues from a checkpoint."""

@@ -85,7 +85,7 @@ class TensorFlowUpdater:
                 dropout = Dropout(np.float32(settings.dropout_rate(self._parameters_per_token, progress.epochs)), seed)
             self._gradients = {}  # frees them before the next are made
             figures, self._state, self._gradients = self._compiled_train(
-                batch, self._state, words, log_inclusion, dropout, np.float32(learning_rate)
+                batch, self._state, (words, log_inclusion), dropout, np.float32(learning_rate)
             )
             cost, accuracy, norm = figures.numpy().tolist()
             if lag := settings.averaging_lag(progress.epochs):
@@ -95,15 +95,9 @@ class TensorFlowUpdater:
         return {"cost": cost, "accuracy": accuracy, "gradient_norm": norm, "words": batch.targets.size}
 
     def _train_step(
-        self,
-        replica: int,
-        batch: Batch,
-        state: tf.Tensor,
-        words: tf.Tensor | None,
-        log_inclusion: tf.Tensor | None,
-        dropout: Dropout | None,
-        learning_rate: tf.Tensor,
+        self, replica: int, batch: Batch, state: tf.Tensor, sample: Tensors, dropout: Dropout | None, rate: tf.Tensor
     ) -> tuple[tf.Tensor, tf.Tensor, Weights]:
+        words, log_inclusion = sample  # both are None for the full softmax
         optimizer = self._optimizers[replica]
         weights = self._network.prepare(optimizer.read(words))
         own_rows = self._shards[replica]
@@ -112,7 +106,7 @@ class TensorFlowUpdater:
         results = []
         for rows, shard in zip(own_rows, shards, strict=True):  # none depends on another, so they run side by side
             masks = dropout.for_row(rows.start) if dropout else None
-            results.append(self._compiled_differentiate(weights, *shard, log_inclusion, masks))
+            results.append(self._compiled_differentiate(weights, shard, log_inclusion, masks))
         sums, states, shard_gradients = zip(*results, strict=True)
         gradients, lookup_squared_norm = self._add_up(shard_gradients, weights)
         # Zero in other replicas' rows, so that the sum over replicas is the whole state, for any worker to save.
@@ -129,7 +123,7 @@ class TensorFlowUpdater:
         clipping = limit / tf.maximum(norm, limit) if limit else tf.constant(1.0)
 
         def apply() -> tf.Tensor:
-            optimizer.apply(gradients, clipping / self._tokens, learning_rate, words)
+            optimizer.apply(gradients, clipping / self._tokens, rate, words)
             return next_state
 
         # A step that is not finite leaves the weights as they are, and clears the state.
@@ -137,14 +131,9 @@ class TensorFlowUpdater:
         return tf.stack([cost, accuracy, norm]), next_state, gradients
 
     def _differentiate(
-        self,
-        weights: Weights,
-        inputs: tf.Tensor,
-        targets: tf.Tensor,
-        state: tf.Tensor,
-        log_inclusion: tf.Tensor | None,
-        dropout: Dropout | None,
+        self, weights: Weights, shard: Tensors, log_inclusion: tf.Tensor | None, dropout: Dropout | None
     ) -> tuple[tf.Tensor, tf.Tensor, Weights]:
+        inputs, targets, state = shard
         with tf.GradientTape() as tape:
             tape.watch(weights)
             features, state = self._network.features(weights, inputs, state, dropout)

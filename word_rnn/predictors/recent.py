@@ -13,11 +13,11 @@ from word_rnn.predictors.predictor import Rows
 from word_rnn.tokens.vocabulary import NO_ID
 
 REMEMBERED = 2000
-# Three ballots are held. In each, a vote is divided by age ** fading.
+# The votes are counted in three ways. In each, a vote is divided by age ** fading.
 ALIKE_SHARPNESS = 14  # the first asks what came in places much like this one: exp(sharpness x cosine)
 TOPIC_SHARPNESS = 5  # the second asks for the words of the topic, so its votes are multiplied by their rarity
 FADINGS = (0.5, 0.6, 0.5)  # the third asks what came after the present last word
-TRUST = 0.03  # of a ballot with a full memory, against the network's 1, until weights are fitted
+TRUST = 0.03  # of each count with a full memory, against the network's 1, until weights are fitted
 HALF_TRUSTED_AT = 100  # places remembered
 
 _AGES = np.arange(REMEMBERED, 0, -1, dtype=np.float32)
@@ -41,14 +41,11 @@ class Recent:
         return np.array([self._empty])
 
     def advance(self, state: np.ndarray, rows: Rows, features: np.ndarray) -> np.ndarray:
-        keys = _unit_length(features)
-        memories = [
-            Memory(
-                np.concatenate([memory.keys, keys[part]])[-REMEMBERED:],
-                np.concatenate([memory.words, rows.ids[part]])[-REMEMBERED:],
-            )
-            for memory, part in zip(state, rows.slices(), strict=True)
-        ]
+        memories = []
+        for memory, part in zip(state, rows.slices(), strict=True):
+            keys = np.concatenate([memory.keys, _unit_length(features[part])])
+            words = np.concatenate([memory.words, rows.ids[part]])
+            memories.append(Memory(keys[-REMEMBERED:], words[-REMEMBERED:]))
         return np.array(memories)
 
     def guess_next(self, state: np.ndarray, features: np.ndarray) -> "Votes":
@@ -79,7 +76,7 @@ class Recent:
 
 
 class Votes:
-    """A guess for each ballot. The arrays are [places, window], with the newest voter in the last column."""
+    """A guess for each way of counting. The arrays are [places, window], with the newest voter in the last column."""
 
     def __init__(self, cosines: np.ndarray, words: np.ndarray, rarities: np.ndarray) -> None:
         is_voter = words != NO_ID
@@ -91,7 +88,7 @@ class Votes:
         np.multiply(np.exp(TOPIC_SHARPNESS * (cosines - 1)), rarities.take(self._words), out=topic)
         same_word[:, 1:] = (words[:, :-1] == words[:, -1:]) & is_voter[:, :-1] & is_voter[:, 1:]
         self._votes *= _FADED[:, :, -words.shape[1] :]
-        totals = self._votes.sum(2).T  # [places, ballots]
+        totals = self._votes.sum(2).T  # [places, guesses]
         self._totals = np.where(totals > 0, totals, 1)
         voters = is_voter.sum(1, keepdims=True, dtype=np.float32)
         self.trust = TRUST * (totals > 0) * voters / (voters + HALF_TRUSTED_AT)

@@ -23,10 +23,8 @@ def remark_on_prime(model: TextPredictor, prime: str, tokens: list[str]) -> None
 def remark_on_flags(model: TextPredictor, settings: SampleSettings) -> None:
     for name, text in {"prime": settings.prime, "--stop text": settings.stop or ""}.items():
         if "\\n" in text and "\\" not in model.vocabulary.ids:
-            note(
-                f"The {name} holds a backslash and an n, not a line end. "
-                "Type one as $'ROMEO:\\n' in bash or zsh, or as \"ROMEO:`n\" in PowerShell."
-            )
+            cure = "Type one as $'ROMEO:\\n' in bash or zsh, or as \"ROMEO:`n\" in PowerShell."
+            note(f"The {name} holds a backslash and an n, not a line end. {cure}")
     if settings.lines and settings.n is not None:
         note("--lines sets the length, so -n has no effect. Give only one of them.")
 

@@ -30,10 +30,7 @@ _URL = rf"""(?:https?://|www\.)[{_IN_WORD}[!-~]--[<>"]]*[{_IN_WORD}/=]"""
 _EMAIL = r"[a-zA-Z0-9][a-zA-Z0-9._+\-]{0,63}+@[a-zA-Z0-9\-]++(?:\.[a-zA-Z0-9\-]++)+"
 _EXTENDER = r"[\p{M}\p{Emoji_Modifier}\U000e0020-\U000e007f]|\u200d\p{Extended_Pictographic}?"
 _SIGN = rf"\.{{2,}}|-{{2,}}|(?:\p{{Regional_Indicator}}{{2}}|[^ ])(?:{_EXTENDER})*+"
-_PIECE = regex.compile(
-    rf" *+(?:\n|{UNSPACED}\p{{M}}*+|{UNKNOWN}|{_URL}|{_EMAIL}|[#@]?{_WORD}|{_SIGN})| +",
-    regex.V1,
-)
+_PIECE = regex.compile(rf" *+(?:\n|{UNSPACED}\p{{M}}*+|{UNKNOWN}|{_URL}|{_EMAIL}|[#@]?{_WORD}|{_SIGN})| +", regex.V1)
 # Words of common Latin or Cyrillic letters with only spaces around them. They are their own tokens.
 _PLAIN_WORDS = r"(?: [ a-zA-Zß-öø-ÿа-я]*[a-zA-Zß-öø-ÿа-я](?= ))?"
 # A chunk runs from one BOUNDARY to the next: a space, a line end, or one of the commoner unspaced letters.

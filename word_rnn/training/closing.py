@@ -12,8 +12,7 @@ from typing import Any
 from word_rnn.language_model import LanguageModel
 from word_rnn.loop.run import DIVERGED, INTERRUPTED, Run
 from word_rnn.messages import counted, held_notes, note, warn
-from word_rnn.store.checkpoint import Checkpoint
-from word_rnn.store.loading import list_checkpoints, step_of
+from word_rnn.store.loading import Found, list_checkpoints, step_of
 from word_rnn.store.save_folder import SaveFolder
 from word_rnn.training.plan import Plan
 from word_rnn.training.recipe import BUDGET, suitable_epochs
@@ -25,7 +24,7 @@ SHORT_RUN = 0.25  # of the epochs that suit the text
 FEW_STEPS = 100
 
 
-def print_closing(plan: Plan, run: Run, summary: dict[str, Any], checkpoint: Checkpoint | None) -> None:
+def print_closing(plan: Plan, run: Run, summary: dict[str, Any], stored: Found | None) -> None:
     if plan.settings.profile:
         note(run.profile.table())
         note(f"\n{'Function':<12}{'Compile':>10}{'Calls':>10}{'Seconds':>10}")
@@ -42,7 +41,7 @@ def print_closing(plan: Plan, run: Run, summary: dict[str, Any], checkpoint: Che
         )
     if summary["best_step"] == 0:
         note("No validation has beaten the starting weights, so those are the ones in use, with this text's words.")
-    if not checkpoint:
+    if not stored:
         return
     note(f"Model: {summary['checkpoint']}. Logs: {summary['log_dir']}.")
     _explain_perplexity(summary, "character" if plan.settings.tokenizer == "chars" else "word")
@@ -52,7 +51,7 @@ def print_closing(plan: Plan, run: Run, summary: dict[str, Any], checkpoint: Che
         note(f"To continue: {_resuming(plan.settings.save_dir)}")
     elif summary["stop_reason"] != DIVERGED:
         with held_notes():
-            sample = LanguageModel(checkpoint).generate(n=SAMPLE_TOKENS, seed=plan.settings.seed)
+            sample = LanguageModel(stored[0]).generate(n=SAMPLE_TOKENS, seed=plan.settings.seed)
         note(f"\nA sample:\n{indent(sample.strip(), '  | ', lambda line: True)} ...\n")
         note(f"To write more: {_command('sample', '--save_dir', _quoted(plan.settings.save_dir))}")
 

@@ -2,7 +2,6 @@
 
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass, replace
-from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -14,6 +13,7 @@ from word_rnn.predictors.fitting import Verdicts, fit_mixture
 from word_rnn.predictors.network import NetworkPredictor
 from word_rnn.predictors.predictor import Rows, select
 from word_rnn.store.checkpoint import Checkpoint, amend_checkpoint
+from word_rnn.store.loading import Found
 from word_rnn.tokens.vocabulary import NO_ID
 from word_rnn.training.facts import TOKENS_LOOKED_AT
 from word_rnn.training.plan import Plan
@@ -51,11 +51,12 @@ class JudgedText:
         return self.judge(self.stream, checkpoint.model.weights)
 
 
-def finished(checkpoint: Checkpoint, path: Path, plan: Plan, texts: dict[str, JudgedText]) -> Checkpoint:
+def finished(stored: Found, plan: Plan, texts: dict[str, JudgedText]) -> Found:
     """The checkpoint with its mixture fitted and measured, as it is now stored too."""
+    checkpoint, path = stored
     model = checkpoint.model
     if checkpoint.record.is_fitted or not (model.facts or checkpoint.record.known_words):
-        return checkpoint
+        return stored
     if model.mixture and not plan.settings.quiet:
         note("The network is saved. Fitting the mixture: how far to trust it against counted and recent words...")
     valid, test = (texts[name].verdicts_of(checkpoint) if name in texts else [] for name in ("valid", "test"))
@@ -66,8 +67,8 @@ def finished(checkpoint: Checkpoint, path: Path, plan: Plan, texts: dict[str, Ju
         amend_checkpoint(fitted, path)
     except OSError as error:
         warn(f"Cannot store the fitted mixture in {path}: {error.strerror}. The model works; --resume fits it again.")
-        return checkpoint
-    return fitted
+        return stored
+    return fitted, path
 
 
 def opening_state(train: TokenStream, model: Model) -> list[Any]:

@@ -33,7 +33,7 @@ _TOKENS_TO_JUDGE_SANITY = 48
 
 @dataclass(frozen=True)
 class Plan:
-    given: dict[str, Any]  # the options that the user named, over all sittings of the run
+    given: dict[str, Any]  # the options that the user named, over all the times that the run was started
     settings: TrainSettings  # every option, with the derived values filled in
     earlier: Earlier | None
     splits: Splits

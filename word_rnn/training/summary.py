@@ -13,7 +13,8 @@ from word_rnn.messages import counted, note, warn
 from word_rnn.model import perplexity
 from word_rnn.nn.hardware.machine import Hardware
 from word_rnn.predictors.mixture import MIXES
-from word_rnn.store.checkpoint import PERPLEXITIES, Checkpoint
+from word_rnn.store.checkpoint import PERPLEXITIES
+from word_rnn.store.loading import Found
 from word_rnn.training.plan import Plan
 from word_rnn.training.resume import describe_source
 
@@ -66,9 +67,9 @@ def print_opening(plan: Plan, hardware: Hardware, replicas: int) -> None:
             note("The counts are made anew, from this text alone. Only the network remembers the earlier text.")
 
 
-def write(summary: dict[str, Any], stored: tuple[Checkpoint, Path] | None, log_folder: Path) -> dict[str, Any]:
-    """With the figures of the checkpoint that `load` gives, in place of those that the loop measured."""
-    summary = summary | dict.fromkeys([*PERPLEXITIES, "best_step"]) | {"log_dir": str(log_folder)}
+def write(summary: dict[str, Any], stored: Found | None, log_folder: Path) -> None:
+    """Puts in the figures of the checkpoint that `load` gives, in place of those that the loop measured."""
+    summary |= dict.fromkeys([*PERPLEXITIES, "best_step"]) | {"log_dir": str(log_folder)}
     if stored:
         checkpoint, path = stored
         summary["checkpoint"] = str(path)
@@ -79,7 +80,6 @@ def write(summary: dict[str, Any], stored: tuple[Checkpoint, Path] | None, log_f
             draft.write_text(json.dumps(summary, indent=1) + "\n")
     except OSError as error:
         warn(f"Cannot write the summary to {log_folder}: {error.strerror}.")
-    return summary
 
 
 def summarize(plan: Plan, run: Run, hardware: Hardware, origin: float) -> dict[str, Any]:

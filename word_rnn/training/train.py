@@ -28,8 +28,7 @@ from word_rnn.training import recipe, resume, saving, summary
 from word_rnn.training.closing import explaining_a_stop, print_closing
 from word_rnn.training.finishing import JudgedText, finished
 from word_rnn.training.plan import Plan, make_plan
-from word_rnn.training.reports import report_extensions
-from word_rnn.training.reports.inspection import Statistic
+from word_rnn.training.reports import inspection, report_extensions
 
 if TYPE_CHECKING:  # this imports TensorFlow, which takes seconds, so it waits until the plan is known to be sound
     from word_rnn.nn.step import TensorFlowUpdater
@@ -44,7 +43,7 @@ def train(
     *,
     texts: Iterable[str] | None = None,
     extensions: Iterable[Extension] = (),
-    statistics: Mapping[str, Statistic] | None = None,
+    statistics: Mapping[str, inspection.Statistic] | None = None,
     **options: Any,
 ) -> dict[str, Any]:
     """Trains a model and returns the run's summary. The options, listed below, are the flags of `word-rnn train`.
@@ -117,16 +116,16 @@ def train(
                 fallback.kept = None  # fitting needs the room
                 return_freed_memory()
                 if folder and (found := folder.model_in_use()):
-                    stored = finished(*found, plan, texts_judged), found[1]
+                    stored = finished(found, plan, texts_judged)
         finally:
             # 6. Report on the model that the folder really holds.
             result = summary.summarize(plan, run, updater.hardware, origin)
             if folder:
-                result = summary.write(result, stored or folder.model_in_use(), log_folder)
+                summary.write(result, stored or folder.model_in_use(), log_folder)
         if folder:
             if run.requests.stop and not stored:  # it came before the first step
                 raise KeyboardInterrupt
-            print_closing(plan, run, result, stored[0] if stored else None)
+            print_closing(plan, run, result, stored)
     if run.progress.stop_reason == DIVERGED:
         clip = "" if settings.grad_clip else ", and with --grad_clip 1"
         raise WordRnnError(
@@ -145,14 +144,12 @@ def _build_updater(plan: Plan, cluster: Cluster) -> "TensorFlowUpdater":
     # Small whole numbers add up exactly, so equal starts give exactly a multiple.
     start = [plan.progress.step, int(plan.splits.fingerprint[:8], 16), settings.seed, plan.architecture.parameters]
     if replicas.total([float(value) for value in start]) != [cluster.size * value for value in start]:
-        raise WordRnnError(
-            "The workers differ in text, model or checkpoint. Give all the same flags, text and --save_dir."
-        )
+        cure = "Give all the same flags, text and --save_dir."
+        raise WordRnnError(f"The workers differ in text, model or checkpoint. {cure}")
     counts = expected_counts(plan.corpus.train)
     is_tuning = plan.corpus.train.known_words > 0
-    return TensorFlowUpdater(
-        plan.architecture, plan.starting_weights(), settings, counts, hardware, replicas, is_tuning
-    )
+    weights = plan.starting_weights()
+    return TensorFlowUpdater(plan.architecture, weights, settings, counts, hardware, replicas, is_tuning)
 
 
 def _judged_texts(plan: Plan, updater: "TensorFlowUpdater") -> dict[str, JudgedText]:

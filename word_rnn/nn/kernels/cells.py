@@ -25,7 +25,7 @@ def _lstm_forward(projected: tf.Tensor, state: Tensors, kernels: Tensors) -> Res
 
 
 def _lstm_backward(d_output: tf.Tensor, d_state: Tensors, saved: Tensors, kernels: Tensors) -> Results:
-    d_gates, d_c = _lstm_gates_backward(d_output, *d_state, *saved)
+    d_gates, d_c = _lstm_gates_backward(d_output, *d_state, saved)
     return (d_gates @ kernels[0], d_c), (d_gates,)
 
 
@@ -40,9 +40,8 @@ def _lstm_gates(projected: tf.Tensor, recurrent: tf.Tensor, c: tf.Tensor) -> Ten
 
 
 @fused
-def _lstm_gates_backward(
-    d_output: tf.Tensor, d_h: tf.Tensor, d_c: tf.Tensor, gates: tf.Tensor, c: tf.Tensor, next_c: tf.Tensor
-) -> Tensors:
+def _lstm_gates_backward(d_output: tf.Tensor, d_h: tf.Tensor, d_c: tf.Tensor, saved: Tensors) -> Tensors:
+    gates, c, next_c = saved
     i, f, g, o = tf.split(gates, 4, axis=1)
     squashed = tf.tanh(next_c)
     d_h = to_float32(d_h) + to_float32(d_output)
@@ -59,9 +58,9 @@ def _gru_forward(projected: tf.Tensor, state: Tensors, kernels: Tensors) -> Resu
 
 
 def _gru_backward(d_output: tf.Tensor, d_state: Tensors, saved: Tensors, kernels: Tensors) -> Results:
-    r, u, n, h = saved
+    _, u, n, _ = saved
     d_candidate, d_h = _gru_blend_backward(d_output, d_state[0], u, n)
-    d_gates, d_direct = _gru_gates_backward(d_h, d_candidate @ kernels[1], r, u, n, h)
+    d_gates, d_direct = _gru_gates_backward(d_h, d_candidate @ kernels[1], saved)
     return (d_direct + d_gates @ kernels[0],), (d_gates, d_candidate)
 
 
@@ -85,9 +84,8 @@ def _gru_blend_backward(d_output: tf.Tensor, d_h: tf.Tensor, u: tf.Tensor, n: tf
 
 
 @fused
-def _gru_gates_backward(
-    d_h: tf.Tensor, d_reset_h: tf.Tensor, r: tf.Tensor, u: tf.Tensor, n: tf.Tensor, h: tf.Tensor
-) -> Tensors:
+def _gru_gates_backward(d_h: tf.Tensor, d_reset_h: tf.Tensor, saved: Tensors) -> Tensors:
+    r, u, n, h = saved
     d_reset = to_float32(d_reset_h) * to_float32(h) * r * (1 - r)
     d_update = d_h * (to_float32(h) - n) * u * (1 - u)
     d_direct = d_h * u + to_float32(d_reset_h) * r

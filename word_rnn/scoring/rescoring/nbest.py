@@ -41,15 +41,11 @@ def read_nbest(path: Source, encoding: str | None) -> NBest:
         note(f"Reading the commas in the scores of {path} as decimal points. If they mark thousands, remove them.")
     scores = [transcript.first_pass for transcripts in lists.values() for transcript in transcripts]
     if len(scores) == len(lists):
-        note(
-            "Each id has only one hypothesis, so there is nothing to choose. Give all hypotheses of an utterance "
-            "the same id, with no rank in it."
-        )
+        cure = "Give all hypotheses of an utterance the same id, with no rank in it."
+        note(f"Each id has only one hypothesis, so there is nothing to choose. {cure}")
     if 0 <= min(scores) < max(scores):
-        note(
-            "No score is negative, yet they are read as log scores, where higher is better. If they are costs, "
-            "put a minus before them; if probabilities, take their logarithms."
-        )
+        cure = "If they are costs, put a minus before them; if probabilities, take their logarithms."
+        note(f"No score is negative, yet they are read as log scores, where higher is better. {cure}")
     return lists
 
 
@@ -115,10 +111,8 @@ def _rows(path: Source, encoding: str | None, columns: tuple[str, ...]) -> Itera
         if len(fields) == len(columns) - 1 and not has_other_separator:
             fields.append("")  # an empty text, whose tab an editor has trimmed
         if any(fields[len(columns) :]):
-            raise WordRnnError(
-                f"{place} has {len(fields)} columns, but only {expected} are expected. "
-                "Remove the extra columns, or the tabs in the text."
-            )
+            cure = "Remove the extra columns, or the tabs in the text."
+            raise WordRnnError(f"{place} has {len(fields)} columns, but only {expected} are expected. {cure}")
         if len(fields) < len(columns) or not fields[0]:
             raise WordRnnError(f"{place}: expected {expected} with a tab between, not '{one_line(line[:60])}'.")
         yield place, fields[: len(columns)]

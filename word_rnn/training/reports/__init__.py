@@ -9,39 +9,29 @@ from word_rnn.loop.run import Extension
 from word_rnn.loop.triggers import Trigger
 from word_rnn.messages import in_notebook
 from word_rnn.training.plan import Plan
-from word_rnn.training.reports.console import PrintLines, PrintTable, ShowInNotebook
-from word_rnn.training.reports.events import EventFile
-from word_rnn.training.reports.inspection import (
-    ParameterStatistics,
-    ShowSamples,
-    Statistic,
-    WarnOfOverfitting,
-    WarnOfSlowdown,
-)
-from word_rnn.training.reports.log import DrawPlots, WriteLog
-from word_rnn.training.reports.tensorboard import ProjectEmbedding, WriteTensorBoard
+from word_rnn.training.reports import console, inspection, log, tensorboard
 
 
 def report_extensions(
-    plan: Plan, folder: Path, report_trigger: Trigger, statistics: Mapping[str, Statistic]
+    plan: Plan, folder: Path, report_trigger: Trigger, statistics: Mapping[str, inspection.Statistic]
 ) -> list[Extension]:
     """Checkpoints and the profile know an extension by its class name, so a renamed class would lose its state."""
     settings = plan.settings
-    events = EventFile(folder, plan.progress.step)
+    events = tensorboard.EventFile(folder, plan.progress.step)
     extensions: list[Extension] = [
-        WriteLog(folder),
+        log.WriteLog(folder),
         # Before any event, which makes TensorBoard look for its files.
-        ProjectEmbedding(folder, plan.corpus.vocabulary.words, plan.corpus.train.counts),
-        WriteTensorBoard(events, asdict(settings), plan.architecture),
-        DrawPlots(folder, plan.progress.elapsed_time),
+        tensorboard.ProjectEmbedding(folder, plan.corpus.vocabulary.words, plan.corpus.train.counts),
+        tensorboard.WriteTensorBoard(events, asdict(settings), plan.architecture),
+        log.DrawPlots(folder, plan.progress.elapsed_time),
     ]
     if not settings.quiet:
         is_terminal = sys.stderr is not None and sys.stderr.isatty()
-        on_console = PrintTable if is_terminal else PrintLines
-        extensions.append(ShowInNotebook(folder) if in_notebook() else on_console())
-    extensions += [ShowSamples(settings.sample_every, plan.model, events), WarnOfOverfitting()]
+        on_console = console.PrintTable if is_terminal else console.PrintLines
+        extensions.append(console.ShowInNotebook(folder) if in_notebook() else on_console())
+    extensions += [inspection.ShowSamples(settings.sample_every, plan.model, events), inspection.WarnOfOverfitting()]
     if settings.param_stats or statistics:
-        extensions.append(ParameterStatistics(report_trigger, events, statistics))
+        extensions.append(inspection.ParameterStatistics(report_trigger, events, statistics))
     if plan.continued and (earlier_speed := plan.continued.checkpoint.record.words_per_second):
-        extensions.append(WarnOfSlowdown(earlier_speed))
+        extensions.append(inspection.WarnOfSlowdown(earlier_speed))
     return extensions

@@ -35,13 +35,8 @@ def duration(seconds: float) -> str:
     return str(timedelta(seconds=round(min(seconds, 1e12))))
 
 
-def _measured_on(run: Run) -> str:
-    """Step 0 of a new model is only glanced at, so that training starts soon."""
-    return "on all of the validation text" if run.progress.best_step == 0 else "on the first few hundred tokens"
-
-
 class Paced(Recorder):
-    """Estimates the time left from the pace since the first step of this sitting, which includes compiling."""
+    """Estimates the time left from the pace since the first step of this process, which includes compiling."""
 
     _first_seconds: float | None = None
     _first_share = 0.0
@@ -58,6 +53,10 @@ class Paced(Recorder):
             self._drawn_at = time.monotonic()
             self.draw_bars(run, fmean(self._step_seconds))
             self._step_seconds = ()
+
+    def measured_on(self, run: Run) -> str:
+        """Step 0 of a new model is only glanced at, so that training starts soon."""
+        return "on all of the validation text" if run.progress.best_step == 0 else "on the first few hundred tokens"
 
     def draw_bars(self, run: Run, step_seconds: float) -> None:
         """If it has any."""
@@ -79,7 +78,7 @@ class PrintLines(Paced):
             figures = f"{report['valid_entropy']:.2f} bits, accuracy {report['valid_accuracy']:.1%}"
             parts.append(f"validation perplexity {report['valid_perplexity']:.2f} ({figures})")
         if step == 0:
-            note(f"before training: {', '.join(parts)}, {_measured_on(run)}")
+            note(f"before training: {', '.join(parts)}, {self.measured_on(run)}")
             return
         total = round(step / run.budget.share_used(run.progress))
         place = f"{step}/{total} (epoch {run.previous.epoch})"
@@ -112,7 +111,7 @@ class PrintTable(Paced):
             row = _row(format(report[key], style) if key in report else "" for key, (_, style) in _COLUMNS.items())
             note(f"{row} *" if run.progress.best_step == run.progress.step else row)
         if run.progress.step == 0:
-            note(f"{'':10}(before training, {_measured_on(run)})")
+            note(f"{'':10}(before training, {self.measured_on(run)})")
         if "train_perplexity" in report:
             note(f"{'':10}perplexity on the whole training text: {report['train_perplexity']:.2f}")
 

@@ -1,6 +1,7 @@
 """Looks at the model as it learns: samples its text, describes its weights, and warns if it is not doing well."""
 
 from collections.abc import Callable, Mapping
+from dataclasses import dataclass
 from statistics import median
 from textwrap import indent
 
@@ -12,7 +13,7 @@ from word_rnn.messages import note, warn
 from word_rnn.model import Arrays, Model
 from word_rnn.predictors.text_predictor import TextPredictor
 from word_rnn.sampling.request import Request
-from word_rnn.training.reports.events import EventFile
+from word_rnn.training.reports.tensorboard import EventFile
 
 SAMPLE_TOKENS = 50
 SECONDS_BETWEEN_SAMPLES = 20
@@ -43,22 +44,21 @@ class ShowSamples(Periodic):
             note(indent(text.strip("\n"), "  | ", lambda line: True))
 
 
+@dataclass
 class ParameterStatistics(Periodic):
     phase = Phase.MEASURE
     may_fail = True
-
-    def __init__(self, trigger: Trigger, events: EventFile, extra: Mapping[str, Statistic]) -> None:
-        super().__init__(trigger)
-        self._events = events
-        self._extra = extra
+    trigger: Trigger
+    events: EventFile
+    extra: Mapping[str, Statistic]
 
     def act(self, run: Run) -> None:
         for kind, arrays in (("weights", run.updater.weights()), ("gradients", run.updater.gradients())):
             for name, array in arrays.items():
                 ordered = np.sort(array, None)  # one sort makes the percentiles and the histogram cheap
-                figures = describe(ordered) | {key: float(function(array)) for key, function in self._extra.items()}
+                figures = describe(ordered) | {key: float(function(array)) for key, function in self.extra.items()}
                 run.values.update({f"{kind}/{name}/{key}": value for key, value in figures.items()})
-                self._events.histogram(f"{kind}/{name}", ordered, run.progress.step)
+                self.events.histogram(f"{kind}/{name}", ordered, run.progress.step)
 
 
 @np.errstate(all="ignore")  # the gradients of a refused step may be infinite
@@ -77,10 +77,8 @@ def describe(values: np.ndarray) -> dict[str, float]:
 
 class WarnOfOverfitting(Extension):
     _kept_attributes = ("signs", "warned")
-
-    def __init__(self) -> None:
-        self.signs = 0  # validations in a row that looked overfitted
-        self.warned = False
+    signs = 0  # validations in a row that looked overfitted
+    warned = False
 
     def after_batch(self, run: Run) -> None:
         cost = run.values.get("valid_cost")
@@ -104,7 +102,7 @@ class WarnOfSlowdown(Extension):
 
     def after_batch(self, run: Run) -> None:
         if len(self._speeds) < STEPS_TO_JUDGE_SPEED:
-            self._speeds.append((run.progress.words - run.previous.words) / run.values["time_batch"])
+            self._speeds.append(run.step_words / run.values["time_batch"])
             if len(self._speeds) == STEPS_TO_JUDGE_SPEED and median(self._speeds) < self._earlier / 2:
                 warn(
                     f"This run is much slower than before: {median(self._speeds):,.0f} words a second, "
