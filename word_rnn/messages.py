@@ -14,6 +14,14 @@ _UNSAFE = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud8
 _held: ContextVar[list[str] | None] = ContextVar("held notes", default=None)
 
 
+class WordRnnError(Exception):
+    """Bad input, a bad setting or a damaged file. The message names the cause and the cure."""
+
+
+class DamagedModelError(WordRnnError):
+    """Part of a stored model is missing, cut or altered."""
+
+
 def printable(text: str) -> str:
     """The text with its control characters spelled out, as in `\\x1b`. Tabs and line ends stay."""
     return _UNSAFE.sub(lambda match: match[0].encode("unicode_escape").decode(), text)
@@ -63,14 +71,6 @@ def in_notebook() -> bool:
     """Whether this is a Jupyter kernel. If IPython has not been imported, it is not."""
     ipython = sys.modules.get("IPython")
     return ipython is not None and hasattr(ipython.get_ipython(), "kernel")
-
-
-class WordRnnError(Exception):
-    """Bad input, a bad setting or a damaged file. The message names the cause and the cure."""
-
-
-class DamagedModelError(WordRnnError):
-    """Part of a stored model is missing, cut or altered."""
 
 
 def import_extra(module: str, extra: str) -> ModuleType:

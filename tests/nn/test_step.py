@@ -65,13 +65,12 @@ def test_adamw_follows_its_equations():
         np.testing.assert_allclose(step(optimizer, gradient), weight, atol=1e-5)
 
 
-def test_in_fine_tuning_a_word_has_one_square_unless_its_run_began_otherwise():
+def test_the_numbers_of_a_word_can_share_one_square():
     weights, gradient = {"embedding": np.zeros((2, 2), np.float32)}, [[3.0, 4.0], [0.1, 0.0]]
     shared, resumed, usual = (Optimizer(weights, StepSettings(), is_shared) for is_shared in (True, True, False))
     np.testing.assert_allclose(step(shared, gradient), -0.1 * 2**0.5 * np.array([[0.6, 0.8], [1, 0]]), rtol=1e-4)
-    assert shared.export_memory()["square/embedding"].shape == (2, 1)
     resumed.restore({"embedding": step(usual, gradient)}, usual.export_memory())
-    np.testing.assert_array_equal(step(resumed, gradient[::-1]), step(usual, gradient[::-1]))
+    np.testing.assert_allclose(*(each.export_memory()["square/embedding"] for each in (shared, resumed)), rtol=1e-6)
 
 
 def test_sparse_updates_catch_up_with_dense_ones():

@@ -8,8 +8,9 @@ from pathlib import Path
 import pytest
 
 import word_rnn
-from tests.helpers import contents, flags, needs_posix, play, write
-from tests.training.scripted import SMALL, latest, scripted, stop_at, train
+from tests.helpers import TINY, contents, flags, needs_posix, play, write
+from tests.training.scripted import SMALL, ScriptedUpdater, latest, scripted, stop_at, train
+from word_rnn.nn import step
 from word_rnn.training import closing, facts, finishing
 
 
@@ -102,3 +103,25 @@ def test_a_folder_is_quoted_for_the_platforms_shell(monkeypatch, platform, quote
 
 def test_help_lists_the_options():
     assert "num_epochs=" in word_rnn.train.__doc__ and "ends_with=None" in word_rnn.LanguageModel.generate.__doc__
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_the_last_validation_serves_the_mixture_if_it_is_of_the_best_weights(text, monkeypatch, seed):
+    passes, judge = [], ScriptedUpdater.judge
+
+    def noting(updater, stream, weights=None):
+        passes.append("again" if weights else "in the loop")
+        return judge(updater, stream, weights)
+
+    monkeypatch.setattr(ScriptedUpdater, "judge", noting)
+    summary = train(text, mix="all", max_steps=2, valid_every=1, seed=seed)
+    assert passes == ["in the loop"] * 2 + ["again"] * (summary["best_step"] == 1)
+    assert word_rnn.load().evaluate(text / "valid.txt").perplexity == pytest.approx(summary["valid_perplexity"], 1e-3)
+
+
+def test_a_text_in_several_parts_gets_the_figures_of_the_whole(corpus, monkeypatch):
+    monkeypatch.setattr(step, "TOKENS_IN_A_PART", 150)
+    summary = word_rnn.train(corpus, **TINY | {"max_steps": 1})
+    for name in ("valid", "test"):
+        found = word_rnn.load().evaluate(corpus / f"play.{name}.txt")
+        assert found.tokens > 300 and found.perplexity == pytest.approx(summary[f"{name}_perplexity"], 2e-3)

@@ -13,6 +13,7 @@ from word_rnn.export.formats import write_for_use
 from word_rnn.predictors.network import NetworkPredictor
 from word_rnn.predictors.predictor import Rows, select
 from word_rnn.predictors.text_predictor import TextPredictor
+from word_rnn.sampling import shortlist
 from word_rnn.sampling.request import Request
 from word_rnn.store.loading import load_checkpoint
 from word_rnn.training.plan import make_plan
@@ -158,3 +159,33 @@ def test_a_stopped_run_ends_as_an_unbroken_one(trained):
     word_rnn.train(data, extensions=[stop_at(3)], **options)
     word_rnn.train(resume=True, threads=1)
     assert_same_arrays(latest().model.weights, latest("whole").model.weights)
+
+
+def test_a_shortlist_keeps_the_words_in_use_and_their_odds(old, monkeypatch):
+    monkeypatch.setattr(shortlist, "COMMON_WORDS", 4)
+    train(write(Path("new.txt"), CURLY * 30), init_from="old", max_steps=1)
+    whole = TextPredictor(load_checkpoint(Path("save"))[0].model, "counts")
+    kept = shortlist.shortlist(whole, "The DOG")
+    short = TextPredictor(shortlist.with_only(whole.stored, kept), "counts")
+    assert {"Anna", "glad", "dog", "."} <= set(short.vocabulary.words) and "barked" not in short.vocabulary.ids
+
+    def next_words(model):
+        state = model.state_after(model.vocabulary.encode(model.reader.tokens("She said, “He")))
+        counted = np.zeros((1, len(model.vocabulary)), np.float32)
+        model.counts.guess_next(state["counts"]).add_to(counted, np.ones((1, 5)))
+        return counted[0], model.predictor.network.logprobs(state)[0]
+
+    (counted, logprobs), (short_counted, short_logprobs) = next_words(whole), next_words(short)
+    np.testing.assert_allclose(short_counted, counted[kept], rtol=1e-5)
+    assert np.ptp(short_logprobs - logprobs[kept]) < 1e-5
+    (sample,) = word_rnn.load().samples(lines=1, seed=0)
+    assert sample.logprob == pytest.approx(word_rnn.load().score(sample.text).logprob, rel=1e-4)
+
+
+def test_a_fine_tuned_word_has_one_square_and_a_run_keeps_the_kind_that_it_began_with(trained):
+    data = write(Path("new.txt"), play(seed=3))
+    sampled = {"softmax": "sampled", "sampled_words": 16, "precision": TINY["precision"], "threads": 1}
+    word_rnn.train(data, init_from=trained.save, max_steps=1, **sampled)
+    assert latest().training_state["square/embedding"].shape[1] == 1
+    assert make_plan({"resume": True, "softmax": "full"}, workers=1).one_square_a_word
+    assert not make_plan({"data_dir": str(data), "save_dir": "new", **sampled}, workers=1).one_square_a_word

@@ -52,7 +52,6 @@ class Optimizer:
     """One device's copy of the weights, of their moments and of their running average."""
 
     def __init__(self, weights: Arrays, settings: StepSettings, one_square_a_word: bool = False) -> None:
-        """In fine-tuning, most words get too few updates to tell each number's mean square. So a word has one."""
         self._settings = settings
         # Sorted, because the order of a sum changes its last bits, and a resumed run must repeat them.
         self._weights = {name: tf.Variable(weights[name], name=name) for name in sorted(weights)}
@@ -127,10 +126,10 @@ class Optimizer:
         if "row_updated_at" not in memory or memory["row_updated_at"].max() < updates:
             memory["row_updated_at"] = np.full(len(weights["embedding"]), updates)
         for name, variable in self._memory.items():
-            if name in memory and memory[name].shape != variable.shape:  # a run keeps the kind that it began with
-                with tf.device(variable.device):
-                    variable = self._memory[name] = tf.Variable(memory[name])
-            variable.assign(memory[name] if name in memory else tf.zeros_like(variable))
+            values = memory.get(name, tf.zeros_like(variable))
+            if values.shape != variable.shape:  # only one of the two has one square a word
+                values = np.broadcast_to(values.mean(1, keepdims=True), variable.shape)
+            variable.assign(values)
 
 
 def _read(variable: tf.Variable, rows: tf.Tensor | None) -> tf.Tensor:

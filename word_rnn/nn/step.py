@@ -41,7 +41,7 @@ class TensorFlowUpdater:
         counts: np.ndarray,
         hardware: Hardware,
         replicas: Replicas,
-        is_fine_tuning: bool = False,
+        one_square_a_word: bool = False,
     ) -> None:
         self._architecture = architecture
         self._settings = settings
@@ -59,7 +59,7 @@ class TensorFlowUpdater:
         self._shards = []  # likewise
         for replica, device in enumerate(replicas.devices):
             with tf.device(device):
-                self._optimizers.append(Optimizer(weights, settings, is_fine_tuning and bool(sample_size)))
+                self._optimizers.append(Optimizer(weights, settings, one_square_a_word))
             self._shards.append(replicas.shards(replica, self._rows, hardware.shards))
         self._state = tf.zeros(architecture.state_shape(self._rows))  # carried from batch to batch
         self._gradients: Weights = {}

@@ -23,6 +23,7 @@ COUNTED_STRETCH = 10_000
 BLOCK = 1 << 20
 
 _SIGNS = regex.compile(r"[\p{P}\p{S}]+")
+
 # The first of each can open and the second close. Which way round a text uses them differs between languages.
 BRACKETS = ["()", "[]", "{}", "（）", "「」", "『』", "《》"]
 QUOTES = ["„“", "„”", "“”", "‚‘", "‘’", "«»", "»«", "‹›", "›‹", '""', "''"]

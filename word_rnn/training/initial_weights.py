@@ -17,6 +17,8 @@ from word_rnn.tokens.vocabulary import LINE_END, Vocabulary
 
 EMBEDDING_SCALE = 0.05
 OUTPUT_GAIN = 2.0
+
+# For the new words of fine-tuning:
 ENDINGS = (4, 3, 2)  # letters
 STRETCHES = 16  # of the text, on which the new words' biases are set
 STRETCH = 32  # tokens

@@ -50,6 +50,14 @@ class Plan:
     def continued(self) -> Earlier | None:
         return self.earlier if self.earlier and self.earlier.is_continued else None
 
+    @property
+    def one_square_a_word(self) -> bool:
+        """Adam keeps a mean square for each weight. In fine-tuning, most words get too few updates to tell so many."""
+        state = self.continued.checkpoint.training_state if self.continued else {}
+        if "square/embedding" in state:
+            return bool(state["square/embedding"].shape[1] == 1)
+        return bool(self.corpus.train.known_words and self.settings.sample_size(self.architecture))
+
     def with_facts(self) -> "Plan":
         """With what the model learns from its text by counting. A long text takes seconds."""
         is_bare = not self.blank.facts if self.continued else self.settings.preset == "classic"

@@ -147,9 +147,8 @@ def _build_updater(plan: Plan, cluster: Cluster) -> "TensorFlowUpdater":
         cure = "Give all the same flags, text and --save_dir."
         raise WordRnnError(f"The workers differ in text, model or checkpoint. {cure}")
     counts = expected_counts(plan.corpus.train)
-    is_tuning = plan.corpus.train.known_words > 0
     weights = plan.starting_weights()
-    return TensorFlowUpdater(plan.architecture, weights, settings, counts, hardware, replicas, is_tuning)
+    return TensorFlowUpdater(plan.architecture, weights, settings, counts, hardware, replicas, plan.one_square_a_word)
 
 
 def _judged_texts(plan: Plan, updater: "TensorFlowUpdater") -> dict[str, JudgedText]:

@@ -77,18 +77,6 @@ def rescore(
     return Rescoring(best, tuning)
 
 
-def _tuning(lists: "Lists", words: int, lm_weight: float | None, word_bonus: float | None) -> Tuning:
-    weights = tune(lists, lm_weight, word_bonus)
-    return Tuning(
-        *weights,
-        wer_before=lists.errors_with(Factors(0, 0)) / words,
-        wer_after=lists.errors_with(weights) / words,
-        wer_oracle=int(np.minimum.reduceat(lists.errors, lists.starts).sum()) / words,
-        wer_no_model=lists.errors_with(tune(lists, 0, None)) / words,
-        wer_held_out=held_out_errors(lists, lm_weight, word_bonus) / words if len(lists.sizes) > 1 else None,
-    )
-
-
 class Factors(NamedTuple):
     """The two weights of rescoring."""
 
@@ -129,6 +117,18 @@ class Lists:
         """The index of each list's first transcript with the highest value."""
         at_maximum = np.flatnonzero(values == np.maximum.reduceat(values, self.starts).repeat(self.sizes))
         return at_maximum[np.searchsorted(at_maximum, self.starts)]
+
+
+def _tuning(lists: Lists, words: int, lm_weight: float | None, word_bonus: float | None) -> Tuning:
+    weights = tune(lists, lm_weight, word_bonus)
+    return Tuning(
+        *weights,
+        wer_before=lists.errors_with(Factors(0, 0)) / words,
+        wer_after=lists.errors_with(weights) / words,
+        wer_oracle=int(np.minimum.reduceat(lists.errors, lists.starts).sum()) / words,
+        wer_no_model=lists.errors_with(tune(lists, 0, None)) / words,
+        wer_held_out=held_out_errors(lists, lm_weight, word_bonus) / words if len(lists.sizes) > 1 else None,
+    )
 
 
 def tune(lists: Lists, lm_weight: float | None, word_bonus: float | None) -> Factors:

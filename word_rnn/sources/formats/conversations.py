@@ -23,6 +23,7 @@ _FROM_THE_APP = re.compile(
     r"(^\u200e.*|\u200e(?:<[^<>]*>|\w+ \w+)$|^<[^\W\d]+:? [^<>]*>$|^\S*\d\.\w{3,4} \([^()]+\)$|^.* \(file attached\)$"
     r"|^(?:image|video|audio|sticker|GIF|document) omitted$)"
 )
+
 SUBTITLE_ENDINGS = (".srt", ".vtt", ".ass", ".ssa")
 
 _CUE_START = re.compile(r"^(?: *\d+ *\n)?\s*(?:\d+:)?\d+:\d+[.,]\d+\s*-->\s*(?:\d+:)?\d+:\d+[.,]\d+.*", re.M)

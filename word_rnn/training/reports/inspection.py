@@ -18,12 +18,12 @@ from word_rnn.training.reports.tensorboard import EventFile
 SAMPLE_TOKENS = 50
 SECONDS_BETWEEN_SAMPLES = 20
 PERCENTILES = (0.13, 2.28, 15.87, 50, 84.13, 97.72, 99.87)  # a normal distribution's mean, and 1 to 3 σ from it
-
-Statistic = Callable[[np.ndarray], float]
 OVERFIT_RISE = 0.03  # nats above the best validation cost
 OVERFIT_GAP = 1.0  # nats between the validation and the training cost
 OVERFIT_VALIDATIONS = 3
 STEPS_TO_JUDGE_SPEED = 20
+
+Statistic = Callable[[np.ndarray], float]
 
 
 class ShowSamples(Periodic):
