@@ -15,7 +15,6 @@ USUAL = [
     quality.epochs,
     speed.sampled,
     speed.exact,
-    large_files.preparation,
     large_files.scoring,
 ]
 LONG = [quality.race, quality.books, quality.quarter_hour]
