@@ -21,7 +21,7 @@ def exact(bench: Bench) -> None:
     contestants: dict[str, Contestant] = {}
     for precision in PRECISIONS:
         contestants[f"word_rnn {precision}"] = _ours(bench, text, f"--softmax full --precision {precision}")
-        contestants |= _torch(bench, f"PyTorch {precision}", "speed", text, PEER_STEPS, "lstm", precision)
+        contestants |= _torch(bench, f"PyTorch {precision}", "speed", text, PEER_STEPS, precision)
         contestants[f"limit {precision}"] = bench.module("peers.matrix_limit", precision, 10_000)
     contestants["Keras float32"] = bench.module("peers.keras_lstm", text, PEER_STEPS)
     _report(bench, contestants)

@@ -12,11 +12,11 @@ from benchmarks.peers.torch_model import TorchModel
 WARM_UP = 3
 
 
-def main(text: str, steps: int, cell: str, precision: str) -> None:
+def main(text: str, steps: int, precision: str) -> None:
     (ids,), vocab_size = read_ids(text)
     columns = torch.from_numpy(in_columns(ids, 50))
     state = None
-    model = TorchModel(vocab_size, cell)
+    model = TorchModel(vocab_size)
     optimizer = torch.optim.AdamW(model.parameters(), 0.002, fused=True)
     for step in range(WARM_UP + steps):
         if step == WARM_UP:
