@@ -115,8 +115,9 @@ def _line_batches(pieces: Iterator[str], name: str, cut_at: int | None = None) -
             yield [unfinished[:cut]]
             unfinished = unfinished[cut:]
         if len(unfinished) > MAX_LINE_CHARACTERS:
-            cure = "Split it."
-            raise WordRnnError(f"{name} has a line of over {MAX_LINE_CHARACTERS:,} characters (line {number}). {cure}")
+            raise WordRnnError(
+                f"{name} has a line of over {MAX_LINE_CHARACTERS:,} characters (line {number}). Split it."
+            )
         if others:
             yield [unfinished, *others[:-1]]
             unfinished = others[-1]

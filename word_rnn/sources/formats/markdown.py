@@ -41,11 +41,13 @@ def protected(lines: Iterator[str], are_wrapped: bool) -> Iterator[str]:
         stands_alone = are_wrapped and (in_fence or is_fence or _WHOLE_LINE.match(line))
         if stands_alone or (are_wrapped and _ITEM.match(line)):
             yield ""
-        yield (
-            line.translate(_AS_ENTITIES) if in_fence else _CODE.sub(lambda code: code[0].translate(_AS_ENTITIES), line)
-        )
+        yield _escaped(line) if in_fence else _CODE.sub(lambda code: _escaped(code[0]), line)
         if stands_alone:
             yield ""
+
+
+def _escaped(code: str) -> str:
+    return code.translate(_AS_ENTITIES)
 
 
 def without_links(text: str, notes: Notes) -> str:
