@@ -4,9 +4,9 @@ from dataclasses import replace
 
 import numpy as np
 
-from word_rnn.model import Model
+from word_rnn.model import WORD_TABLES, Model
 from word_rnn.predictors.counts import Phrases
-from word_rnn.predictors.mixture import WORD_COUNTS, as_facts
+from word_rnn.predictors.mixture import WORD_COUNTS, as_facts, stored_phrases
 from word_rnn.predictors.text_predictor import TextPredictor
 from word_rnn.sampling.filters import FOREIGN_WORDS
 from word_rnn.tokens.vocabulary import Vocabulary
@@ -26,11 +26,10 @@ def shortlist(model: TextPredictor, prime: str) -> np.ndarray:
 def with_only(model: Model, kept: np.ndarray) -> Model:
     """The same model, with only these ids. They are numbered anew."""
     size = len(model.vocabulary)
-    by_word = {"embedding", "output_bias", model.architecture.output_table}
     facts = {WORD_COUNTS: model.facts[WORD_COUNTS][kept]}
     facts[FOREIGN_WORDS] = np.flatnonzero(np.isin(kept, model.facts.get(FOREIGN_WORDS, [])))
     if "counts" in model.mixture:
-        phrases = Phrases(*(model.facts[f"phrases/{name}"] for name in Phrases._fields))
+        phrases = stored_phrases(model)
         nodes = np.concatenate([kept, np.arange(size, len(phrases.keys))])
         new_nodes = np.zeros(len(phrases.keys), np.int64)
         new_nodes[nodes] = np.arange(len(nodes))
@@ -45,7 +44,7 @@ def with_only(model: Model, kept: np.ndarray) -> Model:
         model,
         architecture=replace(model.architecture, vocab_size=len(kept)),
         vocabulary=Vocabulary([model.vocabulary.words[word] for word in kept]),
-        weights={name: values[kept] if name in by_word else values for name, values in model.weights.items()},
+        weights={name: values[kept] if name in WORD_TABLES else values for name, values in model.weights.items()},
         facts=facts,
         sampling=replace(model.sampling, pairs=pairs),
     )

@@ -6,7 +6,6 @@ from dataclasses import dataclass
 from itertools import chain
 
 import numpy as np
-from more_itertools import chunked
 
 from word_rnn.messages import WordRnnError, one_line
 from word_rnn.predictors.text_predictor import TextPredictor, read_context, readings_of
@@ -63,8 +62,7 @@ def rank_candidates(model: TextPredictor, context: str, candidates: Iterable[str
         readings += [(candidate, spacing) for spacing in spacings]
     warn_of_unknown(model.vocabulary, list(chain(context_tokens, *as_typed.values())))
     ids = [model.vocabulary.encode(tokens) for _, tokens in readings]
-    rows = model.rows_at_once(len(context_tokens))  # each row has its own copy of the context's state
-    found = [figures for batch in chunked(ids, rows) for figures in model.score_each(state, batch)]
+    found = model.score_each(state, ids, read_before=len(context_tokens))
 
     logprobs: dict[str, float] = defaultdict(lambda: -np.inf)
     is_unknown = {}

@@ -67,7 +67,7 @@ class SaveFolder:
             name = Path(str(read_record(max(checkpoints)).run)).name
         return unused_path(self.path / EARLIER_RUNS / name)
 
-    def model_in_use(self) -> tuple[Checkpoint, Path] | None:
+    def model_in_use(self) -> loading.Found | None:
         """What `load` gives, if that is this run's."""
         if self.is_this_runs and list_checkpoints(self.path):
             with suppress(WordRnnError):
