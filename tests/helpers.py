@@ -17,12 +17,14 @@ import word_rnn
 from word_rnn.data.corpus import Corpus, TokenStream, choose_vocabulary
 from word_rnn.data.preparing import read_corpus
 from word_rnn.data.settings import TextSettings
+from word_rnn.export.formats import export
 from word_rnn.model import Architecture, Model
 from word_rnn.predictors.fitting import Verdicts, fit_mixture
 from word_rnn.predictors.network import NetworkPredictor
 from word_rnn.predictors.predictor import Rows
 from word_rnn.store.checkpoint import Checkpoint, Record
 from word_rnn.store.save_folder import SaveFolder
+from word_rnn.store.times_seen import with_times_seen
 from word_rnn.tokens.tokenizers import TOKENIZERS
 from word_rnn.tokens.vocabulary import Vocabulary
 from word_rnn.training.facts import with_facts
@@ -83,8 +85,8 @@ def verdicts_on(model, stream):
     return Verdicts(ids, *network.judge(features, ids)[:2], features)
 
 
-def as_language_model(model):
-    return word_rnn.LanguageModel(replace(random_checkpoint(), model=model))
+def as_language_model(model, mix="all"):
+    return word_rnn.LanguageModel(replace(random_checkpoint(), model=model), mix)
 
 
 def save(folder, *checkpoints, keep=0):
@@ -93,6 +95,10 @@ def save(folder, *checkpoints, keep=0):
         for checkpoint in checkpoints:
             locked.save(checkpoint, keep)
     return folder
+
+
+def exported_whole(checkpoint, path):
+    return export((with_times_seen(checkpoint), Path("nowhere")), "model", path, keep_private=True)[0]
 
 
 def flags(**options):

@@ -31,7 +31,7 @@ def english():
 
 def test_it_is_small_and_holds_no_phrase_and_no_slur(english):
     assert BASES["english"].stat().st_size <= 20_000_000
-    assert list(load_checkpoint(BASES["english"])[0].model.facts) == ["word_counts"]
+    assert list(load_checkpoint(BASES["english"])[0].model.facts) == ["word_counts", "times_seen"]
     slurs = text.slur_pattern()
     assert slurs.search("Gipsies") and not slurs.search("night")
     assert not [word for word in english.vocabulary if slurs.search(word)]

@@ -4,15 +4,13 @@ import atexit
 import hashlib
 import json
 import os
+import re
 import shutil
-import signal
-import sys
 import tempfile
-import threading
 import time
 import uuid
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager, suppress
+from contextlib import AbstractContextManager, contextmanager, suppress
 from functools import cache
 from pathlib import Path
 
@@ -20,13 +18,19 @@ import platformdirs
 
 from word_rnn.files import file_digest
 from word_rnn.messages import WordRnnError, warn
+from word_rnn.termination import exiting_on_sigterm
 
 UNUSED_DAYS_KEPT = 30
 ENTRY_NAME = r"tokens-([0-9a-f]{32}|draft-\w+)"  # as a regular expression
 
 
 def cache_folder() -> Path:
-    return _usable(Path(os.environ.get("WORD_RNN_CACHE") or platformdirs.user_cache_dir("word_rnn")).expanduser())
+    return _usable(_chosen_folder())
+
+
+def scratch_folder() -> AbstractContextManager[Path]:
+    """A private folder that is removed afterwards. It is in the cache, so one that a killed run leaves will expire."""
+    return _drafting(cache_folder())
 
 
 def digest(paths: list[Path], *recipe: object) -> str:
@@ -61,11 +65,15 @@ def made_once(key: str, make: Callable[[Path], object], is_whole: Callable[[Path
 
 
 def forget_unused() -> None:
-    for entry in cache_folder().glob("tokens-*"):
+    for entry in _chosen_folder().glob("tokens-*"):
         with suppress(OSError):
             days = 1 if entry.name.startswith("tokens-draft-") else UNUSED_DAYS_KEPT  # a killed run leaves its draft
-            if time.time() - entry.stat().st_mtime > days * 86400:
+            if re.fullmatch(ENTRY_NAME, entry.name) and time.time() - entry.stat().st_mtime > days * 86400:
                 shutil.rmtree(entry)
+
+
+def _chosen_folder() -> Path:
+    return Path(os.environ.get("WORD_RNN_CACHE") or platformdirs.user_cache_dir("word_rnn")).expanduser()
 
 
 @cache
@@ -82,17 +90,11 @@ def _usable(folder: Path) -> Path:
 
 @contextmanager
 def _drafting(folder: Path) -> Iterator[Path]:
-    """A folder that is removed afterwards, even on SIGTERM, which would otherwise end Python on the spot."""
-    is_main_thread = threading.current_thread() is threading.main_thread()
-    takes_signal = is_main_thread and signal.getsignal(signal.SIGTERM) == signal.SIG_DFL
     # Not by `tempfile`, which on Windows goes on trying names for ever in a folder that is not writable.
     draft = folder / f"tokens-draft-{uuid.uuid4().hex}"
-    draft.mkdir(mode=0o700, parents=True)
-    try:
-        if takes_signal:
-            signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))
-        yield draft
-    finally:
-        shutil.rmtree(draft, ignore_errors=True)
-        if takes_signal:
-            signal.signal(signal.SIGTERM, signal.SIG_DFL)
+    with exiting_on_sigterm():
+        try:
+            draft.mkdir(mode=0o700, parents=True)
+            yield draft
+        finally:
+            shutil.rmtree(draft, ignore_errors=True)

@@ -1,4 +1,4 @@
-"""Writes that survive a crash, and checksums."""
+"""Writes that survive a crash and stay the owner's, and checksums."""
 
 import hashlib
 import os
@@ -32,12 +32,27 @@ def sync_folder(folder: Path) -> None:
 @contextmanager
 def replacing(path: Path) -> Iterator[Path]:
     """Gives a name to write to, and renames it to `path` when done, so no reader sees half a file."""
-    draft = path.with_name(f".{path.name}")
+    draft = path.with_name(f".{path.name}.unfinished")
     try:
         yield draft
         draft.replace(path)
     finally:
         draft.unlink(missing_ok=True)
+
+
+@contextmanager
+def private_files() -> Iterator[None]:
+    """Within it, only the owner may open the files and folders that this process makes."""
+    earlier = os.umask(0o077)
+    try:
+        yield
+    finally:
+        os.umask(earlier)
+
+
+def make_private(folder: Path) -> None:
+    with suppress(OSError):  # it may not be there, and some drives have no modes
+        folder.chmod(0o700)
 
 
 def unused_path(path: Path) -> Path:

@@ -20,7 +20,7 @@ from word_rnn.scoring.rescoring import choosing
 from word_rnn.scoring.rescoring.nbest import read_nbest, read_references
 from word_rnn.scoring.states import WordByWord
 from word_rnn.scoring.tables import TableScores, score_table
-from word_rnn.scoring.unknown import EQUAL_SHARE, POOLED, unknown_rule
+from word_rnn.scoring.unknown import EQUAL_SHARE, POOLED, SPELLED, unknown_rule
 from word_rnn.sources.decoding import Source, read_line_batches
 from word_rnn.sources.formats.records import read_table
 from word_rnn.store.checkpoint import Checkpoint
@@ -122,12 +122,13 @@ class LanguageModel(WordByWord):
         cache: bool = False,
         valid: Source | None = None,
         input_encoding: str | None = None,
-        unknown: str = POOLED,
+        unknown: str | None = None,
     ) -> Evaluation:
         """A file as one stream. The neural cache is fitted on `valid`, or else on the run's validation text."""
         if valid is not None and not cache:
             raise WordRnnError("--valid is the text that fits the cache, so it needs --cache.")
-        rule = unknown_rule(self._model, unknown, POOLED)
+        # Without <unk> there is no pool: the least likely word stands in, so gibberish is costly already.
+        rule = unknown_rule(self._model, unknown, SPELLED if self._model.vocabulary.is_open else POOLED)
         settings = self._fit_cache(valid, input_encoding) if cache else None
         return evaluate_stream(self._model, self._model.reader.file_tokens(file, input_encoding), settings, rule)
 

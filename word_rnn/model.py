@@ -17,6 +17,12 @@ NORMALIZE_EPSILON = 1e-6
 # These have a row for each word, so a step that uses few words can update few rows.
 WORD_TABLES = ("embedding", "output_embedding", "output_bias")
 
+# Among a model's facts:
+WORD_COUNTS = "word_counts"  # [words]: how often its training text has each
+TIMES_SEEN = "times_seen"  # [words]: the most often that any of its owner's texts had each. A rare word is private
+FOREIGN_WORDS = "foreign_words"  # the ids that it says only if the prime has them
+PUBLIC = 2**62  # the times seen of a word that came from a base, and so tells nothing of the owner
+
 
 @dataclass(frozen=True)
 class Cell:
@@ -123,6 +129,8 @@ class SamplingDefaults:
     # Quotes and brackets. Each has the ids that `open` it and that `close` it, and whether the last may stand `alone`.
     pairs: list[dict[str, Any]] = field(default_factory=list)
     opening: list[Any] | None = None  # the network's layers to start from, instead of blank ones
+    keeps_secrets: bool = False  # see `sampling/secrets.py`
+    common_codes: list[str] = field(default_factory=list)  # of its text, such as a phone number that it gives often
 
 
 @dataclass(frozen=True)

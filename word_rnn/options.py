@@ -6,14 +6,16 @@ import math
 import numbers
 import os
 import typing
-from collections.abc import Callable, Collection, Mapping
+from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import dataclass, field, fields
 from functools import cache
+from pathlib import Path
 from typing import Any
 
 from word_rnn.messages import WordRnnError
 
 Function = typing.TypeVar("Function")
+Paths = list[str] | str  # as a setting, one path is no list
 
 
 class Heading(str):
@@ -49,12 +51,23 @@ class Option:
             return None
         if isinstance(value, os.PathLike):
             value = os.fspath(value)
-        if self.kind is tuple and isinstance(value, str):
+        if self.kind in (tuple, list) and isinstance(value, str):
             value = [value]  # one word, not its letters
         _KINDS[self.kind].require(self.flags[0], value)
+        if self.kind is list:
+            return as_setting(value)
         if self.check:
             self.check.require(self.flags[0], value)
         return self.kind(value)
+
+
+def as_setting(paths: Sequence[str | os.PathLike[str]]) -> Paths:
+    names = [os.fspath(path) for path in paths]
+    return names[0] if len(names) == 1 else names
+
+
+def paths_in(setting: Paths) -> list[Path]:
+    return [Path(os.path.expanduser(name)) for name in ([setting] if isinstance(setting, str) else setting)]
 
 
 def _is_number(value: Any, kind: type) -> bool:
@@ -65,12 +78,17 @@ def _is_words(value: Any) -> bool:
     return isinstance(value, Collection) and all(isinstance(word, str) for word in value)
 
 
+def _is_paths(value: Any) -> bool:
+    return isinstance(value, Sequence) and bool(value) and all(isinstance(path, str | os.PathLike) for path in value)
+
+
 _KINDS: dict[type, Check] = {
     int: Check(lambda value: _is_number(value, numbers.Integral), "a whole number"),
     float: Check(lambda value: _is_number(value, numbers.Real) and math.isfinite(value), "a finite number"),
     str: Check(lambda value: isinstance(value, str), "text"),
     bool: Check(lambda value: isinstance(value, bool), "true or false"),
     tuple: Check(_is_words, "a list of words"),
+    list: Check(_is_paths, "a path, or a list of paths"),
 }
 
 

@@ -7,6 +7,9 @@ from word_rnn.messages import WordRnnError
 from word_rnn.options import ENCODING, at_least, between, checked_values, one_of, option
 
 MAX_WEIGHT = 1_000_000_000
+# Of rescoring. A recogniser has a language model of its own, so ours should only tip the balance.
+DEFAULT_LM_WEIGHT = 0.4
+DEFAULT_WORD_BONUS = 1.0
 
 
 @dataclass(frozen=True)
@@ -16,8 +19,7 @@ class ScoreSettings:
     no_line_end: bool = option(False, "for fragments: do not score the line end")
     unknown: str | None = option(
         None,
-        "score an unknown word by its letters, or as any unknown word; "
-        "without it spelled, but pooled in eval and for a bare network",
+        "score an unknown word by its letters, or as any unknown word; without it spelled, unless a network is bare",
         one_of("spelled", "pooled"),
     )
 
@@ -40,10 +42,12 @@ class UseSettings(ScoreSettings):
     candidates: tuple[str, ...] | None = option(None, "rank these words or phrases instead")
     complete: bool = option(False, "the last word is unfinished: list the words that begin so")
     lm_weight: float | None = option(
-        None, "the weight of our log probability; without it 1, or tuned", between(0, MAX_WEIGHT)
+        None, f"the weight of our log probability; without it {DEFAULT_LM_WEIGHT}, or tuned", between(0, MAX_WEIGHT)
     )
     word_bonus: float | None = option(
-        None, "added for each word; without it 0, or tuned", between(-MAX_WEIGHT, MAX_WEIGHT)
+        None,
+        f"added for each word; without it {DEFAULT_WORD_BONUS:g}, or 0 beside --lm_weight, or tuned",
+        between(-MAX_WEIGHT, MAX_WEIGHT),
     )
     references: str | None = option(
         None, "TSV of id and text: tunes the weights and reports word error rates", value="FILE"

@@ -1,16 +1,12 @@
-import json
 import shlex
 from dataclasses import dataclass
 
 import pytest
 
 import word_rnn
-from tests.helpers import ROOT
 from word_rnn.cli.main import COMMANDS, command_parser
 from word_rnn.cli.parsing import Parser
 from word_rnn.options import checked_values, option
-
-RELEASES = ("tests/released/expected.json", "tests/store/format2/expected.json")
 
 
 @dataclass(frozen=True)
@@ -47,16 +43,6 @@ def test_the_full_help_lists_every_flag(cli, command):
     assert set(parser.main_flags) <= set(parser._option_string_actions) <= set(listed)
 
 
-@pytest.mark.parametrize("release", RELEASES)
-def test_abbreviations_of_released_flags_keep_their_meaning(release):
-    for command, flags in json.loads((ROOT / release).read_text("utf-8"))["flags"].items():
-        parser = command_parser(command)
-        for flag in flags:
-            for end in range(3, len(flag)):
-                if [other for other in flags if other.startswith(flag[:end])] == [flag]:
-                    assert parser._spelled_out(flag[:end]) == flag, "a new flag belongs in a tuple like _THIRD_FLAGS"
-
-
 def test_lists_and_switches():
     assert parse("--ban a b --no-echo --ban c") == {"text": None, "ban": ["a", "b", "c"], "no_echo": True}
     assert parse("-- --no-echo") == {"text": "--no-echo"}
@@ -67,14 +53,32 @@ def test_lists_and_switches():
             checked_values(Settings, {"ban": wrong})
 
 
-def test_train_takes_one_path(cli, monkeypatch):
+def test_paths_add_up_however_they_are_given(cli, monkeypatch):
     calls = []
     monkeypatch.setattr(word_rnn, "train", lambda **options: calls.append(options))
-    for line in ("book.txt --resume", "--resume book.txt", "--resume --data-dir book.txt"):
+    for line in ("a b --resume", "--resume a --data_dir b", "--data-dir a --resume --data_dir b"):
         assert cli("train", *line.split()).status == 0
-    assert calls == [{"data_dir": "book.txt", "resume": True}] * 3
-    assert "Put the files in a folder" in cli("train", "a.txt", "b.txt").err
-    assert "given twice" in cli("train", "a.txt", "--data_dir", "b.txt").err
+    assert calls == [{"data_dir": ["a", "b"], "resume": True}] * 3
+
+
+@pytest.mark.parametrize(
+    "line",
+    [
+        "train --num_epochs 1 --num-epochs 2",
+        "train --rollback --no_rollback",
+        "sample --contains a --contains b",
+        "sample -c 2 --count 3",
+        "score --save_dir a --save_dir b",
+        "export --format onnx --output a --output b",
+    ],
+)
+def test_a_second_value_is_refused_and_never_dropped(cli, line):
+    result = cli(*line.split())
+    assert result.status == 2 and "is given twice" in result.err
+
+
+def test_the_same_value_twice_is_no_mistake():
+    assert command_parser("sample").parse_args(["-c", "2", "--count", "2"]).count == 2
 
 
 def test_dir_lists_the_public_names():

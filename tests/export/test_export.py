@@ -80,17 +80,21 @@ def test_tokens_that_print_alike_get_distinct_keys(cli):
 
 
 def test_an_exported_model_scores_alike_and_holds_no_path(cli, trained, corpus):
-    assert cli("export", "--save_dir", trained.save, "--format", "model", "--output", "shared").status == 0
+    assert (
+        cli("export", "--save_dir", trained.save, "--format", "model", "--output", "shared", "--keep_private").status
+        == 0
+    )
     lines = ["The king spoke to the queen."]
     assert list(word_rnn.load("shared").score(lines)) == list(word_rnn.load(trained.save).score(lines))
     files = contents(Path("shared"))
     assert not any(path.name.startswith("training") for path in files)
     assert not any(corpus.parent.name.encode() in data for data in files.values())
-    assert "already holds" in cli("export", "--save_dir", trained.save, "--format", "model", "--output", "shared").err
+    assert "already exists" in cli("export", "--save_dir", trained.save, "--format", "model", "--output", "shared").err
 
 
 def test_a_graph_says_that_it_is_the_network_alone_and_takes_encoded_text(cli, trained):
-    assert "network alone" in cli("export", "--save_dir", trained.save, "--format", "onnx", "--output", "m.onnx").err
+    result = cli("export", "--save_dir", trained.save, "--format", "onnx", "--output", "m.onnx", "--keep_private")
+    assert "network alone" in result.err
     model = word_rnn.load(trained.save, mix="network")
     description = json.loads(Path("m.onnx.vocabulary.json").read_text())
     ids = [description["line_end_id"], *model.encode("The king spoke")]

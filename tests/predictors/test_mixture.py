@@ -73,7 +73,7 @@ def test_a_rare_word_gets_more_of_the_topics_votes():
 
 def test_the_figures_are_those_of_the_stored_model(trained, corpus):
     for prefix, mix in (("", "all"), ("network_", "network")):
-        found = word_rnn.load(trained.save, mix=mix).evaluate(corpus / "play.test.txt").perplexity
+        found = word_rnn.load(trained.save, mix=mix).evaluate(corpus / "play.test.txt", unknown="pooled").perplexity
         assert found == pytest.approx(trained.summary[f"{prefix}test_perplexity"], rel=2e-3)
 
 

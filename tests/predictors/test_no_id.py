@@ -73,7 +73,7 @@ def test_the_counts_have_a_true_perplexity(fitted):
 
 def test_an_unknown_word_in_a_prime_does_not_forbid_the_last_one(fitted):
     probabilities = np.ones(len(fitted[0].vocabulary))
-    no_echo(TextPredictor(fitted[0]), probabilities, SimpleNamespace(recent=np.array([-1])))
+    no_echo(TextPredictor(fitted[0]), None, probabilities, SimpleNamespace(recent=np.array([-1])))
     assert (probabilities == 1).all()
 
 

@@ -59,8 +59,12 @@ def stored(kind="story", *marks):
     return counting_model(play(), layout="lines")
 
 
+def by_its_counts(model):
+    return as_language_model(model, mix="counts")
+
+
 def model(*kind):
-    return as_language_model(stored(*kind))
+    return by_its_counts(stored(*kind))
 
 
 def texts(*kind, prime="", **options):

@@ -59,8 +59,9 @@ def test_n_and_lines_keep_their_meaning():
 
 def test_a_given_temperature_has_none_of_the_defaults_on_top():
     bare = as_language_model(replace(stored(), sampling=replace(stored().sampling, is_plain=True)))
-    plain = model().generate(n=60, seed=1, temperature=1)
-    assert plain == bare.generate(n=60, seed=1) != model().generate(n=60, seed=1)
+    styled = as_language_model(stored())
+    plain = styled.generate(n=60, seed=1, temperature=1)
+    assert plain == bare.generate(n=60, seed=1) != styled.generate(n=60, seed=1)
 
 
 def test_a_samples_logprob_is_its_score_whatever_drew_it():

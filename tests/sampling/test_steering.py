@@ -8,7 +8,7 @@ import pytest
 
 import word_rnn
 from tests.helpers import ROOT, as_language_model, random_checkpoint, save
-from tests.sampling.models import counting_model, model, stored, story, texts
+from tests.sampling.models import by_its_counts, counting_model, model, stored, story, texts
 from word_rnn import WordRnnError
 
 LENGTHS = [
@@ -38,7 +38,7 @@ def test_a_sample_holds_the_phrase_and_ends_on_the_word_at_the_length_that_was_a
 @pytest.mark.parametrize("flag", ["contains", "ends_with"])
 def test_the_word_stands_where_it_fits(flag):
     """It is so rare that free samples hardly have it, and only one word ever comes before it."""
-    rare = as_language_model(counting_model("Nell hid the rusty revolver.\n\n" + story()))
+    rare = by_its_counts(counting_model("Nell hid the rusty revolver.\n\n" + story()))
     assert not any("revolver" in sample.text for sample in rare.samples(sentences=1, count=8, seed=0, temperature=1))
     samples = rare.samples(sentences=1, count=8, seed=0, **{flag: "revolver"})
     assert sum("rusty revolver" in sample.text for sample in samples) >= 7

@@ -9,7 +9,7 @@ import pytest
 
 import word_rnn
 from tests.helpers import ROOT, as_language_model
-from tests.sampling.models import counting_model, model, narration, stored, texts, verse
+from tests.sampling.models import by_its_counts, counting_model, model, narration, stored, texts, verse
 from word_rnn.predictors.gate import UNFITTED
 
 
@@ -29,7 +29,7 @@ def test_the_recent_text_feeds_no_stutter():
 
 
 def test_a_word_is_doubled_where_the_text_does_that():
-    assert "very very" in as_language_model(counting_model("It is very very good.\n\n" * 99)).generate(n=9, seed=0)
+    assert "very very" in by_its_counts(counting_model("It is very very good.\n\n" * 99)).generate(n=9, seed=0)
 
 
 def test_lines_are_new_though_a_chorus_is_likelier(capsys):
@@ -47,7 +47,7 @@ def test_no_line_comes_three_times():
 
 def test_a_text_that_allows_nothing_new_gets_a_note(capsys):
     one_song = counting_model("So fold the map and lose the key\nWe never needed any road\n" * 99, layout="lines")
-    assert "fold the map and lose the key" in as_language_model(one_song).generate(seed=0)
+    assert "fold the map and lose the key" in by_its_counts(one_song).generate(seed=0)
     assert "too small or too uniform" in capsys.readouterr().err
 
 
@@ -55,7 +55,7 @@ def test_a_few_chinese_characters_are_no_copy(capsys):
     chance = random.Random(0)
     endings = ["".join(chance.choices("山水风月花鸟云雨春秋江海日星", k=8)) for _ in range(300)]
     novel = counting_model("".join(f"他笑着说道我们{ending}。\n\n" for ending in endings), by_context=(11, 9, 0, 0))
-    assert as_language_model(novel).generate(seed=0).count("他笑着说道我们") > 5
+    assert by_its_counts(novel).generate(seed=0).count("他笑着说道我们") > 5
     assert "copied" not in capsys.readouterr().err
 
 
@@ -72,12 +72,12 @@ def test_stanzas_break_as_often_as_in_the_text():
 def test_single_sentences_are_narration_as_often_as_in_the_text():
     """Four paragraphs in five open with speech, but only one sentence in four is speech."""
     text = "".join(f"“{line}” {line} {line}\n\n" * 4 + f"{line} {line} {line} {line}\n\n" for line in narration())
-    samples = as_language_model(counting_model(text)).samples(sentences=1, count=200, seed=0)
+    samples = by_its_counts(counting_model(text)).samples(sentences=1, count=200, seed=0)
     assert fmean(sample.text.startswith("“") for sample in samples) == pytest.approx(0.25, abs=0.1)
 
 
 def test_i_is_no_initial():
-    said = as_language_model(counting_model("So do I. Then Mr. J. Fox came.\n\n" * 99))
+    said = by_its_counts(counting_model("So do I. Then Mr. J. Fox came.\n\n" * 99))
     assert said.generate("So", sentences=1, temperature=0) == "So do I."
     assert said.generate("Then", sentences=1, temperature=0) == "Then Mr. J. Fox came."
 
@@ -119,7 +119,7 @@ def test_flags_that_work_get_no_hint(capsys):
 )
 def test_a_star_is_a_wildcard_unless_it_stands_alone(ban, gone, kept):
     posts = [f"@pal{n % 7} * I {verb} king https://example.org/{n % 5}" for n in range(99) for verb in ("saw", "hid")]
-    poster = as_language_model(counting_model("\n".join(posts), layout="items"))
+    poster = by_its_counts(counting_model("\n".join(posts), layout="items"))
     assert gone in poster.generate(n=200, seed=0)
     text = poster.generate(n=200, seed=0, ban=ban)
     assert gone not in text and kept in text

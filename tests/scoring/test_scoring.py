@@ -45,7 +45,10 @@ def test_lines_score_the_same_in_any_order_and_batch(monkeypatch):
 
 def test_a_stream_of_one_line_is_that_lines_score(tmp_path):
     line = "to be zzyzx " * 300
-    result, score = MODEL.evaluate(write(tmp_path / "a.txt", line.strip())), MODEL.score(line.strip(), per_word=True)
+    result, score = (
+        MODEL.evaluate(write(tmp_path / "a.txt", line.strip()), unknown="pooled"),
+        MODEL.score(line.strip(), per_word=True),
+    )
     known = [word.logprob for word in score.words if not word.unknown]
     assert (result.tokens, result.unknown) == (901, 300)
     assert (result.perplexity, result.perplexity_known) == pytest.approx(
@@ -56,7 +59,7 @@ def test_a_stream_of_one_line_is_that_lines_score(tmp_path):
 
 def test_eval_agrees_with_training(trained, corpus):
     for split in ("valid", "test"):
-        found = word_rnn.load(trained.save).evaluate(corpus / f"play.{split}.txt").perplexity
+        found = word_rnn.load(trained.save).evaluate(corpus / f"play.{split}.txt", unknown="pooled").perplexity
         assert found == pytest.approx(trained.summary[f"{split}_perplexity"], rel=2e-3)
 
 
@@ -162,10 +165,10 @@ def test_bits_per_character_count_every_character_and_spell_unknown_words(tmp_pa
     line = "The king, zzyzx, spoke."
     file = write(tmp_path / "a.txt", line)
     spelled = MODEL.score(line, unknown="spelled")
-    result = MODEL.evaluate(file)
+    result = MODEL.evaluate(file, unknown="pooled")
     assert result.bits_per_character == pytest.approx(spelled.surprisal / len(line + "\n"), 1e-5)
     assert result.perplexity == pytest.approx(MODEL.score(line, unknown="pooled").perplexity, 1e-5)
-    assert MODEL.evaluate(file, unknown="spelled").perplexity == pytest.approx(spelled.perplexity, 1e-5)
+    assert MODEL.evaluate(file).perplexity == pytest.approx(spelled.perplexity, 1e-5)
 
 
 def test_a_table_scored_by_line_gets_a_note(cli, tmp_path):

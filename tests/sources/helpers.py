@@ -5,7 +5,7 @@ import textwrap
 
 from tests.helpers import write
 from word_rnn.data.checks import preview
-from word_rnn.data.corpus import choose_vocabulary
+from word_rnn.data.corpus import TokenStream, choose_vocabulary
 from word_rnn.data.preparing import read_corpus
 from word_rnn.data.settings import TextSettings
 from word_rnn.tokens.reader import Reader
@@ -51,4 +51,5 @@ def vocabulary_of(splits):
 
 
 def reader_of(splits):
-    return Reader(splits.rules, splits.tokenizer, vocabulary_of(splits))
+    vocabulary = vocabulary_of(splits)
+    return Reader(splits.rules, splits.tokenizer, vocabulary, TokenStream(splits.train, vocabulary).counts)

@@ -1,7 +1,6 @@
 import gzip
 import json
 import re
-from pathlib import Path
 
 import pytest
 
@@ -19,8 +18,9 @@ NEW = ReadingRules(version=2, records=True)
 def found(folder, files, rules):
     for name in files.split(","):
         write(folder / name, gzip.compress(b"text") if name.endswith(".gz") else "text")
-    sources = find_sources(folder, None, rules)
-    return " | ".join(",".join(path.name for path in paths) for paths in (sources.train, sources.valid, sources.test))
+    with find_sources([folder], None, rules) as sources:
+        splits = (sources.train, sources.valid, sources.test)
+    return " | ".join(",".join(path.name for path in paths) for paths in splits)
 
 
 @pytest.mark.parametrize("rules", [ReadingRules(), NEW], ids=["format 1", "new"])
@@ -80,7 +80,7 @@ def test_linked_folders_are_read_once(tmp_path):
     write(tmp_path / "data/a.txt", "text")
     (tmp_path / "data/more").symlink_to(tmp_path / "elsewhere")
     (tmp_path / "data/loop").symlink_to(tmp_path / "data")
-    assert [path.name for path in find_sources(tmp_path / "data", None, NEW).train] == ["a.txt", "b.txt"]
+    assert [path.name for path in read_path(tmp_path / "data", valid_fraction=0).sources.train] == ["a.txt", "b.txt"]
 
 
 def test_whatever_is_left_out_is_named(tmp_path):
@@ -144,7 +144,7 @@ def test_checkpoints_logs_and_the_cache_are_never_text(tmp_path, monkeypatch):
 def test_a_tilde_is_the_home_folder(tmp_path, monkeypatch):
     for name in ("HOME", "USERPROFILE"):
         monkeypatch.setenv(name, str(tmp_path))
-    assert read_path("~/" + write(tmp_path / "a.txt", "one two three four").name).path == tmp_path / "a.txt"
+    assert read_path("~/" + write(tmp_path / "a.txt", "one two three four").name).paths == [tmp_path / "a.txt"]
 
 
 @pytest.mark.parametrize("text", ["word " * 1000, "Two\nlines"])
@@ -158,9 +158,9 @@ def test_strings_are_items_and_a_single_one_is_a_document():
     items = read_corpus(TextSettings(), texts=iter(texts))
     assert items.rules.layout == "items"
     assert sorted(lines_of(items)) == sorted([*texts[:-1], "two|lines"])
-    again = reread({"data_dir": str(items.path)}, items.rules, items.tokenizer, items.fingerprint)
+    again = reread({"data_dir": str(items.paths[0])}, items.rules, items.tokenizer, items.fingerprint)
     assert lines_of(again, again.valid) == lines_of(items, items.valid)
-    assert reread({"data_dir": str(items.path)}, items.rules, items.tokenizer, "other") is None
+    assert reread({"data_dir": str(items.paths[0])}, items.rules, items.tokenizer, "other") is None
     assert lines_of(read_corpus(TextSettings(), texts=["\n".join(texts[:30])])) == texts[:30]
 
 
@@ -173,7 +173,7 @@ def test_what_is_not_strings_is_named(texts, message):
 def test_the_built_in_corpus_is_prose_without_repeats(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     splits = read_corpus(TextSettings())
-    lines = Path(splits.path).read_text("utf-8").splitlines()
+    lines = splits.paths[0].read_text("utf-8").splitlines()
     assert splits.rules.layout == "prose" and len(splits.train) > 20_000
     assert len(lines) == len(set(lines))
     assert all(line.endswith(".") and "::=" not in line and ">>>" not in line for line in lines)

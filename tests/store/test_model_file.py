@@ -11,12 +11,11 @@ import numpy as np
 import pytest
 
 import word_rnn
-from tests.helpers import ROOT, play, random_checkpoint, write
+from tests.helpers import ROOT, exported_whole, play, random_checkpoint, write
 from tests.released.observe import output_of
 from tests.released.test_released import assert_holds
 from tests.training.scripted import train
 from word_rnn import WordRnnError
-from word_rnn.export.formats import write_for_use
 from word_rnn.store import model_file
 from word_rnn.store.checkpoint import FORMAT_VERSION
 from word_rnn.store.loading import load_checkpoint
@@ -26,7 +25,12 @@ STORED = ROOT / "tests/store/format3"
 
 @pytest.fixture
 def shared(trained, cli):
-    assert cli("export", "--save_dir", trained.save, "--format", "model", "--output", "out/bot.zip").status == 0
+    assert (
+        cli(
+            "export", "--save_dir", trained.save, "--format", "model", "--output", "out/bot.zip", "--keep_private"
+        ).status
+        == 0
+    )
     return Path("out/bot.zip")
 
 
@@ -79,7 +83,7 @@ def test_it_can_be_trained_further_and_fine_tuned(trained, corpus, shared):
 def test_packing_keeps_untied_tables_and_rows_of_zeros():
     checkpoint = random_checkpoint(tie_embeddings=False)
     checkpoint.model.weights["embedding"][3] = 0
-    loaded, _ = load_checkpoint(write_for_use(checkpoint, Path("a.ZIP")))
+    loaded, _ = load_checkpoint(exported_whole(checkpoint, Path("a.ZIP")))
     assert loaded.model.weights.keys() == checkpoint.model.weights.keys()
     for name, values in checkpoint.model.weights.items():
         np.testing.assert_allclose(loaded.model.weights[name], values, atol=np.abs(values).max() / 250)
@@ -88,12 +92,12 @@ def test_packing_keeps_untied_tables_and_rows_of_zeros():
 def test_a_file_that_is_there_is_not_overwritten(shared):
     before = shared.read_bytes()
     with pytest.raises(WordRnnError, match="already exists"):
-        write_for_use(random_checkpoint(), shared)
+        exported_whole(random_checkpoint(), shared)
     assert shared.read_bytes() == before
 
 
 def test_a_cut_or_altered_file_is_refused_or_loads_unchanged():
-    path = write_for_use(random_checkpoint(), Path("a.zip"))
+    path = exported_whole(random_checkpoint(), Path("a.zip"))
     whole = path.read_bytes()
     expected = word_rnn.load(path).score("the king")
     for length in range(0, len(whole), 211):
@@ -125,7 +129,7 @@ def test_the_limit_holds_for_reading_and_for_writing(shared, monkeypatch):
     with pytest.raises(WordRnnError, match="the limit is"):
         word_rnn.load(shared)
     with pytest.raises(WordRnnError, match="as a folder"):
-        write_for_use(random_checkpoint(), Path("out/large.zip"))
+        exported_whole(random_checkpoint(), Path("out/large.zip"))
     assert list(shared.parent.iterdir()) == [shared]
 
 

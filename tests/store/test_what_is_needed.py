@@ -15,7 +15,7 @@ OF_THE_NETWORK = [
     "predict The --mix network",
     "sample --mix network --temperature 1 --seed 0",
     "neighbors king",
-    "export --format word2vec --output vectors.txt",
+    "export --format word2vec --output vectors.txt --overwrite",
 ]
 
 

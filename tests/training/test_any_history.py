@@ -77,7 +77,7 @@ class AnyHistory(RuleBasedStateMachine):
 
     def perplexity(self, folder):
         data = Path(load_checkpoint(folder)[0].record.settings["data_dir"])
-        return word_rnn.load(folder).evaluate(data / "valid.txt").perplexity
+        return word_rnn.load(folder).evaluate(data / "valid.txt", unknown="pooled").perplexity
 
     def whole(self):
         found = []

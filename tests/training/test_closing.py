@@ -25,7 +25,7 @@ def test_a_run_ends_with_one_figure_a_sample_and_a_command_that_works(text, cli)
     with scripted():
         output = cli("train", *flags(data_dir=text, save_dir="my model", num_epochs=1, **SMALL)).err
     ending = output[output.index("Stopped (") :]
-    perplexity = word_rnn.load("my model").evaluate("text/valid.txt").perplexity
+    perplexity = word_rnn.load("my model").evaluate("text/valid.txt", unknown="pooled").perplexity
     ending = re.sub("warning: .*\n.*\n", "", ending)  # that one epoch is too few
     assert ending.count("erplexity") == 1 and f"picked each word from {perplexity:.0f} at random" in ending
     assert re.search(r"A sample:\n  \| \S", ending)
@@ -116,12 +116,14 @@ def test_the_last_validation_serves_the_mixture_if_it_is_of_the_best_weights(tex
     monkeypatch.setattr(ScriptedUpdater, "judge", noting)
     summary = train(text, mix="all", max_steps=2, valid_every=1, seed=seed)
     assert passes == ["in the loop"] * 2 + ["again"] * (summary["best_step"] == 1)
-    assert word_rnn.load().evaluate(text / "valid.txt").perplexity == pytest.approx(summary["valid_perplexity"], 1e-3)
+    assert word_rnn.load().evaluate(text / "valid.txt", unknown="pooled").perplexity == pytest.approx(
+        summary["valid_perplexity"], 1e-3
+    )
 
 
 def test_a_text_in_several_parts_gets_the_figures_of_the_whole(corpus, monkeypatch):
     monkeypatch.setattr(step, "TOKENS_IN_A_PART", 150)
     summary = word_rnn.train(corpus, **TINY | {"max_steps": 1})
     for name in ("valid", "test"):
-        found = word_rnn.load().evaluate(corpus / f"play.{name}.txt")
+        found = word_rnn.load().evaluate(corpus / f"play.{name}.txt", unknown="pooled")
         assert found.tokens > 300 and found.perplexity == pytest.approx(summary[f"{name}_perplexity"], 2e-3)

@@ -7,9 +7,8 @@ import numpy as np
 import pytest
 
 import word_rnn
-from tests.helpers import TINY, assert_same_arrays, play, random_checkpoint, write
+from tests.helpers import TINY, assert_same_arrays, exported_whole, play, random_checkpoint, write
 from tests.training.scripted import latest, stop_at, train
-from word_rnn.export.formats import write_for_use
 from word_rnn.predictors.network import NetworkPredictor
 from word_rnn.predictors.predictor import Rows, select
 from word_rnn.predictors.text_predictor import TextPredictor
@@ -90,7 +89,7 @@ def test_a_new_word_starts_at_its_frequency(tied, new_share):
     checkpoint = random_checkpoint(words=words[:30], tie_embeddings=tied)
     checkpoint.model.weights["output_bias"] += 7
     checkpoint.model.weights["output_bias"][0] = -20  # the unknown word was never a target
-    write_for_use(checkpoint, Path("old"))
+    exported_whole(checkpoint, Path("old"))
     chances = np.append(np.full(28, (1 - new_share) / 28), np.arange(1, 11) * new_share / 55)
     plan, _ = start_on(" ".join(np.random.default_rng(0).choice(words[2:], 5000, p=chances)), valid_fraction=0.0)
     text = plan.corpus.train

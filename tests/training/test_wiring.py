@@ -11,12 +11,11 @@ from pathlib import Path
 import pytest
 
 import word_rnn
-from tests.helpers import ROOT, assert_same_arrays, contents, flags, needs_posix, play, read_log, write
+from tests.helpers import ROOT, assert_same_arrays, contents, exported_whole, flags, needs_posix, play, read_log, write
 from tests.loop.fakes import At
 from tests.released.observe import CountSteps
 from tests.training.scripted import SMALL, latest, scripted, stop_at, train
 from word_rnn import Phase, WordRnnError
-from word_rnn.export.formats import write_for_use
 from word_rnn.store import save_folder
 from word_rnn.store.loading import list_checkpoints
 from word_rnn.training.plan import make_plan
@@ -31,7 +30,9 @@ def text():
 
 
 def measured(folder="save", split="valid", **options):
-    return pytest.approx(word_rnn.load(folder, **options).evaluate(f"text/{split}.txt").perplexity, rel=1e-3)
+    return pytest.approx(
+        word_rnn.load(folder, **options).evaluate(f"text/{split}.txt", unknown="pooled").perplexity, rel=1e-3
+    )
 
 
 def test_a_best_model_whose_save_failed_is_saved_later(text, monkeypatch, capsys):
@@ -263,7 +264,7 @@ def test_the_classic_preset_stores_a_bare_network(text):
 def test_a_model_to_share_holds_no_path_and_can_be_trained_further(text):
     train(text, max_steps=2, mix="all", save_dir=Path("save").resolve(), log_dir=Path("logs").resolve())
     train(resume=True, max_steps=4, save_dir=Path("save").resolve())
-    written = write_for_use(latest(), Path("shared"))
+    written = exported_whole(latest(), Path("shared"))
     assert Path.cwd().name.encode() not in b"".join(contents(written).values())
     assert not (written / "training.safetensors").exists()
     assert word_rnn.load("shared").generate(seed=1) == word_rnn.load(list_checkpoints(Path("save"))[0]).generate(seed=1)

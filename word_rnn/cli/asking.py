@@ -8,7 +8,6 @@ from word_rnn.cli.printing import print_bare_row, print_fields, print_json, prin
 from word_rnn.language_model import load
 from word_rnn.messages import note, note_unknown
 from word_rnn.scoring.prediction import Neighbor, Prediction
-from word_rnn.scoring.unknown import POOLED
 
 
 def declare_eval(parser: Parser) -> None:
@@ -19,8 +18,8 @@ def declare_eval(parser: Parser) -> None:
     parser.main_flags = ("--save_dir", "--base", "--cache", "--valid", "--unknown", "--mix", "--json")
 
 
-def run_eval(save_dir: str, mix: str, unknown: str | None, json: bool, **options: Any) -> None:
-    result = asdict(load(save_dir, mix).evaluate(unknown=unknown or POOLED, **options))
+def run_eval(save_dir: str, mix: str, json: bool, **options: Any) -> None:
+    result = asdict(load(save_dir, mix).evaluate(**options))
     result |= {f"cache_{name}": value for name, value in (result.pop("cache") or {}).items()}
     print_fields(result, json)
 

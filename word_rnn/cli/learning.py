@@ -7,13 +7,13 @@ from typing import Any
 import word_rnn
 from word_rnn.cli.parsing import Parser
 from word_rnn.cli.printing import print_text
-from word_rnn.data.preparing import choose_reading
+from word_rnn.data.preparing import Choices, choose_reading
 from word_rnn.data.settings import TextSettings
 from word_rnn.messages import WordRnnError, note
 from word_rnn.options import checked_values
 from word_rnn.sources.as_learnt import read_as_learnt
 from word_rnn.sources.decoding import peek
-from word_rnn.sources.notes import Notes, describe
+from word_rnn.sources.notes import Notes, describe, list_files
 from word_rnn.sources.rules import LINE_BREAK
 from word_rnn.train_settings import TrainSettings
 
@@ -24,31 +24,35 @@ def declare_train(parser: Parser) -> None:
     parser.add_example("word-rnn train poems/ --max_minutes 5", "the best model in that time")
     parser.add_example("word-rnn train posts.csv --column text", "a column of a table")
     parser.add_example("word-rnn train --resume", "go on after Ctrl-C")
-    parser.add_positional("path", "a text file or a folder; the same as --data_dir", nargs="*")
+    parser.add_positional("path", "text files, folders or zips; the same as --data_dir", nargs="*")
     parser.add_settings(TrainSettings)
     parser.main_flags = ("--base", "--column", "--num_epochs", "--max_minutes", "--save_dir", "--init_from", "--resume")
 
 
 def run_train(path: list[str], **options: Any) -> None:
-    word_rnn.train(**options, **_the_one_path(path, options))
+    word_rnn.train(**_with_paths(path, options))
 
 
 def declare_text(parser: Parser) -> None:
     parser.add_example("word-rnn text book.epub | less", "see what train will learn")
     parser.add_example("word-rnn text chat.zip > chat.txt", "edit it, and train on that")
-    parser.add_positional("path", "a file, a folder or a zip; the same as --data_dir", nargs="*")
+    parser.add_positional("path", "files, folders or zips; the same as --data_dir", nargs="*")
     parser.add_settings(TextSettings)
     parser.main_flags = ("--column", "--layout", "--raw", "--lowercase", "--strip_punctuation", "--input_encoding")
 
 
 def run_text(path: list[str], **options: Any) -> None:
-    settings = TextSettings(**checked_values(TextSettings, options | _the_one_path(path, options)))
-    choices = choose_reading(settings, exclude=[Path("save"), Path("logs")])
+    settings = TextSettings(**checked_values(TextSettings, _with_paths(path, options)))
+    with choose_reading(settings, exclude=[Path("save"), Path("logs")]) as choices:
+        _print_as_learnt(choices, settings.input_encoding)
+
+
+def _print_as_learnt(choices: Choices, encoding: str | None) -> None:
     sources = choices.sources
     notes_of = {file: Notes() for file in sources.train + sources.valid + sources.test}
     for line in choices.decisions + ([f"Files: {sources.describe()}"] if len(notes_of) > 1 else []):
         note(line)
-    texts = (read_as_learnt(file, settings.input_encoding, choices.rules, notes) for file, notes in notes_of.items())
+    texts = (read_as_learnt(file, encoding, choices.rules, notes) for file, notes in notes_of.items())
     head, pieces = peek(chain.from_iterable(texts), 1_000_000)
     start = "".join(head)
     # Items of several lines need a mark between them, and this one is read as such.
@@ -61,13 +65,9 @@ def run_text(path: list[str], **options: Any) -> None:
         for line in describe(notes_of):
             note(line)
     if not start.strip():
-        raise WordRnnError(f"{choices.path.name} is empty: it has no words to learn.")
+        raise WordRnnError(f"{list_files(choices.paths)} is empty: it has no words to learn.")
 
 
-def _the_one_path(paths: list[str], options: dict[str, Any]) -> dict[str, Any]:
-    """The option `data_dir`, if it was given by place."""
-    if len(paths) > 1:
-        raise WordRnnError(f"Give one path, not {len(paths)}. Put the files in a folder, and give that.")
-    if paths and "data_dir" in options:
-        raise WordRnnError(f"The text is given twice: as {paths[0]}, and by --data_dir. Leave one out.")
-    return {"data_dir": paths[0]} if paths else {}
+def _with_paths(paths: list[str], options: dict[str, Any]) -> dict[str, Any]:
+    """Those that were given by place join those of --data_dir."""
+    return options | {"data_dir": paths + options.get("data_dir", [])} if paths else options

@@ -12,9 +12,11 @@ from contextlib import suppress
 from typing import Any, NoReturn
 
 from word_rnn import __version__
+from word_rnn.cache_folder import forget_unused
 from word_rnn.cli.parsing import Parser
 from word_rnn.messages import WordRnnError, note
 from word_rnn.startup import collect_garbage_seldom
+from word_rnn.termination import exiting_on_sigterm
 
 COMMANDS = {
     "train": "train a language model on your text",
@@ -43,7 +45,8 @@ def main(arguments: Sequence[str] | None = None) -> int:
     try:
         command = _top_parser().parse_args(arguments[:1]).command
         options = vars(command_parser(command).parse_args(arguments[1:]))
-        options.pop("run")(**options)
+        with exiting_on_sigterm():
+            options.pop("run")(**options)
         sys.stdout.flush()
     except KeyboardInterrupt:
         return 130
@@ -60,6 +63,7 @@ def main(arguments: Sequence[str] | None = None) -> int:
         note("error: Out of memory. Use a smaller model or batch, or close other programs.")
         return 1
     finally:
+        forget_unused()
         _flush_or_drop_output()
     return 0
 

@@ -12,17 +12,20 @@ from word_rnn.use_settings import UseSettings
 
 HELP_WIDTH = 79
 _HELP_COLUMN = 22
-_METAVARS = {int: "N", float: "X", str: "TEXT", tuple: "WORD"}
+_METAVARS = {int: "N", float: "X", str: "TEXT", tuple: "WORD", list: "PATH"}
 # The other options are paths or names, which must keep their bytes.
 _TYPED_TEXT = ("prime", "stop", "ban", "candidates", "column", "context", "order", "against")
 
-# Scripts may abbreviate a flag, as in `--no` for `--no_repeat_ngram`. A flag of a later release must not spoil that.
-_SECOND_FLAGS = (
-    *("--help_all", "--mix", "--column", "--layout", "--raw", "--lowercase", "--strip_punctuation", "--run_name"),
-    *("--sentences", "--stop", "--min_chars", "--max_chars", "--unique", "--ban", "--no_echo"),
-    *("--unknown", "--context", "--order", "--against", "--per_written_word", "--no_line_end"),
-)
-_THIRD_FLAGS = ("--base", "--kernels", "--contains", "--ends_with", "--complete")
+
+class _Once(argparse.Action):
+    """Stores a flag's value. A second value is refused, since one of the two would be dropped unseen."""
+
+    def __call__(self, parser: Any, namespace: Any, value: Any, flag: str | None = None) -> None:
+        value = self.const if self.nargs == 0 else value
+        if self.dest in parser.values_given and parser.values_given[self.dest] != value:
+            parser.error(f"{flag} is given twice, and takes only one value")
+        parser.values_given[self.dest] = value
+        setattr(namespace, self.dest, value)
 
 
 class Parser(argparse.ArgumentParser):
@@ -31,6 +34,8 @@ class Parser(argparse.ArgumentParser):
         self.main_flags: tuple[str, ...] = ()  # those that `--help` lists; without any, it lists all
         self._examples: dict[str, str] = {}
         self._given: list[str] = []
+        self.values_given: dict[str, Any] = {}
+        self.register("action", None, _Once)  # the action of every flag that names no other
         self.add_argument("--help_all", action="help", help="list all flags")
 
     def format_help(self) -> str:
@@ -50,7 +55,7 @@ class Parser(argparse.ArgumentParser):
 
     def parse_args(self, args: Any = None, namespace: Any = None) -> Any:
         end = args.index("--") if "--" in args else len(args)  # what follows is text, even if it looks like a flag
-        self._given = [self._spelled_out(argument) for argument in args[:end]]
+        self._given = [self._with_underscores(argument) for argument in args[:end]]
         return super().parse_args([*self._given, *args[end:]], namespace)
 
     def add_example(self, command: str, meaning: str) -> None:
@@ -85,18 +90,12 @@ class Parser(argparse.ArgumentParser):
             return action.dest not in ("help", "help_all")
         return not action.option_strings or action.option_strings[0] in (*self.main_flags, "--help_all")
 
-    def _spelled_out(self, argument: str) -> str:
-        """`--save-dir` becomes `--save_dir`, and an abbreviation becomes the older flag that it stands for."""
-        if not argument.startswith("--"):
-            return argument
+    def _with_underscores(self, argument: str) -> str:
+        """`--save-dir` becomes `--save_dir`."""
         name, equals, value = argument.partition("=")
-        flag = "--" + name[2:].replace("-", "_")
-        if flag in self._option_string_actions:
-            return flag + equals + value
-        matches = [known for known in self._option_string_actions if known.startswith(flag)]
-        for later_flags in (_THIRD_FLAGS, _SECOND_FLAGS):
-            matches = [known for known in matches if known not in later_flags] or matches
-        return matches[0] + equals + value if len(matches) == 1 else argument
+        flag = name[:2] + name[2:].replace("-", "_")
+        is_flag = any(known.startswith(flag) for known in self._option_string_actions)
+        return flag + equals + value if is_flag else argument
 
 
 def typed_text(argument: str) -> str:
@@ -113,14 +112,16 @@ def _add_flag(group: Any, option: Option, default: Any) -> None:
     add = partial(group.add_argument, dest=option.name, default=default)
     help = option.help.replace("%", "%%")
     if option.default is True:
-        add(*option.flags, action="store_true", help=f"{help} (default: on)")
-        add(f"--no_{option.name}", action="store_false", help="turn that off")
+        add(*option.flags, nargs=0, const=True, help=f"{help} (default: on)")
+        add(f"--no_{option.name}", nargs=0, const=False, help="turn that off")
     elif option.kind is bool:
         add(*option.flags, action="store_true", help=help)
     else:
         value: dict[str, Any] = {"type": option.kind, "metavar": option.value or _METAVARS[option.kind]}
         if option.kind is tuple:
             value.update(type=str, nargs="+", action="extend")
+        if option.kind is list:
+            value.update(type=str, action="append")
         if option.name in _TYPED_TEXT:
             value["type"] = typed_text
         if option.check and option.check.choices:

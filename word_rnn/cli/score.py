@@ -17,6 +17,8 @@ from word_rnn.scoring.tables import RowScore
 from word_rnn.sources.decoding import STANDARD_INPUT
 from word_rnn.sources.formats.records import is_table
 
+Score = LineScore | RowScore
+
 _FIGURES = ["logprob", "tokens", "unknown", "perplexity"]
 _WORD_COLUMNS = ["line", "position", "word", "logprob", "surprisal", "entropy", "unknown"]
 
@@ -52,7 +54,7 @@ def run_score(file: str, save_dir: str, mix: str, column: str | None, json: bool
     _print_scores(rows, table.columns, figures, by_word, json)
 
 
-def _print_scores(scores: Iterator[LineScore], kept: list[str], figures: list[str], by_word: bool, json: bool) -> None:
+def _print_scores(scores: Iterator[Score], kept: list[str], figures: list[str], by_word: bool, json: bool) -> None:
     """`kept` are the columns of the table that was read, if any; `figures` are those of the scores."""
     first = list(islice(scores, 1))  # before the header, so that a bad file prints only its error
     if not json:
@@ -67,10 +69,16 @@ def _print_scores(scores: Iterator[LineScore], kept: list[str], figures: list[st
         if json:
             print_json(_json_object(score, figures))
         elif score.words is None:
-            print_rows([cells + [getattr(score, name) for name in figures]])
+            print_rows([cells + [_figure(score, name) for name in figures]])
         else:
             print_rows([*cells, number, position, *astuple(word)] for position, word in enumerate(score.words, 1))
         sys.stdout.flush()  # a program on the other end of a pipe may be waiting for this answer
+
+
+def _figure(score: Score, name: str) -> Any:
+    """One that is missing is blank, which spreadsheets, pandas and R leave out of a mean."""
+    value = getattr(score, name)
+    return "" if value is None and name != "outcome" else value
 
 
 def _header(kept: list[str], added: list[str]) -> list[str]:
@@ -85,7 +93,7 @@ def _header(kept: list[str], added: list[str]) -> list[str]:
     return header
 
 
-def _json_object(score: LineScore, figures: list[str]) -> dict[str, Any]:
+def _json_object(score: Score, figures: list[str]) -> dict[str, Any]:
     fields = {name: getattr(score, name) for name in ["text", *figures]}
     if score.words is not None:
         fields["words"] = [vars(word) for word in score.words]

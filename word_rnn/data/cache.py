@@ -73,9 +73,9 @@ def tokenize_files(
         (folder / "words.json").write_text(json.dumps(index), "ascii")
         if key != digest(paths, recipe):
             raise WordRnnError("The text changed while it was being read. Run the command again.")
-        forget_unused()
 
     entry = made_once(key, tokenize, _is_whole)
+    forget_unused()
     index = json.loads((entry / "words.json").read_bytes())
     notes = [Notes(**fields) for fields in index["notes"]]
     return TokenizedText(entry / "ids", index["words"], notes, rules.clean, index["fingerprint"])

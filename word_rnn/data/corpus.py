@@ -117,9 +117,12 @@ def choose_vocabulary(
     start = base or Vocabulary([] if closed else [UNKNOWN, LINE_END])
     counts = train.count_words()
     commonest = np.argsort(-counts, kind="stable")[: np.count_nonzero(counts >= min_count)]
-    new_words = (train.text.words[index] for index in commonest if train.text.words[index] not in start.ids)
-    vocabulary = Vocabulary([*start.words, *islice(new_words, max(0, max_size - len(start)))])
-    if not vocabulary.is_open and counts[vocabulary.encode(train.text.words) == NO_ID].any():
+    words = train.text.words
+    new = islice((index for index in commonest if words[index] not in start.ids), max(0, max_size - len(start)))
+    # Words that are equally common go by their spelling. In the text's own order they would spell out its rare lines.
+    ranked = sorted(new, key=lambda index: (-counts[index], words[index]))
+    vocabulary = Vocabulary([*start.words, *(words[index] for index in ranked)])
+    if not vocabulary.is_open and counts[vocabulary.encode(words) == NO_ID].any():
         raise WordRnnError(
             f"The classic tokenizer has no unknown word, so it must keep all {np.count_nonzero(counts):,} words. "
             "Lift --vocab_size and --min_count, or use --tokenizer whitespace."

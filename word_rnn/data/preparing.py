@@ -2,10 +2,10 @@
 
 import math
 import mimetypes
-import os
 import re
 from collections import Counter
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass, fields, replace
 from pathlib import Path
 from typing import Any
@@ -15,6 +15,7 @@ from word_rnn.data.cache import tokenize_files
 from word_rnn.data.corpus import Excerpt, hold_out
 from word_rnn.data.settings import TextSettings, rules_from_flags
 from word_rnn.messages import WordRnnError, note
+from word_rnn.options import as_setting, paths_in
 from word_rnn.sources import layout
 from word_rnn.sources.documents import Document, first_look
 from word_rnn.sources.finding import Sources, find_sources
@@ -42,7 +43,7 @@ _LAYOUTS = {
 class Choices:
     """Which files are read, and how."""
 
-    path: Path  # the file or folder
+    paths: list[Path]  # the files and folders that were named
     sources: Sources
     rules: ReadingRules
     tokenizer: Tokenizer
@@ -62,6 +63,7 @@ class Splits(Choices):
         return "+".join(dict.fromkeys(text.fingerprint for text in texts))
 
 
+@contextmanager
 def choose_reading(
     settings: TextSettings,
     *,
@@ -69,26 +71,34 @@ def choose_reading(
     rules: ReadingRules | None = None,
     same_text: bool = False,
     exclude: Sequence[Path] = (),
-) -> Choices:
-    """`rules` are those of a stored model. With `same_text` they hold in full, and nothing is decided anew."""
+) -> Iterator[Choices]:
+    """`rules` are those of a stored model. With `same_text` they hold in full, and nothing is decided anew.
+
+    The files can be read only within this block, since those of a zip are then deleted.
+    """
     is_settled = rules is not None and same_text
     if rules is None or not same_text:
         rules = rules_from_flags(settings, inherited=rules)
     elif settings.column and rules.records:
         rules = replace(rules, column=settings.column)
-    path = _locate(settings, texts, rules)
+    paths = _locate(settings, texts, rules)
     as_asked = replace(rules, column=settings.column)  # so that a resumed run finds the same files
-    sources = find_sources(path, settings.input_encoding, as_asked, [*exclude, cache_folder()])
-    tokenizer = settings.tokenizer or "words"
-    decisions: list[str] = []
-    if not is_settled:
-        rules, tokenizer, decisions = _survey(sources.train, settings, rules)
-    return Choices(path.resolve(), sources, rules, TOKENIZERS[tokenizer], _about_left_out(sources) + decisions)
+    with find_sources(paths, settings.input_encoding, as_asked, [*exclude, cache_folder()]) as sources:
+        tokenizer = settings.tokenizer or "words"
+        decisions: list[str] = []
+        if not is_settled:
+            rules, tokenizer, decisions = _survey(sources.train, settings, rules)
+        decisions = _about_left_out(sources) + decisions
+        yield Choices([path.resolve() for path in paths], sources, rules, TOKENIZERS[tokenizer], decisions)
 
 
 def read_corpus(settings: TextSettings, **options: Any) -> Splits:
     """The options are those of `choose_reading`."""
-    choices = choose_reading(settings, **options)
+    with choose_reading(settings, **options) as choices:
+        return _read_splits(choices, settings)
+
+
+def _read_splits(choices: Choices, settings: TextSettings) -> Splits:
     sources = choices.sources
     notes_of: dict[Path, Notes] = {}
 
@@ -109,7 +119,7 @@ def read_corpus(settings: TextSettings, **options: Any) -> Splits:
     if valid is None:
         train, valid = hold_out(train.text, settings.valid_fraction, choices.rules.has_items)
     decisions = choices.decisions + describe(notes_of)
-    return Splits(choices.path, sources, choices.rules, choices.tokenizer, decisions, train, valid, test)
+    return Splits(choices.paths, sources, choices.rules, choices.tokenizer, decisions, train, valid, test)
 
 
 def reread(
@@ -119,7 +129,8 @@ def reread(
     if not settings.get("data_dir"):
         return None
     given = {option.name: settings[option.name] for option in fields(TextSettings) if option.name in settings}
-    given["data_dir"] = str(find_again(Path(settings["data_dir"]), Path(settings.get("save_dir", ""))))
+    saved_in = Path(settings.get("save_dir", ""))
+    given["data_dir"] = as_setting([find_again(path, saved_in) for path in paths_in(settings["data_dir"])])
     exclude = [Path(settings[name]) for name in ("save_dir", "log_dir") if settings.get(name)]
     try:
         text_settings = replace(TextSettings(**given), tokenizer=tokenizer.name)
@@ -129,15 +140,15 @@ def reread(
     return splits if splits.fingerprint == fingerprint else None
 
 
-def _locate(settings: TextSettings, texts: Iterable[str] | None, rules: ReadingRules) -> Path:
+def _locate(settings: TextSettings, texts: Iterable[str] | None, rules: ReadingRules) -> list[Path]:
     if texts is not None:
-        return write_texts(texts, as_records=rules.records)
+        return [write_texts(texts, as_records=rules.records)]
     if settings.data_dir is not None:
-        return Path(os.path.expanduser(settings.data_dir))
+        return paths_in(settings.data_dir)
     if (ORIGINAL_DEFAULT / "input.txt").exists():
-        return ORIGINAL_DEFAULT
+        return [ORIGINAL_DEFAULT]
     note(f"No --data_dir, and no {ORIGINAL_DEFAULT / 'input.txt'}: training on the Python language reference.")
-    return write_python_reference()
+    return [write_python_reference()]
 
 
 def _about_left_out(sources: Sources) -> list[str]:

@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 
 from word_rnn.messages import WordRnnError
-from word_rnn.options import ENCODING, Heading, at_least, between, one_of, option
+from word_rnn.options import ENCODING, Heading, Paths, at_least, between, one_of, option
 from word_rnn.sources.rules import ReadingRules
 from word_rnn.tokens.tokenizers import TOKENIZERS
 
@@ -13,8 +13,9 @@ MAX_VOCAB_SIZE = 2_000_000
 @dataclass(frozen=True)
 class TextSettings:
     _text = Heading("Text")
-    data_dir: str | None = option(
-        None, "a file, a folder or a zip; without it data/tinyshakespeare, or else Python's language reference"
+    data_dir: Paths | None = option(
+        None,
+        "files, folders or zips; without it data/tinyshakespeare, or else Python's language reference",
     )
     input_encoding: str | None = option(None, "the text's encoding, where it is not detected", ENCODING)
     column: str | None = option(None, "the column of a CSV or TSV file, or the path in JSON, that holds the text")

@@ -5,58 +5,60 @@ from collections.abc import Iterator
 from dataclasses import replace
 from pathlib import Path
 
+from word_rnn.export import privacy
+from word_rnn.export.destination import replacing_folder, require_room
 from word_rnn.files import replacing
 from word_rnn.messages import WordRnnError, import_extra, note
 from word_rnn.model import Model
 from word_rnn.startup import import_tensorflow
 from word_rnn.store.checkpoint import Checkpoint
-from word_rnn.store.loading import holds_model
+from word_rnn.store.loading import Found, holds_model
 from word_rnn.store.model_file import write_model_file
 from word_rnn.store.save_folder import SaveFolder
 from word_rnn.tokens.tokenizers import label
 
 FORMATS = ("model", "onnx", "saved_model", "word2vec")
+GRAPHS = ("onnx", "saved_model")
 _PATH_SETTINGS = ("data_dir", "save_dir", "log_dir", "init_from")
 
 
-def export(checkpoint: Checkpoint, format: str, output: Path) -> list[Path]:
+def export(found: Found, format: str, output: Path, keep_private: bool = False, overwrite: bool = False) -> list[Path]:
     """Returns the paths written."""
-    if format == "model":
-        write_for_use(checkpoint, output)
-        return [output]
-    model = checkpoint.model
+    checkpoint, source = found
+    paths = _paths(format, output)
+    is_folder = format == "saved_model" or (format == "model" and output.suffix.lower() != ".zip")
+    for path in paths:
+        require_room(path, is_folder, source, overwrite)
+
+    if not keep_private:
+        is_rare = privacy.rare_words(checkpoint)
+        if format in GRAPHS:
+            checkpoint = replace(checkpoint, model=privacy.with_ids_in_place(checkpoint.model, is_rare))
+        else:
+            checkpoint = privacy.without_private_text(checkpoint, is_rare)
+
     output.parent.mkdir(parents=True, exist_ok=True)
-    if format == "saved_model":
-        if output.exists() and (output.is_file() or any(output.iterdir())):
-            raise WordRnnError(f"{output} already exists. Give --output a new or empty folder.")
-        import_tensorflow()
-        from word_rnn.nn.graph import write_saved_model
+    with replacing_folder(output) if is_folder else replacing(output) as draft:
+        _write(checkpoint, format, draft, is_folder)
+    for vocabulary_file in paths[1:]:
+        with replacing(vocabulary_file) as draft:
+            draft.write_text(_description(checkpoint.model), "ascii")
 
-        write_saved_model(model, output)
-        vocabulary_file = output / "assets.extra" / "vocabulary.json"
-        vocabulary_file.parent.mkdir()
-    else:
-        if output.is_dir():
-            raise WordRnnError(f"{output} is a folder. Give --output a file name.")
-        with replacing(output) as draft:
-            write = _write_onnx if format == "onnx" else _write_vectors
-            write(model, draft)
-        vocabulary_file = output.with_name(f"{output.name}.vocabulary.json")
-    vocabulary_file.write_text(_description(model), "ascii")
-    if format != "word2vec" and model.mixture:
-        note("This holds the network alone, as --mix network uses it. --format model holds the whole mixture.")
-    return [output, vocabulary_file]
+    if format in GRAPHS and checkpoint.model.mixture:
+        note("This holds the network alone, as --mix network uses it.")
+    if not keep_private:
+        note(privacy.what_is_left_out(found[0].model, is_rare))
+    return paths
 
 
-def write_for_use(checkpoint: Checkpoint, output: Path) -> Path:
-    """The model and its figures, without training state or its owner's paths, as one file or as a folder."""
+def for_use(checkpoint: Checkpoint) -> Checkpoint:
+    """The model and its figures, without training state or its owner's paths."""
     full = checkpoint.record
     settings = {name: value for name, value in full.settings.items() if name not in _PATH_SETTINGS}
     given = {name: value for name, value in full.given.items() if name not in _PATH_SETTINGS}
     progress = {name: value for name, value in full.progress.items() if name != "resumed_from"}
     record = replace(full, settings=settings, given=given, progress=progress, device=None, extensions={})
-    write = write_model_file if output.suffix.lower() == ".zip" else write_save_folder
-    return write(Checkpoint(checkpoint.model, record), output)
+    return Checkpoint(checkpoint.model, record)
 
 
 def write_save_folder(checkpoint: Checkpoint, output: Path) -> Path:
@@ -64,6 +66,29 @@ def write_save_folder(checkpoint: Checkpoint, output: Path) -> Path:
         raise WordRnnError(f"{output} already holds a model. Choose another --output.")
     with SaveFolder(output).locked("--output") as folder:
         return folder.save(checkpoint, keep=0)
+
+
+def _paths(format: str, output: Path) -> list[Path]:
+    has_vocabulary_beside = format in ("onnx", "word2vec")
+    return [output, Path(f"{output}.vocabulary.json")] if has_vocabulary_beside else [output]
+
+
+def _write(checkpoint: Checkpoint, format: str, path: Path, is_folder: bool) -> None:
+    if format == "model":
+        write = write_save_folder if is_folder else write_model_file
+        write(for_use(checkpoint), path)
+    else:
+        write_part = {"onnx": _write_onnx, "saved_model": _write_saved_model, "word2vec": _write_vectors}[format]
+        write_part(checkpoint.model, path)
+
+
+def _write_saved_model(model: Model, folder: Path) -> None:
+    import_tensorflow()
+    from word_rnn.nn.graph import write_saved_model
+
+    write_saved_model(model, folder)
+    (folder / "assets.extra").mkdir()
+    (folder / "assets.extra" / "vocabulary.json").write_text(_description(model), "ascii")
 
 
 def _write_onnx(model: Model, path: Path) -> None:
@@ -96,11 +121,11 @@ def _description(model: Model) -> str:
 
 
 def _distinct_labels(words: list[str]) -> Iterator[str]:
-    """Each word as the commands print it. If an earlier one prints alike, a backslash goes in front."""
+    """Each word as the commands print it. If an earlier one prints alike, a backslash goes in front of any spelling."""
     taken = set()
     for word in words:
         key = label(word)
-        while key in taken:
+        while key and key in taken:
             key = "\\" + key
         taken.add(key)
         yield key

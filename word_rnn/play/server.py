@@ -8,6 +8,7 @@ from typing import Any
 
 from word_rnn.language_model import LanguageModel
 from word_rnn.messages import WordRnnError, import_extra, in_notebook, note
+from word_rnn.play.visitors import is_another_user
 from word_rnn.tokens.reader import Reader
 
 HOST = "127.0.0.1"
@@ -35,7 +36,7 @@ def serve(model: LanguageModel, reader: Reader, port: int | None) -> None:
         app.middleware("http")(_guard)
         gradio.mount_gradio_app(app, make_page(model, reader), "/", theme=THEME, css=STYLE, footer_links=[], **_OFF)
         address = f"http://{HOST}:{listener.getsockname()[1]}/"
-        server = uvicorn.Server(uvicorn.Config(app, log_level="error", ws="none", log_config=None))
+        server = uvicorn.Server(uvicorn.Config(app, log_level="error", ws="none", log_config=None, proxy_headers=False))
         if in_notebook():
             from IPython.display import IFrame, display
 
@@ -61,6 +62,8 @@ async def _guard(request: Any, respond: Any) -> Any:
     host_name = request.headers.get("host", "").partition(":")[0]
     if host_name not in (HOST, "localhost"):  # another site's name can be made to point at this machine
         return PlainTextResponse(f"This page is served only as {HOST}.", 403)
+    if is_another_user(request.client.port, request.scope["server"][1]):
+        return PlainTextResponse("This page is served only to the user who started it.", 403)
     if path not in _PAGES and not path.startswith(_FOLDERS):
         return PlainTextResponse("Not found.", 404)
     if "transfer-encoding" in request.headers:

@@ -10,7 +10,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from word_rnn.messages import WordRnnError
-from word_rnn.model import Arrays, Model
+from word_rnn.model import WORD_COUNTS, Arrays, Model
 from word_rnn.predictors.counts import CountGuesses, Counts, Phrases, without_unknown_share
 from word_rnn.predictors.gate import SIDE_BY_SIDE, UNFITTED, Gate, Opinions, join_opinions
 from word_rnn.predictors.network import NetworkPredictor
@@ -20,7 +20,6 @@ from word_rnn.tokens.vocabulary import NO_ID
 from word_rnn.use_settings import check
 
 MIXES = {"all": ("counts", "recent"), "counts": ("counts",), "recent": ("recent",), "network": ()}
-WORD_COUNTS = "word_counts"  # among a model's facts: how often its training text has each word
 SMALLEST_PROBABILITY = 1e-30  # so that no logarithm is infinite, even in float32
 
 # A helper's guesses at the next word, for each of some places in a text. Each guess sums to 1. They have:

@@ -8,8 +8,8 @@ from typing import Any
 import numpy as np
 from more_itertools import chunked
 
-from word_rnn.model import Model
-from word_rnn.predictors.mixture import MIXES, WORD_COUNTS, Mixture, available_mix
+from word_rnn.model import WORD_COUNTS, Model
+from word_rnn.predictors.mixture import MIXES, Mixture, available_mix
 from word_rnn.predictors.predictor import PredictorState, Rows, Scores, join, select
 from word_rnn.predictors.recent import REMEMBERED
 from word_rnn.predictors.spelling import Spelling
@@ -35,16 +35,18 @@ class TextPredictor:
         self.stored = model
         self.vocabulary = model.vocabulary
         self.tokenizer = model.tokenizer
-        self.reader = Reader(model.rules, model.tokenizer, model.vocabulary)
+        self._word_counts = model.facts.get(WORD_COUNTS, np.zeros(len(self.vocabulary)))
+        self.reader = Reader(model.rules, model.tokenizer, model.vocabulary, self._word_counts)
         self.layout = "items" if model.rules.has_items else model.rules.layout
         self.sampling = model.sampling
+        self.asked_mix = mix
         self.mix = available_mix(model, mix)
         self.predictor = Mixture(model, self.mix)
         self.counts = self.predictor.counts
 
     @cached_property
     def frequencies(self) -> np.ndarray:
-        counts = self.stored.facts.get(WORD_COUNTS, np.zeros(len(self.vocabulary))) + 1
+        counts = self._word_counts + 1
         return counts / counts.sum()
 
     @cached_property

@@ -4,31 +4,29 @@ import math
 from collections.abc import Generator
 from functools import partial
 
-import numpy as np
-
-from word_rnn.predictors.counts import ORDER
 from word_rnn.predictors.text_predictor import TextPredictor
 from word_rnn.sampling.draft import Draft, Step
 from word_rnn.sampling.loop import IsDone, Job, until
-from word_rnn.tokens.words import UNSPACED_LETTER
+from word_rnn.sampling.novelty import Novelty
 
 ATTEMPTS = 4
 STARTS = 2  # with more, a uniform text would get the rare broken line, as the only one that is new
 GIVEN_UP_AT = 24  # tokens, if another attempt has finished: a long sentence loses its way
 SHORTNESS_HANDICAP = 3  # tokens; without it, a stock exclamation would always win
-COPIED_WORDS = 6
 
 
-def add_best_part(model: TextPredictor, draft: Draft, is_over: IsDone) -> Job:
+def add_best_part(model: TextPredictor, novelty: Novelty, draft: Draft, is_over: IsDone) -> Job:
     """Makes the draft one sentence or line longer. If every attempt is a copy, it starts afresh."""
     for _ in range(STARTS):
-        best = yield from _best_attempt(model, draft.fork(), is_over)
+        best = yield from _best_attempt(model, novelty, draft.fork(), is_over)
         if best.copies == draft.copies:
             break
     vars(draft).update(vars(best))
 
 
-def _best_attempt(model: TextPredictor, start: Draft, is_over: IsDone) -> Generator[list[Draft], None, Draft]:
+def _best_attempt(
+    model: TextPredictor, novelty: Novelty, start: Draft, is_over: IsDone
+) -> Generator[list[Draft], None, Draft]:
     # A line's first token is drawn only once. So blank lines, speakers and speech come as often as in the text.
     if start.at_line_start and not start.part_length:
         yield [start]
@@ -36,7 +34,7 @@ def _best_attempt(model: TextPredictor, start: Draft, is_over: IsDone) -> Genera
 
     def is_done(attempt: Draft) -> bool:
         if attempt.whole_steps or is_over(attempt):
-            attempt.copies += _is_copy(model, _new_steps(attempt))
+            attempt.copies += novelty.is_copy([step.word for step in _new_steps(attempt)])
             finished.append(attempt)
             return True
         return attempt.part_length >= GIVEN_UP_AT and any(rival.copies == start.copies for rival in finished)
@@ -52,19 +50,6 @@ def _rank(model: TextPredictor, draft: Draft) -> tuple[int, float]:
     gain = sum(step.logprob - math.log(model.frequencies[step.word]) for step in steps)
     handicap = 0 if model.layout == "lines" else SHORTNESS_HANDICAP  # it would make lines of verse too long
     return -draft.copies, gain / max(1, len(steps) + handicap)
-
-
-def _is_copy(model: TextPredictor, steps: list[Step]) -> bool:
-    """Whether many of its words, or all, stand in phrases of the training text. A speaker's name is too short."""
-    ids = np.array([step.word for step in steps])
-    if not model.counts or len(ids) < ORDER:
-        return False
-    is_in_a_phrase = np.convolve(model.counts.has_phrases(ids), np.ones(ORDER)) > 0
-    is_word = model.is_word[ids]
-    copied = [model.vocabulary.words[word] for word in ids[is_word & is_in_a_phrase]]
-    words = sum(0.5 if UNSPACED_LETTER.match(token) else 1 for token in copied)  # a Chinese word has about two tokens
-    is_all_copied = bool(is_in_a_phrase[is_word].all())
-    return words >= COPIED_WORDS or (is_all_copied and len(copied) >= ORDER - 1)
 
 
 def _new_steps(draft: Draft) -> list[Step]:

@@ -11,15 +11,16 @@ from functools import partial
 import numpy as np
 
 from word_rnn.messages import WordRnnError
+from word_rnn.model import FOREIGN_WORDS
 from word_rnn.predictors.text_predictor import TextPredictor
 from word_rnn.sampling.draft import MAX_SENTENCE_TOKENS, Draft
+from word_rnn.sampling.novelty import Novelty
 from word_rnn.sampling.phrases import Phrase, ends_of, followers
 from word_rnn.sampling.stopping import Ending
 from word_rnn.tokens.vocabulary import NO_ID
 
 Filter = Callable[[np.ndarray, Draft], object]
 
-FOREIGN_WORDS = "foreign_words"  # among a model's facts: the ids that it says only if the prime has them
 MIN_P = 0.07  # of the likeliest token's probability
 MIN_P_AT_A_START = 0.01  # many words can start a sentence, and none of them can be wrong yet
 RARITY_POWER = 0.5
@@ -49,12 +50,12 @@ def choose_filters(
     return chosen
 
 
-def style_filters(model: TextPredictor, ending: Ending) -> list[Filter]:
+def style_filters(model: TextPredictor, novelty: Novelty, ending: Ending) -> list[Filter]:
     """How a model draws when no flag says. `attempts.py` has the rest of that."""
     chosen: list[Filter] = [partial(first_token, model), partial(paired_marks, model, ending)]
     if model.tokenizer.name == "chars":  # letters repeat all the time, and a rare one says no more than a common one
         return [*chosen, min_p]
-    return [*chosen, partial(no_echo, model), partial(telling_words, model, model.is_word.astype(np.float32))]
+    return [*chosen, partial(no_echo, model, novelty), partial(telling_words, model, model.is_word.astype(np.float32))]
 
 
 def only_allowed(is_allowed: np.ndarray, probabilities: np.ndarray, draft: Draft) -> None:
@@ -109,11 +110,11 @@ def paired_marks(model: TextPredictor, ending: Ending, probabilities: np.ndarray
         probabilities[model.vocabulary.line_end_id] = 0
 
 
-def no_echo(model: TextPredictor, probabilities: np.ndarray, draft: Draft) -> None:
+def no_echo(model: TextPredictor, novelty: Novelty, probabilities: np.ndarray, draft: Draft) -> None:
     """A sample seldom repeats its own phrases. It never doubles a word, unless the training text does."""
     words = draft.recent[model.is_word[draft.recent] & (draft.recent != NO_ID)]
     probabilities[followers(words, FREE_ECHO)] *= math.exp(-ECHO_COST)
-    if len(words) and not (model.counts and model.counts.is_doubled[words[-1]]):
+    if len(words) and not novelty.is_ever_doubled(words[-1]):
         forbid(probabilities, [words[-1]])
 
 

@@ -7,6 +7,7 @@ from word_rnn.predictors.text_predictor import TextPredictor
 from word_rnn.sampling.draft import Draft
 from word_rnn.sampling.phrases import Phrase
 from word_rnn.sampling.punctuation import Punctuation
+from word_rnn.sampling.secrets import Secrets
 from word_rnn.sampling.settings import SampleSettings
 
 MANY_COPIES = 0.1  # of the sentences or lines
@@ -37,7 +38,9 @@ def remark_on_bans(bans: dict[str, Phrase], punctuation: Punctuation, must_end_l
             note(f"Most sentences end in '{ban}'. With that banned they run on, so set the length with -n.")
 
 
-def remark_on_drafts(settings: SampleSettings, drafts: Sequence[Draft]) -> None:
+def remark_on_drafts(settings: SampleSettings, drafts: Sequence[Draft], secrets: Secrets) -> None:
+    if secrets.were_withheld:
+        note("Rare numbers, addresses and codes were kept out, since they may be private. --keep_private allows them.")
     if settings.stop and not any(draft.has_met_stop for draft in drafts):
         note("The --stop text never came, so it cut nothing.")
     if any(draft.has_met_stop and not draft.kept_text.strip() for draft in drafts):

@@ -50,7 +50,8 @@ class Request:
     def stream(self) -> Iterator[str]:
         """The text in pieces, as it is made, unless it can be judged only as a whole."""
         settings = self._settings
-        if settings.needs_checking or settings.count != 1 or settings.pick == BEAM_SEARCH:
+        may_be_rejected = settings.needs_checking or self.writer.rewrites_copies
+        if may_be_rejected or settings.count != 1 or settings.pick == BEAM_SEARCH:
             return iter([self.one_text()])
         return chain([self._echo], self.writer.pieces())
 
@@ -68,7 +69,7 @@ class Request:
                 "with no --json and nothing to check, which is printed as it is made."
             )
         drafts, samples = zip(*self._accepted()[: settings.count], strict=True)
-        remark_on_drafts(settings, drafts)
+        remark_on_drafts(settings, drafts, self.writer.secrets)
         if not (self._has_style and with_logprobs):
             return list(samples)
         # The model's own style leaves a part of the model out. These are the figures of the whole, as in `score`.

@@ -48,6 +48,7 @@ class SampleSettings:
     no_repeat_ngram: int = option(0, "never repeat this many words and marks in a row; 0 allows repeats", at_least(0))
     corpus: str | None = option(None, "the training text; reports the longest run that each sample copied from it")
     max_copied: int | None = option(None, "reject samples that copy more words and marks in a row", at_least(1))
+    keep_private: bool = option(False, "allow the long numbers, addresses and codes that the text has only a few times")
     input_encoding: str | None = option(None, "the encoding of --corpus, if it is not detected", ENCODING)
 
     @property

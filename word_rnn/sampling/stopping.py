@@ -22,10 +22,10 @@ class Ending:
         self._prime_characters = 0 if settings.no_echo else len(prime)
         is_counted_in_parts = bool(settings.lines or settings.sentences)
         self.has_default_length = not is_counted_in_parts and settings.n is None and not model.sampling.is_plain
-        self._is_an_item = self.has_default_length and self._layout == "items"
+        self.is_an_item = self.has_default_length and self._layout == "items"
         self._in_whole_parts = self.has_default_length or bool(settings.sentences)
         # --max_chars may cut a text short, but not a sample that was asked for in sentences, lines or items.
-        self._must_be_whole = self._is_an_item or is_counted_in_parts
+        self._must_be_whole = self.is_an_item or is_counted_in_parts
         self.tokens = None  # to write, if that is how the sample is counted
         if not (is_counted_in_parts or self.has_default_length):
             asked = USUAL_TOKENS if settings.n is None else settings.n
@@ -52,7 +52,7 @@ class Ending:
         """A rough guess, by which memory is planned."""
         if self.tokens is not None:
             return max(self.tokens, 1)
-        parts = 1 if self._is_an_item else self._settings.lines or self._settings.sentences
+        parts = 1 if self.is_an_item else self._settings.lines or self._settings.sentences
         return max(25 * parts if parts else USUAL_TOKENS, self._settings.min_chars // CHARACTERS_A_TOKEN)
 
     def is_near(self, draft: Draft) -> bool:
@@ -73,7 +73,7 @@ class Ending:
             return draft.sentences + 1 >= settings.sentences
         characters = self._prime_characters + draft.characters + CHARACTERS_A_TOKEN * tokens
         is_full = draft.length + tokens >= NEARLY_USUAL_TOKENS or characters >= (settings.max_chars or math.inf)
-        return self._is_an_item or (is_full and characters >= settings.min_chars)
+        return self.is_an_item or (is_full and characters >= settings.min_chars)
 
     def has_room(self, draft: Draft) -> bool:
         return self._prime_characters + draft.characters < (self._settings.max_chars or math.inf)
@@ -86,7 +86,7 @@ class Ending:
             return draft.lines >= settings.lines
         if settings.sentences:
             return draft.sentences >= settings.sentences or draft.length > MAX_SENTENCE_TOKENS * settings.sentences
-        if self._is_an_item:
+        if self.is_an_item:
             return draft.lines > 0
         return draft.part_length <= 1 and self._is_default_end(draft)
 

@@ -6,6 +6,7 @@ import numpy as np
 from more_itertools import chunked
 
 from word_rnn.messages import WordRnnError, note
+from word_rnn.model_words import with_words
 from word_rnn.predictors.text_predictor import TextPredictor, read_context
 from word_rnn.sampling import loop
 from word_rnn.sampling.attempts import ATTEMPTS, add_best_part
@@ -13,27 +14,30 @@ from word_rnn.sampling.beam import beam_search
 from word_rnn.sampling.draft import Draft
 from word_rnn.sampling.drawing import Drawer
 from word_rnn.sampling.filters import choose_filters, style_filters
+from word_rnn.sampling.novelty import Novelty
 from word_rnn.sampling.phrases import banned_phrase
 from word_rnn.sampling.punctuation import Punctuation
 from word_rnn.sampling.remarks import remark_on_bans, remark_on_drafts, remark_on_flags, remark_on_prime
+from word_rnn.sampling.secrets import Secrets
 from word_rnn.sampling.settings import BEAM_SEARCH, SampleSettings
-from word_rnn.sampling.shortlist import shortlist, with_only
+from word_rnn.sampling.shortlist import shortlist
 from word_rnn.sampling.steering import choose_steerings
 from word_rnn.sampling.stopping import Ending
 from word_rnn.sources.decoding import tidy
+from word_rnn.tokens.codes import holds_code
 
 MAX_REMEMBERED_BY_A_BEAM = 400_000  # words over all its hypotheses, at a kilobyte or two each
+REWRITES = 5  # of a post that is a copy; the last try stays, or a uniform text would give nothing
 
 
 class Writer:
     def __init__(self, model: TextPredictor, settings: SampleSettings, has_style: bool) -> None:
+        self.secrets = Secrets(model.stored, settings)
+        whole = model
         self._own_ids = np.arange(len(model.vocabulary))  # the whole model's id for each of ours
-        if has_style:  # the recent text would bring each word back, until nothing else is said
-            if not (settings.is_steered or settings.ban):
-                self._own_ids = shortlist(model, model.reader.without_markup(tidy(settings.prime)))
-            is_shorter = len(self._own_ids) < len(model.vocabulary)
-            stored = with_only(model.stored, self._own_ids) if is_shorter else model.stored
-            model = TextPredictor(stored, "counts" if model.counts else "network")
+        if has_style:
+            model, self._own_ids = _part_that_writes(whole, settings)
+        self._novelty = Novelty(whole, self._own_ids)
         vocabulary = model.vocabulary
         self._model = model
         self._settings = settings
@@ -42,7 +46,8 @@ class Writer:
 
         prime = tidy(settings.prime)
         if not prime.strip() and not vocabulary.is_open:  # the original's models start from a random word
-            prime = str(random.choice(vocabulary.words))
+            words = [word for word in vocabulary.words if not (self.secrets.are_kept and holds_code(word))]
+            prime = str(random.choice(words or [""]))
         opening = model.sampling.opening if has_style else None
         context = model.reader.without_markup(prime)
         tokens, state = read_context(model, context, opening, any_case=not model.sampling.is_plain)
@@ -58,12 +63,13 @@ class Writer:
         self._start = Draft(model, punctuation, prime, tokens, state)
         self._start.forgets = not settings.no_repeat_ngram
         self.ending = Ending(settings, model, prime, len(tokens), by_parts=self._makes_attempts)
+        self.rewrites_copies = self._makes_attempts and self.ending.is_an_item and whole.counts is not None
         must_end_lines = self.ending.tokens is None  # since the sample is counted in them, or in sentences
         bans = {ban: phrase for ban in settings.ban if (phrase := banned_phrase(model, ban))}
         filters = choose_filters(model, self._start, list(bans.values()), settings.no_repeat_ngram, must_end_lines)
         if has_style:
-            filters += style_filters(model, self.ending)
-        self._draw = Drawer(settings, filters, vocabulary.line_end_id, random)
+            filters += style_filters(model, self._novelty, self.ending)
+        self._draw = Drawer(settings, filters, self.secrets, vocabulary.line_end_id, random)
         self.steerings = choose_steerings(model, self._draw, self.ending, list(bans.values()))
         remark_on_flags(model, settings)
         remark_on_bans(bans, punctuation, must_end_lines)
@@ -79,12 +85,22 @@ class Writer:
             # What has been handed over is forgotten, so an endless sample needs no more memory than a short one.
             draft.kept_text = draft.kept_text.removeprefix(piece)
             draft.kept_words.clear()
-        remark_on_drafts(self._settings, [draft])
+        remark_on_drafts(self._settings, [draft], self.secrets)
 
     def write(self, count: int) -> Iterator[Draft]:
-        if self._settings.pick == BEAM_SEARCH:
-            yield from self._search(count)
-            return
+        for draft in self._search(count) if self._settings.pick == BEAM_SEARCH else self._new_drafts(count):
+            draft.kept_words = self._own_ids[draft.kept_words].tolist()
+            yield draft
+
+    def _new_drafts(self, count: int) -> Iterator[Draft]:
+        """A post is judged whole, since its first word or sentence may leave the attempts nothing but a copy."""
+        for _ in range(REWRITES if self.rewrites_copies else 0):
+            new = [draft for draft in self._drafts(count) if not self._novelty.is_copy(draft.kept_words)]
+            count -= len(new)
+            yield from new
+        yield from self._drafts(count)
+
+    def _drafts(self, count: int) -> Iterator[Draft]:
         for drafts in chunked((self._start.fork() for _ in range(count)), self._drafts_at_once):
             for steering in self.steerings:
                 self._write_on(drafts, pause=steering.is_due)
@@ -92,7 +108,6 @@ class Writer:
             self._write_on(drafts)
             for draft in drafts:
                 draft.state = {}  # it can take megabytes
-                draft.kept_words = self._own_ids[draft.kept_words].tolist()
                 yield draft
 
     def _write_on(self, drafts: list[Draft], pause: loop.IsDone = lambda draft: False) -> None:
@@ -104,7 +119,7 @@ class Writer:
         def job(draft: Draft) -> loop.Job:
             while not (self.ending.settle(draft) or pause(draft)):
                 if self._makes_attempts:
-                    yield from add_best_part(self._model, draft, is_over)
+                    yield from add_best_part(self._model, self._novelty, draft, is_over)
                 else:
                     yield [draft]
 
@@ -132,7 +147,22 @@ class Writer:
             draft.append(word, logprob)
             return draft
 
-        found = beam_search(self._start.fork(), predict, extend, self.ending.is_reached, width)
+        found = beam_search(self._start.fork(), predict, extend, self.ending.is_reached, width, self.secrets.allows)
         for draft in found:
             self.ending.settle(draft)
         return sorted(found, key=lambda draft: -draft.logprob)[:count]
+
+
+def _part_that_writes(model: TextPredictor, settings: SampleSettings) -> tuple[TextPredictor, np.ndarray]:
+    """What a model draws from in its own style, and its id for each word of that.
+
+    The recent text would bring each word back until nothing else is said, and the counts would recite the training
+    text. So the network writes alone, unless the counts are asked for, or must help it to spell.
+    """
+    ids = np.arange(len(model.vocabulary))
+    if model.counts and (model.asked_mix == "counts" or model.tokenizer.name == "chars"):
+        return TextPredictor(model.stored, "counts"), ids
+    if not (settings.is_steered or settings.ban):
+        ids = shortlist(model, model.reader.without_markup(tidy(settings.prime)))
+    is_shorter = len(ids) < len(model.vocabulary)
+    return TextPredictor(with_words(model.stored, ids) if is_shorter else model.stored, "network"), ids

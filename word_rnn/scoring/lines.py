@@ -56,12 +56,13 @@ class Scorer:
         self.unknown_words = UnknownTally(model.vocabulary)
         self._unknown_rule = unknown_rule(model, settings.unknown, without_spelling)
         self._settings = settings
+        self._line_end = "" if settings.no_line_end else LINE_END
+        self.line_end_tokens = len(model.reader.tokens(self._line_end))
 
     def score_lines(self, lines: Iterable[str]) -> Iterator[LineScore]:
         """Each on its own, from a line start."""
-        line_end = "" if self._settings.no_line_end else LINE_END
         for batch in chunked(lines, LINES_AT_ONCE):
-            tokens = [self.model.reader.tokens(line.rstrip(" ") + line_end) for line in batch]
+            tokens = [self.model.reader.tokens(line.rstrip(" ") + self._line_end) for line in batch]
             figures = self.figures_from_line_start([self.model.vocabulary.encode(each) for each in tokens])
             yield from map(self.summarize, batch, tokens, figures)
 

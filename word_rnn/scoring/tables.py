@@ -5,7 +5,7 @@ from array import array
 from collections import defaultdict
 from collections.abc import Container, Iterable, Iterator
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import accumulate, chain, pairwise, starmap, tee
 from typing import Any, NamedTuple
 
@@ -14,16 +14,25 @@ from more_itertools import chunked
 
 from word_rnn.messages import WordRnnError, one_line, warn
 from word_rnn.predictors.predictor import PredictorState
-from word_rnn.scoring.lines import LINES_AT_ONCE, LineScore, Scorer, word_edges
+from word_rnn.scoring.lines import LINES_AT_ONCE, LineScore, Scorer, WordScore, word_edges
 from word_rnn.sources.formats.tables import Table
 
 MAX_ORDERED_ROWS = 1_000_000
 MAX_ORDERED_CHARACTERS = 200_000_000
 
 
-@dataclass(frozen=True, kw_only=True)
-class RowScore(LineScore):
+@dataclass(frozen=True)
+class RowScore:
+    """As a `LineScore`. An empty cell has no figures, since any would make it the likeliest sentence of its table."""
+
     row: dict[str, Any]  # the table's own cells
+    text: str
+    words: list[WordScore] | None
+    logprob: float | None = None
+    surprisal: float | None = None
+    tokens: int | None = None
+    unknown: int | None = None
+    perplexity: float | None = None
     logprob_against: float | None = None
     outcome: str | None = None  # of a pair: "win", "tie" or "loss"; None if either cell is empty
     unknown_against: int | None = None
@@ -79,19 +88,27 @@ def score_table(
         found = RunningTexts(scorer).score(to_score)
     else:
         found = scorer.score_lines(row.text.strip() for row in to_score)
-    figures = starmap(_compared, chunked(found, 2)) if against else map(vars, found)
-    scores = (RowScore(**fields, row=row.cells) for fields, row in zip(figures, to_label, strict=True))
+    line_ends = 0 if context else scorer.line_end_tokens
+    cells = (_row_score(score, is_empty=score.tokens <= line_ends) for score in found)
+    rows = starmap(_compared, chunked(cells, 2)) if against else cells
+    scores = (replace(score, row=row.cells) for score, row in zip(rows, to_label, strict=True))
     return TableScores(table.columns, scorer.unknown_words.warning_after(scores))
 
 
-def _compared(score: LineScore, other: LineScore) -> dict[str, Any]:
-    if not score.text or not other.text:
+def _row_score(score: LineScore, is_empty: bool) -> RowScore:
+    if is_empty:
+        return RowScore({}, score.text, words=None if score.words is None else [])
+    return RowScore({}, **vars(score), surprisal=score.surprisal)
+
+
+def _compared(score: RowScore, other: RowScore) -> RowScore:
+    if score.logprob is None or other.logprob is None:
         outcome = None
     elif math.isclose(score.logprob, other.logprob):
         outcome = "tie"
     else:
         outcome = "win" if score.logprob > other.logprob else "loss"
-    return vars(score) | {"logprob_against": other.logprob, "outcome": outcome, "unknown_against": other.unknown}
+    return replace(score, logprob_against=other.logprob, outcome=outcome, unknown_against=other.unknown)
 
 
 def _in_order(scorer: Scorer, table: Table, rows: Iterable[_Row], context: str, order: str) -> Iterator[LineScore]:

@@ -3,15 +3,19 @@
 import os
 import re
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
+from itertools import chain
 from pathlib import Path
 
-from word_rnn.cache_folder import ENTRY_NAME
+from more_itertools import unique_everseen
+
+from word_rnn.cache_folder import ENTRY_NAME, scratch_folder
 from word_rnn.messages import WordRnnError, one_line
 from word_rnn.sources.decoding import PACKED_ENDINGS, ending_of
 from word_rnn.sources.documents import first_look
-from word_rnn.sources.formats.containers import DOCUMENTS, unpacked
+from word_rnn.sources.formats.containers import DOCUMENTS, unpack
 from word_rnn.sources.notes import list_files
 from word_rnn.sources.rules import ReadingRules
 
@@ -41,8 +45,27 @@ class Sources:
         return "; ".join(f"{role} {list_files(paths)}" for role, paths in parts.items() if paths)
 
 
-def find_sources(data_dir: Path, encoding: str | None, rules: ReadingRules, exclude: Sequence[Path] = ()) -> Sources:
-    """`exclude` has the folders that the run itself writes to."""
+@contextmanager
+def find_sources(
+    paths: list[Path], encoding: str | None, rules: ReadingRules, exclude: Sequence[Path] = ()
+) -> Iterator[Sources]:
+    """`exclude` has the folders that the run itself writes to. The files of a zip exist only within this block."""
+    with scratch_folder() as scratch:
+        parts = [_sources_in(path, encoding, rules, exclude, scratch / str(at)) for at, path in enumerate(paths)]
+        train, valid, test = (_each_once(getattr(part, role) for part in parts) for role in ("train", "valid", "test"))
+        read = {*train, *valid, *test}
+        left_out = {path: reason for part in parts for path, reason in part.left_out.items() if path not in read}
+        yield Sources(train, valid, test, left_out)
+
+
+def _each_once(lists: Iterable[list[Path]]) -> list[Path]:
+    """A file may be named beside its folder."""
+    return list(unique_everseen(chain.from_iterable(lists), key=os.path.abspath))
+
+
+def _sources_in(
+    data_dir: Path, encoding: str | None, rules: ReadingRules, exclude: Sequence[Path], scratch: Path
+) -> Sources:
     if not os.path.exists(data_dir):
         given = str(data_dir)
         if "\n" in given or len(given) > 255 or len(given.split()) > 5:
@@ -54,7 +77,8 @@ def find_sources(data_dir: Path, encoding: str | None, rules: ReadingRules, excl
     excluded = {folder.expanduser().resolve() for folder in exclude}
     files = list(_walk(data_dir, excluded, set())) if data_dir.is_dir() else [data_dir]
     if all(path.suffix.lower() == ".zip" for path in files):  # beside other files, a zip is more likely their copy
-        files = [file for archive in files for file in _walk(unpacked(archive), set(), set())]
+        folders = [unpack(archive, scratch / str(at)) for at, archive in enumerate(files)]
+        files = [file for folder in folders for file in _walk(folder, set(), set())]
     elif data_dir.is_file():
         return Sources(files)
 

@@ -16,6 +16,7 @@ from word_rnn.files import replacing, sync_file
 from word_rnn.messages import WordRnnError
 
 ITEMS_FILE = "given-texts.jsonl"
+COPIES = "texts"  # in a save folder
 _PLAIN_SENTENCE = re.compile(r"(?!.* version \d)[A-Z]\w*(?: [\w’'“”,;:./-]+| \([\w ’,.-]+\)[,;]?){3,}\.")
 
 
@@ -68,7 +69,7 @@ def find_again(text: Path, saved_in: Path) -> Path:
 
 
 def _copy_in(save_dir: Path, text: Path) -> Path:
-    return save_dir / "texts" / text.parent.name / text.name
+    return save_dir / COPIES / text.parent.name / text.name
 
 
 def _prose_of(block: str) -> str:

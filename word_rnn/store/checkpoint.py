@@ -20,7 +20,7 @@ from word_rnn.store.upgrades import upgrade
 from word_rnn.tokens.tokenizers import TOKENIZERS
 from word_rnn.tokens.vocabulary import Vocabulary
 
-FORMAT_VERSION = 3
+FORMAT_VERSION = 4
 MANIFEST = "checkpoint.json"
 VOCABULARY = "vocabulary.json"
 WEIGHTS = "weights.safetensors"

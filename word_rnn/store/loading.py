@@ -9,6 +9,7 @@ from word_rnn.messages import DamagedModelError, WordRnnError, warn
 from word_rnn.store import legacy
 from word_rnn.store.checkpoint import MANIFEST, WEIGHTS, Checkpoint, NewerFormatError, read_checkpoint, read_record
 from word_rnn.store.model_file import is_model_file, read_model_file
+from word_rnn.store.times_seen import with_times_seen
 
 EARLIER_RUNS = "previous"
 # A new run's first checkpoints wait in these, in turn, while it takes a folder over. See `SaveFolder.take_over`.
@@ -61,7 +62,11 @@ def load_checkpoint(path: Path, latest: bool = False, for_training: bool = False
 
     A caller that uses the network alone does not need the facts, and gets the model even if they are damaged.
     """
-    path = path.expanduser()
+    checkpoint, place = _find(path.expanduser(), latest, for_training, needs_facts)
+    return with_times_seen(checkpoint), place
+
+
+def _find(path: Path, latest: bool, for_training: bool, needs_facts: bool) -> Found:
     if is_model_file(path):
         return read_model_file(path, needs_facts), path
     if path.is_file() and (path.parent / MANIFEST).exists():

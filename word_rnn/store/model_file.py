@@ -6,7 +6,7 @@ from functools import partial
 from pathlib import Path
 from zipfile import ZIP_DEFLATED, ZIP_STORED, BadZipFile, ZipFile, is_zipfile
 
-from word_rnn.files import replacing, sync_file
+from word_rnn.files import sync_file
 from word_rnn.messages import DamagedModelError, WordRnnError
 from word_rnn.store.checkpoint import MANIFEST, Checkpoint, read_checkpoint, write_checkpoint
 
@@ -19,18 +19,15 @@ def is_model_file(path: Path) -> bool:
 
 
 def write_model_file(checkpoint: Checkpoint, path: Path) -> Path:
-    if path.exists():
-        raise WordRnnError(f"{path} already exists. Choose another --output.")
-    path.parent.mkdir(parents=True, exist_ok=True)
-    with tempfile.TemporaryDirectory(prefix=".", dir=path.parent) as scratch, replacing(path) as draft:
+    with tempfile.TemporaryDirectory(prefix=".", dir=path.parent) as scratch:
         folder = Path(scratch) / "model"
         write_checkpoint(checkpoint, folder, pack=True)
         parts = sorted(folder.iterdir())
-        _require_modest_size(path, sum(part.stat().st_size for part in parts))
-        with ZipFile(draft, "w", ZIP_DEFLATED) as archive:
+        _require_modest_size("The model", sum(part.stat().st_size for part in parts))
+        with ZipFile(path, "w", ZIP_DEFLATED) as archive:
             for part in parts:
                 archive.write(part, part.name)
-        sync_file(draft)
+        sync_file(path)
     return path
 
 
@@ -39,7 +36,7 @@ def read_model_file(path: Path, needs_facts: bool = True) -> Checkpoint:
         with ZipFile(path) as archive:
             if MANIFEST not in archive.namelist():
                 raise WordRnnError(f"{path} is not a model: it has no {MANIFEST}. If it holds a save folder, unzip it.")
-            _require_modest_size(path, sum(part.file_size for part in archive.infolist()))
+            _require_modest_size(str(path), sum(part.file_size for part in archive.infolist()))
             return read_checkpoint(path, needs_facts=needs_facts, read_file=partial(_read_part, archive))
     except (BadZipFile, zlib.error, EOFError, RuntimeError, UnicodeError) as error:  # RuntimeError: a password
         raise DamagedModelError(f"{path} is damaged, or is not a model: {error}. Get a whole copy.") from error
@@ -54,9 +51,9 @@ def _read_part(archive: ZipFile, path: Path) -> bytes:
         return file.read(part.file_size)
 
 
-def _require_modest_size(path: Path, size: int) -> None:
+def _require_modest_size(name: str, size: int) -> None:
     if size > MAX_UNPACKED_BYTES:
         raise WordRnnError(
-            f"{path} would unpack to {size / 1e6:,.0f} MB, and the limit is {MAX_UNPACKED_BYTES / 1e6:,.0f} MB. "
+            f"{name} would unpack to {size / 1e6:,.0f} MB, and the limit is {MAX_UNPACKED_BYTES / 1e6:,.0f} MB. "
             "Share so large a model as a folder: export it to a name without .zip."
         )

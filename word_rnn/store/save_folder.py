@@ -13,6 +13,7 @@ from word_rnn.files import sync_file, sync_folder, unused_path
 from word_rnn.messages import DamagedModelError, WordRnnError, note, warn
 from word_rnn.store import loading
 from word_rnn.store.checkpoint import MANIFEST, Checkpoint, read_record, write_checkpoint
+from word_rnn.store.earlier_runs import keep_only_the_best
 from word_rnn.store.loading import ARRIVING, EARLIER_RUNS, INCOMING, best_first, checkpoints_in, list_checkpoints
 from word_rnn.store.model_file import is_model_file
 
@@ -116,6 +117,7 @@ class SaveFolder:
                 for path in checkpoints_in(self.path):
                     path.rename(archive / path.name)
                 sync_folder(archive)
+                keep_only_the_best(archive)
             (self.path / INCOMING).rename(self.path / ARRIVING)
         if (self.path / ARRIVING).exists():
             for path in sorted(checkpoints_in(self.path / ARRIVING), reverse=True):

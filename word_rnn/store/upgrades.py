@@ -18,6 +18,7 @@ def upgrade(manifest: dict[str, Any]) -> None:
     if "is_plain" not in sampling:  # it held the figures of a way of drawing, unless it had none
         sampling["is_plain"] = not sampling.pop("style", None)
         sampling.pop("ends_whole", None)
+    sampling.setdefault("keeps_secrets", record["settings"].get("preset") != "classic")
 
 
 def _forget_the_fitting(manifest: dict[str, Any], record: dict[str, Any]) -> None:

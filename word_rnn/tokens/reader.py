@@ -5,6 +5,8 @@ from collections.abc import Iterable, Iterator
 from functools import cached_property
 from pathlib import Path
 
+import numpy as np
+
 from word_rnn.messages import note
 from word_rnn.sources.as_learnt import read_as_learnt
 from word_rnn.sources.cleaning import MARKER, clean, without_markup
@@ -12,6 +14,7 @@ from word_rnn.sources.decoding import Source, name_of, tidy
 from word_rnn.sources.notes import Notes, describe
 from word_rnn.sources.rules import LINE_BREAK, ReadingRules
 from word_rnn.tokens.lookalikes import known_spelling
+from word_rnn.tokens.spacing import Spacing
 from word_rnn.tokens.tokenizers import Tokenizer, surface
 from word_rnn.tokens.vocabulary import LINE_END, Vocabulary
 
@@ -19,11 +22,13 @@ _ODD_SPACE = re.compile(r"[^\S \n]")
 
 
 class Reader:
-    def __init__(self, rules: ReadingRules, tokenizer: Tokenizer, vocabulary: Vocabulary) -> None:
+    def __init__(self, rules: ReadingRules, tokenizer: Tokenizer, vocabulary: Vocabulary, counts: np.ndarray) -> None:
+        """`counts` says how often the training text has each word."""
         self.rules = rules
         self._tokenizer = tokenizer.with_indentation() if rules.keeps_indentation else tokenizer
         self._vocabulary = vocabulary
         self._has_breaks = rules.has_items and LINE_BREAK in vocabulary.ids
+        self._spacing = Spacing(vocabulary, counts) if rules.clean and tokenizer.name == "words" else None
 
     def tokens(self, text: str) -> list[str]:
         """Of typed text, such as a line to score. Its lines stay as they are, and so do its tags and underscores."""
@@ -80,7 +85,7 @@ class Reader:
         return joined + "\n" if text.endswith("\n") else joined
 
     def _with_known_spaces(self, text: str) -> str:
-        """A tab or a no-break space that the model never saw is a plain space."""
+        """A tab or a no-break space that the model never saw is a plain space. Marks get their usual spacing."""
         if self._tokenizer.name not in ("words", "chars"):
             return text
         stand_ins = {"\t": "    "} if self.rules.keeps_indentation else {}
@@ -89,7 +94,7 @@ class Reader:
         for space in set(_ODD_SPACE.findall(text)):
             if space not in self._known_spaces:
                 text = text.replace(space, stand_ins.get(space, " "))
-        return text
+        return self._spacing.usual(text) if self._spacing else text
 
     def _known(self, tokens: list[str], previous: str) -> list[str]:
         """White space is never an unknown word, and a sign takes the model's own spelling."""

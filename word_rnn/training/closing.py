@@ -12,8 +12,10 @@ from typing import Any
 from word_rnn.language_model import LanguageModel
 from word_rnn.loop.run import DIVERGED, INTERRUPTED, Run
 from word_rnn.messages import counted, held_notes, note, warn
-from word_rnn.store.loading import Found, list_checkpoints, step_of
+from word_rnn.store.earlier_runs import bytes_of_earlier_runs
+from word_rnn.store.loading import EARLIER_RUNS, Found, list_checkpoints, step_of
 from word_rnn.store.save_folder import SaveFolder
+from word_rnn.termination import exiting_on_sigterm
 from word_rnn.training.plan import Plan
 from word_rnn.training.recipe import BUDGET, suitable_epochs
 from word_rnn.training.reports.console import duration
@@ -44,6 +46,9 @@ def print_closing(plan: Plan, run: Run, summary: dict[str, Any], stored: Found |
     if not stored:
         return
     note(f"Model: {summary['checkpoint']}. Logs: {summary['log_dir']}.")
+    save_dir = Path(plan.settings.save_dir).expanduser()
+    if size := bytes_of_earlier_runs(save_dir):
+        note(f"Earlier runs take {size / 1e6:,.1f} MB in {save_dir / EARLIER_RUNS}. Delete any that you do not need.")
     _explain_perplexity(summary, "character" if plan.settings.tokenizer == "chars" else "word")
     if summary["stop_reason"] in (*BUDGET, INTERRUPTED):
         _warn_if_barely_trained(plan, summary)
@@ -60,7 +65,8 @@ def print_closing(plan: Plan, run: Run, summary: dict[str, Any], stored: Found |
 def explaining_a_stop(folder: SaveFolder | None) -> Iterator[None]:
     """Where a signal ends a run at once, this says what is left of it."""
     try:
-        yield
+        with exiting_on_sigterm():
+            yield
     except (KeyboardInterrupt, SystemExit):
         if folder and folder.is_this_runs and (saved := list_checkpoints(folder.path)):
             note(f"Stopped. The run is saved in {folder.path} up to step {step_of(saved[0]):,}, and its model works.")

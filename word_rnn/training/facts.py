@@ -5,15 +5,14 @@ from dataclasses import replace
 from typing import Any
 
 import numpy as np
-import regex
 
 from word_rnn.data.corpus import Corpus, TokenStream
-from word_rnn.model import Arrays, Model, SamplingDefaults
+from word_rnn.model import FOREIGN_WORDS, WORD_COUNTS, Arrays, Model, SamplingDefaults
 from word_rnn.predictors.counts import ORDER, count_phrases
 from word_rnn.predictors.gate import UNFITTED
-from word_rnn.predictors.mixture import MIXES, WORD_COUNTS, as_facts
+from word_rnn.predictors.mixture import MIXES, as_facts
 from word_rnn.sampling.copying import FINGERPRINTS, Fingerprinter
-from word_rnn.sampling.filters import FOREIGN_WORDS
+from word_rnn.sampling.foreign_words import foreign_words
 from word_rnn.sampling.punctuation import is_full_stop
 from word_rnn.tokens.words import GLUE
 
@@ -21,8 +20,6 @@ from word_rnn.tokens.words import GLUE
 MAX_COUNTED_TOKENS = 4_000_000
 COUNTED_STRETCH = 10_000
 BLOCK = 1 << 20
-
-_SIGNS = regex.compile(r"[\p{P}\p{S}]+")
 
 # The first of each can open and the second close. Which way round a text uses them differs between languages.
 BRACKETS = ["()", "[]", "{}", "（）", "「」", "『』", "《》"]
@@ -38,7 +35,7 @@ def with_facts(model: Model, corpus: Corpus, mix: str) -> Model:
 
     A run that is continued has its facts already, and keeps them.
     """
-    facts = model.facts or _facts(corpus, mix)
+    facts = model.facts if WORD_COUNTS in model.facts else _facts(corpus, mix)
     # Each smaller mix gets a gate of its own too, for --mix to choose later.
     gates = {name: UNFITTED.to_json() for name, helpers in MIXES.items() if helpers and set(helpers) <= set(MIXES[mix])}
     sampling = learn_sampling_defaults(corpus.train, model)
@@ -46,10 +43,11 @@ def with_facts(model: Model, corpus: Corpus, mix: str) -> Model:
 
 
 def _facts(corpus: Corpus, mix: str) -> Arrays:
+    is_inherited = np.arange(len(corpus.vocabulary)) < corpus.train.known_words
     facts = {
         WORD_COUNTS: corpus.train.counts,
         FINGERPRINTS: _fingerprints(corpus),
-        FOREIGN_WORDS: _foreign_words(corpus.train),
+        FOREIGN_WORDS: foreign_words(corpus.vocabulary.words, corpus.train.counts, is_inherited),
     }
     if "counts" in MIXES[mix]:  # only these hold phrases of the text
         facts |= _phrase_counts(corpus.train)
@@ -72,19 +70,6 @@ def _fingerprints(corpus: Corpus) -> np.ndarray:
     streams = [stream for stream in (corpus.train, corpus.valid, corpus.test) if stream]
     found = [np.unique(fingerprinter(ids)) for stream in streams for ids in _sentences(stream, fingerprinter)]
     return np.unique(np.concatenate(found))
-
-
-def _foreign_words(train: TokenStream) -> np.ndarray:
-    """The ids of the names and marks that a fine-tuned model knows only from its earlier text."""
-    words = train.vocabulary.words
-    used = {words[index].lower() for index in np.flatnonzero(train.counts)}
-    used_signs = {sign for word in used for sign in _SIGNS.findall(word)}
-
-    def is_foreign(word: str) -> bool:
-        is_other_name = word[0].isupper() and word.lower() not in used
-        return is_other_name or not used_signs.issuperset(_SIGNS.findall(word))
-
-    return np.flatnonzero([is_foreign(word) for word in words[: train.known_words]])
 
 
 def _sentences(stream: TokenStream, fingerprinter: Fingerprinter) -> Iterator[np.ndarray]:

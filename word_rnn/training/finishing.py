@@ -8,7 +8,7 @@ import numpy as np
 
 from word_rnn.data.corpus import TokenStream
 from word_rnn.messages import note, warn
-from word_rnn.model import Model, figures_of
+from word_rnn.model import WORD_COUNTS, Model, figures_of
 from word_rnn.predictors.fitting import Verdicts, fit_mixture
 from word_rnn.predictors.network import NetworkPredictor
 from word_rnn.predictors.predictor import Rows, select
@@ -55,7 +55,7 @@ def finished(stored: Found, plan: Plan, texts: dict[str, JudgedText]) -> Found:
     """The checkpoint with its mixture fitted and measured, as it is now stored too."""
     checkpoint, path = stored
     model = checkpoint.model
-    if checkpoint.record.is_fitted or not (model.facts or checkpoint.record.known_words):
+    if checkpoint.record.is_fitted or not (WORD_COUNTS in model.facts or checkpoint.record.known_words):
         return stored
     if model.mixture and not plan.settings.quiet:
         note("The network is saved. Fitting the mixture: how far to trust it against counted and recent words...")

@@ -9,6 +9,7 @@ from word_rnn.data.batches import expected_counts
 from word_rnn.data.corpus import TokenStream
 from word_rnn.data.preparing import Splits
 from word_rnn.model import WORD_TABLES, Architecture, Arrays, Model, layer_names
+from word_rnn.model_words import with_words
 from word_rnn.predictors.network import NetworkPredictor
 from word_rnn.predictors.predictor import Rows, select
 from word_rnn.sources.rules import LINE_BREAK
@@ -64,14 +65,11 @@ def glorot_weights(architecture: Architecture, seed: int) -> Arrays:
 
 
 def in_the_spelling_of(splits: Splits, model: Model) -> Model:
-    """The network alone, with the text's own case, quotes, apostrophes and dashes."""
+    """The model with the text's own case, quotes, apostrophes and dashes."""
     counts = splits.train.count_words()
     text_words = [splits.train.text.words[index] for index in np.argsort(-counts, kind="stable") if counts[index]]
     ids = respelled(model.vocabulary, text_words, splits.rules)
-    rows = list(ids.values())
-    weights = {name: values[rows] if name in WORD_TABLES else values for name, values in model.weights.items()}
-    architecture = replace(model.architecture, vocab_size=len(ids))
-    return Model(architecture, model.tokenizer, Vocabulary(list(ids)), weights, model.rules)
+    return replace(with_words(model, np.array(list(ids.values()))), vocabulary=Vocabulary(list(ids)))
 
 
 def with_new_words(model: Model, train: TokenStream) -> Arrays:

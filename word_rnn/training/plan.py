@@ -14,8 +14,9 @@ from word_rnn.data.preparing import Splits, read_corpus
 from word_rnn.data.settings import MAX_VOCAB_SIZE
 from word_rnn.loop.progress import Progress
 from word_rnn.messages import WordRnnError, note
-from word_rnn.model import Architecture, Arrays, Model, figures_of, highest_sane_cost
+from word_rnn.model import WORD_COUNTS, Architecture, Arrays, Model, figures_of, highest_sane_cost
 from word_rnn.nn.hardware.machine import require_memory
+from word_rnn.options import as_setting, paths_in
 from word_rnn.predictors.mixture import MIXES
 from word_rnn.predictors.network import NetworkPredictor
 from word_rnn.predictors.predictor import Rows
@@ -26,6 +27,7 @@ from word_rnn.training import recipe, resume
 from word_rnn.training.facts import with_facts
 from word_rnn.training.initial_weights import glorot_weights, in_the_spelling_of, scaled_weights, with_new_words
 from word_rnn.training.resume import Earlier
+from word_rnn.training.secrets import with_secrets_marked
 
 _NEED_VALIDATION = ("patience", "inverse_time_steps", "halving", "early_stopping")
 _TOKENS_TO_JUDGE_SANITY = 48
@@ -60,12 +62,16 @@ class Plan:
 
     def with_facts(self) -> "Plan":
         """With what the model learns from its text by counting. A long text takes seconds."""
-        is_bare = not self.blank.facts if self.continued else self.settings.preset == "classic"
-        if is_bare and self.settings.mix == "network":  # a bare network is all that the original had
-            return self
-        if "counts" in MIXES[self.settings.mix] and not self.blank.facts and not self.settings.quiet:
-            note("Counting the text's phrases...")
-        return replace(self, blank=with_facts(self.blank, self.corpus, self.settings.mix))
+        settings = self.settings
+        model = self.blank
+        is_counted = WORD_COUNTS in model.facts
+        is_bare = not is_counted if self.continued else settings.preset == "classic"
+        if not (is_bare and settings.mix == "network"):  # a bare network is all that the original had
+            if "counts" in MIXES[settings.mix] and not is_counted and not settings.quiet:
+                note("Counting the text's phrases...")
+            model = with_facts(model, self.corpus, settings.mix)
+        start = self.earlier.checkpoint.model if self.earlier else None
+        return replace(self, blank=with_secrets_marked(model, self.corpus.train, start, settings.preset != "classic"))
 
     def starting_weights(self) -> Arrays:
         if self.continued:
@@ -97,7 +103,7 @@ class Plan:
 def make_plan(given: Mapping[str, Any], workers: int, texts: Iterable[str] | None = None) -> Plan:
     """`given` has only the options that the user named."""
     earlier, settings, splits = _starting_point(given, texts)
-    settings = replace(settings, data_dir=str(splits.path), tokenizer=splits.tokenizer.name)
+    settings = replace(settings, data_dir=as_setting(splits.paths), tokenizer=splits.tokenizer.name)
     corpus = _corpus(splits, settings, earlier, is_capped="vocab_size" in given)
     continued = earlier if earlier and earlier.is_continued else None
     settings = recipe.with_derived_values(settings, len(corpus.train), corpus.train.new_share)
@@ -146,10 +152,10 @@ def _starting_point(
     settings = resume.continued_settings(checkpoint, given)
     exclude = _own_folders(settings) + _own_folders(resume.continued_settings(checkpoint, {}))
     if not is_text_named and settings.data_dir:
-        found = find_again(Path(settings.data_dir), path)
-        if not found.exists():
-            raise WordRnnError(f"The run's text is no longer in {found}. Say where it is with --data_dir.")
-        settings = replace(settings, data_dir=str(found))
+        found = [find_again(text, path) for text in paths_in(settings.data_dir)]
+        if lost := [text for text in found if not text.exists()]:
+            raise WordRnnError(f"The run's text is no longer in {lost[0]}. Say where it is with --data_dir.")
+        settings = replace(settings, data_dir=as_setting(found))
     if isinstance(texts, Iterator):  # other text is read again, to decide how it is best read
         texts = list(texts)
     splits = None
@@ -166,9 +172,9 @@ def _starting_point(
         resume.refuse_contradictions(given, resume.fixed_by_run(checkpoint), source)
         return resume.to_continue(checkpoint, path, source, save_dir), settings, splits
     if splits and must_continue:
-        flags = [f"--{name} {given[name]}" for name in ("data_dir", "input_encoding", "column") if name in given]
+        flags = "".join(f", with --{name} {given[name]}," for name in ("input_encoding", "column") if name in given)
         raise WordRnnError(
-            f"The text {'given by ' + ' '.join(flags) if flags else f'in {splits.path}'} is not what the run in "
+            f"The text in {' and '.join(map(str, splits.paths))}{flags} is not what the run in "
             f"{source} was trained on: it has changed, or an earlier release misread it (word-rnn text shows how it "
             f"is read now). To train that model further on it, use --init_from {source} instead of --resume."
         )

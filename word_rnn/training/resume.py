@@ -10,7 +10,7 @@ from word_rnn.data.preparing import Splits
 from word_rnn.loop.progress import Progress
 from word_rnn.loop.run import Run
 from word_rnn.messages import DamagedModelError, WordRnnError, note, warn
-from word_rnn.options import checked_values, options_of
+from word_rnn.options import as_setting, checked_values, options_of, paths_in
 from word_rnn.store.checkpoint import Checkpoint, Record, read_checkpoint
 from word_rnn.store.loading import BASES, best_first, holds_model, list_checkpoints, load_checkpoint, step_of
 from word_rnn.train_settings import TrainSettings
@@ -92,7 +92,8 @@ def continued_settings(checkpoint: Checkpoint, given: Mapping[str, Any]) -> Trai
     for name, sources in DERIVED_FROM.items():
         if name not in record.given and changed.intersection(sources):
             saved.pop(name, None)
-    if "data_dir" in given and str(Path(given["data_dir"]).expanduser().resolve()) != saved.get("data_dir"):
+    named = [path.resolve() for path in paths_in(given.get("data_dir", []))]
+    if named and as_setting(named) != saved.get("data_dir"):
         saved.pop("input_encoding", None)
     if "schedule" in record.given:  # so that no other flag implies another
         given = {"schedule": saved["schedule"], **given}

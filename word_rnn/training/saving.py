@@ -7,15 +7,16 @@ from collections.abc import Callable
 from dataclasses import asdict, dataclass, replace
 from pathlib import Path
 
-from word_rnn.files import unused_path
+from word_rnn.files import make_private, unused_path
 from word_rnn.loop.deciding import KeepFallback
 from word_rnn.loop.run import DIVERGED, FAILED, Extension, Phase, Run
 from word_rnn.loop.triggers import Trigger
 from word_rnn.messages import WordRnnError, note, warn
 from word_rnn.model import Arrays
-from word_rnn.sources.supplied import keep_copy
+from word_rnn.sources.supplied import COPIES, keep_copy
 from word_rnn.store.checkpoint import Checkpoint, Record
 from word_rnn.store.legacy import is_legacy
+from word_rnn.store.loading import EARLIER_RUNS, checkpoints_in
 from word_rnn.store.save_folder import SaveFolder
 from word_rnn.training.plan import Plan
 from word_rnn.training.resume import Earlier
@@ -36,7 +37,11 @@ def claim_folders(plan: Plan, folder: SaveFolder) -> Path:
     else:
         log_folder = unused_path(logs / (plan.settings.run_name or time.strftime("%Y%m%d-%H%M%S")))
     log_folder.mkdir(parents=True, exist_ok=True)
-    keep_copy(plan.splits.path, folder.path)
+    for path in plan.splits.paths:
+        keep_copy(path, folder.path)
+    # These hold phrases and samples, and may be older than this run. The folders around them are the user's.
+    for path in [log_folder, folder.path / EARLIER_RUNS, folder.path / COPIES, *checkpoints_in(folder.path)]:
+        make_private(path)
     if continued and continued.is_in_place:
         for path in continued.damaged:
             folder.set_aside(path)

@@ -2,13 +2,14 @@
 
 import math
 import time
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from contextlib import nullcontext
 from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from word_rnn.data.batches import expected_counts
+from word_rnn.files import private_files
 from word_rnn.loop import deciding
 from word_rnn.loop.main_loop import MainLoop
 from word_rnn.loop.measuring import MakeReport, Validate
@@ -39,7 +40,7 @@ TOKENS_BEFORE_TRAINING = 250  # of each text, for the figures at step 0
 
 @lists_options(TrainSettings)
 def train(
-    data_dir: Source | None = None,
+    data_dir: Source | Sequence[Source] | None = None,
     *,
     texts: Iterable[str] | None = None,
     extensions: Iterable[Extension] = (),
@@ -48,6 +49,7 @@ def train(
 ) -> dict[str, Any]:
     """Trains a model and returns the run's summary. The options, listed below, are the flags of `word-rnn train`.
 
+    `data_dir` is a path, or a list of them.
     `texts` is text from memory, in place of `data_dir`: each string is an item, and a single one a document.
     `extensions` join the loop. `statistics` are more figures for `param_stats` to report, by name.
     """
@@ -67,7 +69,7 @@ def train(
     # Of several workers, only the chief has a folder, and only it prints and writes.
     is_chief = cluster.index == 0
     lock = SaveFolder(Path(asked.save_dir)).locked() if is_chief else nullcontext()
-    with lock as folder, explaining_a_stop(folder):
+    with private_files(), lock as folder, explaining_a_stop(folder):
         with profile.section("initialization"):
             # 1. Read the text, settle all that can be refused, and count its phrases.
             with profile.section("read_text"):

@@ -13,8 +13,9 @@ import numpy as np
 
 from word_rnn.messages import note, one_line
 from word_rnn.scoring.lines import Scorer
-from word_rnn.scoring.rescoring.nbest import NBest, count_errors, words_of
-from word_rnn.use_settings import MAX_WEIGHT
+from word_rnn.scoring.rescoring.case import in_the_models_case
+from word_rnn.scoring.rescoring.nbest import NBest, errors_of_each, words_of
+from word_rnn.use_settings import DEFAULT_LM_WEIGHT, DEFAULT_WORD_BONUS, MAX_WEIGHT
 
 _RELATIVE_LM_WEIGHTS = np.geomspace(1e-3, 1e2, 300)
 _STARTS_REFINED = 20
@@ -42,19 +43,17 @@ def rescore(
 ) -> Rescoring:
     texts = []
     first_pass = []
-    errors = []
-    for name, transcripts in nbest.items():
+    for transcripts in nbest.values():
         is_ruled_out = max(transcripts).first_pass == -math.inf  # then the first pass has no preference in this list
         for score, text in transcripts:
             texts.append(text)
             first_pass.append(0.0 if is_ruled_out else score)
-            errors.append(count_errors(references[name], text) if references else 0)
     lists = Lists(
         sizes=np.array([len(transcripts) for transcripts in nbest.values()]),
         first_pass=np.array(first_pass),
-        logprobs=np.array([score.logprob for score in scorer.score_lines(texts)]),
+        logprobs=np.array([score.logprob for score in scorer.score_lines(in_the_models_case(scorer.model, texts))]),
         words=np.array([len(words_of(text)) for text in texts], float),
-        errors=np.array(errors),
+        errors=np.array(errors_of_each(nbest, references) if references else [0] * len(texts)),
     )
     scorer.unknown_words.warn_if_many()
 
@@ -64,8 +63,9 @@ def rescore(
         lm_weight = tuning.lm_weight
         word_bonus = tuning.word_bonus
     elif lm_weight is None:
-        note("The weights are not tuned, and untuned weights can add errors. --references FILE tunes them.")
-        lm_weight = 1.0
+        lm_weight = DEFAULT_LM_WEIGHT
+        word_bonus = DEFAULT_WORD_BONUS if word_bonus is None else word_bonus
+        note(f"Using --lm_weight {lm_weight:g} --word_bonus {word_bonus:g}. --references FILE tunes them.")
 
     winners = lists.winners(Factors(lm_weight, word_bonus or 0.0))
     best = {name: texts[index] for name, index in zip(nbest, winners, strict=True)}

@@ -3,13 +3,13 @@
 import math
 import re
 import unicodedata
-from collections.abc import Callable, Iterator
+from collections.abc import Collection, Iterator
 from contextlib import suppress
 from typing import NamedTuple
 
 import regex
 
-from word_rnn.messages import WordRnnError, import_extra, note, one_line, warn
+from word_rnn.messages import WordRnnError, import_extra, note, one_line
 from word_rnn.sources.decoding import Source, name_of, read_text, split_lines
 from word_rnn.tokens.words import UNSPACED
 
@@ -50,7 +50,7 @@ def read_nbest(path: Source, encoding: str | None) -> NBest:
 
 
 def read_references(path: Source, encoding: str | None, lists: NBest) -> dict[str, str]:
-    """Refuses references that cannot judge these lists, and tells of those that would mislead."""
+    """Refuses references that cannot judge these lists."""
     references: dict[str, str] = {}
     for place, (name, text) in _rows(path, encoding, ("id", "text")):
         if references.setdefault(name, text) != text:
@@ -59,7 +59,6 @@ def read_references(path: Source, encoding: str | None, lists: NBest) -> dict[st
         raise WordRnnError(f"The references lack {len(missing)} of the ids, such as '{one_line(missing[0])}'.")
     if not any(references[name] for name in lists):
         raise WordRnnError("The references are all blank, so there is no error rate. Each line is: id, tab, text.")
-    _warn_of_other_style([(references[name], max(transcripts).text) for name, transcripts in lists.items()])
     if unused := [one_line(name) for name in references if name not in lists]:
         note(f"The error rates leave out {len(unused)} of the references, such as '{unused[0]}': no list has their id.")
     return references
@@ -76,20 +75,33 @@ def count_errors(reference: str, transcript: str) -> int:
     return int(counts.substitutions + counts.deletions + counts.insertions)
 
 
-def _warn_of_other_style(pairs: list[tuple[str, str]]) -> None:
+def errors_of_each(lists: NBest, references: dict[str, str]) -> list[int]:
+    """Of each transcript. A style that the references have and the recogniser lacks, or the reverse, is no error."""
+    styles = _other_styles([(references[name], max(transcripts).text) for name, transcripts in lists.items()])
+    if styles:
+        note(f"The references differ from the hypotheses in {' and '.join(styles)}, which is not counted as an error.")
+    return [
+        count_errors(_without(styles, references[name]), _without(styles, transcript.text))
+        for name, transcripts in lists.items()
+        for transcript in transcripts
+    ]
+
+
+def _other_styles(pairs: list[tuple[str, str]]) -> list[str]:
     """Looks for errors that go away when case or punctuation is ignored."""
 
-    def errors(simplified: Callable[[str], str]) -> int:
-        return sum(count_errors(simplified(reference), simplified(transcript)) for reference, transcript in pairs)
+    def errors(*ignored: str) -> int:
+        return sum(count_errors(_without(ignored, reference), _without(ignored, text)) for reference, text in pairs)
 
-    real_errors = errors(lambda text: _PUNCTUATION.sub("", text.casefold()))
-    with_one_kept = {"case": errors(lambda text: _PUNCTUATION.sub("", text)), "punctuation": errors(str.casefold)}
+    real_errors = errors("case", "punctuation")
+    with_one_kept = {"case": errors("punctuation"), "punctuation": errors("case")}
     many = _MANY_NEEDLESS_ERRORS * sum(len(words_of(reference)) for reference, _ in pairs)
-    if causes := [cause for cause, count in with_one_kept.items() if count - real_errors >= many]:
-        warn(
-            f"The references differ from the hypotheses in {' and '.join(causes)}, which counts as word errors "
-            "and misleads the tuning. Write both in the same way."
-        )
+    return [style for style, count in with_one_kept.items() if count - real_errors >= many]
+
+
+def _without(styles: Collection[str], text: str) -> str:
+    text = text.casefold() if "case" in styles else text
+    return _PUNCTUATION.sub("", text) if "punctuation" in styles else text
 
 
 def _log_score(field: str, place: str) -> float:

@@ -9,7 +9,7 @@ import numpy as np
 
 from word_rnn.loop.run import Extension, Periodic, Phase, Run
 from word_rnn.loop.triggers import Trigger, every
-from word_rnn.messages import note, warn
+from word_rnn.messages import held_notes, note, warn
 from word_rnn.model import Arrays, Model
 from word_rnn.predictors.text_predictor import TextPredictor
 from word_rnn.sampling.request import Request
@@ -38,7 +38,8 @@ class ShowSamples(Periodic):
     def act(self, run: Run) -> None:
         options = {"n": SAMPLE_TOKENS, "temperature": 1, "seed": run.progress.step}
         model = TextPredictor(self._model_with(run.updater.weights()), "network")
-        text = Request(model, options).one_text()
+        with held_notes():
+            text = Request(model, options).one_text()
         self._events.text("sample", text, run.progress.step)
         if self._on_console:
             note(indent(text.strip("\n"), "  | ", lambda line: True))
