@@ -5,13 +5,14 @@ import sys
 import tempfile
 from pathlib import Path
 
-from benchmarks import fine_tuning, large_files, main_job, quality, sentences, speed
+from benchmarks import fine_tuning, large_files, main_job, privacy, quality, sentences, speed
 from benchmarks.harness import Bench
 
 USUAL = [
     main_job.main_job,
     fine_tuning.fine_tuning,
     sentences.sentences,
+    privacy.privacy,
     quality.epochs,
     speed.sampled,
     speed.exact,

@@ -15,6 +15,7 @@ import torch
 import transformers
 
 import word_rnn
+from benchmarks.privacy import runs, words
 from word_rnn.predictors.text_predictor import TextPredictor
 from word_rnn.store.loading import load_checkpoint
 
@@ -22,7 +23,6 @@ SENTENCES_A_ROUND = 120
 SHORTEST = 8  # words
 LONGEST = 22
 VARIETY_WORDS = 1500
-COPIED_RUN = 6
 SAMPLES_AT_ONCE = 20
 
 
@@ -54,15 +54,6 @@ class Judge:
         in_place = -torch.nn.functional.cross_entropy(logits, ids[1:], reduction="none")
         anywhere = self._log_frequencies[ids[1:]]
         return (anywhere - in_place).clamp(min=0).sum().item()
-
-
-def words(text: str) -> list[str]:
-    return re.findall(r"\w+(?:['’]\w+)*", text.lower())
-
-
-def runs(text: str) -> set[tuple[str, ...]]:
-    found = words(text)
-    return {tuple(found[start : start + COPIED_RUN]) for start in range(len(found) - COPIED_RUN + 1)}
 
 
 def comparable(sentences: Iterable[str]) -> Iterator[str]:

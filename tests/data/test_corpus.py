@@ -115,7 +115,7 @@ def test_evaluation_scores_every_token_once(tmp_path, rows, steps):
 
 
 def test_classic_batches_are_the_same_in_every_epoch(tmp_path):
-    batches = Batches(stream_of(tmp_path, " ".join(map(str, range(40)))), rows=2, steps=5, seed=0, classic=True)
+    batches = Batches(stream_of(tmp_path, " ".join(map(str, range(10, 50)))), rows=2, steps=5, seed=0, classic=True)
     assert batches.read(0, 1).inputs[:, 1].tolist() == batches.read(7, 1).inputs[:, 1].tolist() == [27, 28, 29, 30, 31]
 
 

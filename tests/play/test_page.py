@@ -1,6 +1,7 @@
 """The page, as `word-rnn play` serves it: over HTTP, and in a real browser."""
 
 import json
+import os
 import socket
 import sys
 
@@ -49,6 +50,19 @@ def test_it_is_on_loopback_only_with_analytics_off(server, client):
     assert client.get("config").json()["analytics_enabled"] is False
     assert {link.laddr.ip for link in psutil.Process(server.pid).net_connections()} == {"127.0.0.1"}
     assert client.get("config", headers={"host": "example.test"}).status_code == 403
+
+
+@pytest.mark.skipif(sys.platform != "linux" or os.getuid() != 0, reason="only root can connect as another user")
+def test_another_user_of_the_machine_is_refused(server, client):
+    os.seteuid(65534)
+    try:
+        link = socket.create_connection((client.base_url.host, client.base_url.port))
+    finally:
+        os.seteuid(0)
+    with link:
+        link.sendall(b"GET /config HTTP/1.0\r\nHost: localhost\r\nX-Forwarded-For: 127.0.0.1\r\n\r\n")
+        assert b" 403 " in link.recv(100)
+    assert client.get("config").status_code == 200
 
 
 def test_it_serves_and_takes_no_files(folder, client):

@@ -16,6 +16,7 @@ LINES = "The noun3 spoke to the noun7.\n\nANNA:\nThe zzyzx waited for the noun1,
 LISTS = "a\t-1\tThe noun3 to spoke.\na\t-1.5\tThe noun3 spoke to the noun7.\nb\t-2\tBEN:\nb\t-1\tqqq\n"
 REFERENCES = "a\tThe noun3 spoke to the noun7.\nb\tBEN:\n"
 
+UPGRADE_STEPS = {"sample": ["--keep_private"], "eval": ["--unknown=pooled"]}
 COMMANDS = [
     "sample --seed 1",
     "sample --seed 2 -n 30 -c 3 --json",
@@ -61,7 +62,8 @@ def lay_out():
 
 def output_of(cli, command):
     """Each line of output: a JSON value, or a list of cells."""
-    lines = cli(*command.split()).out.splitlines()
+    name, *flags = command.split()
+    lines = cli(name, *flags, *([] if "--unknown" in flags else UPGRADE_STEPS.get(name, []))).out.splitlines()
     if "--json" in command:
         return [json.loads(line) for line in lines]
     return [[_number_or_text(cell) for cell in line.split("\t")] for line in lines]

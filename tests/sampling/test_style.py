@@ -40,6 +40,23 @@ def test_lines_are_new_though_a_chorus_is_likelier(capsys):
     assert "copied" not in capsys.readouterr().err
 
 
+def test_the_network_writes_alone_unless_the_counts_are_asked_for():
+    def sample(mix):
+        return as_language_model(stored("play"), mix).generate(n=40, seed=0)
+
+    assert sample("all") == sample("network") != sample("counts")
+
+
+def test_a_post_that_is_a_copy_is_written_again():
+    """Every attempt at a post that starts with RT is a copy."""
+    viral = "RT you must see this one right now"
+    posts = [line for line in verse().splitlines() if line] + [viral] * 8000
+    poster = by_its_counts(counting_model("\n".join(posts), by_context=(11, 12, 0, 0), layout="items"))
+    assert sum(viral in post.text for post in poster.samples(lines=1, count=60, seed=0)) > 6
+    assert sum(post.text in posts for post in poster.samples(count=60, seed=0)) <= 1
+    assert not any("".join(poster.stream(seed=seed)) in posts for seed in range(10))
+
+
 def test_no_line_comes_three_times():
     for text in texts("verse"):
         assert max(Counter(filter(None, text.splitlines())).values()) < 3

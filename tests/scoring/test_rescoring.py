@@ -8,10 +8,11 @@ import numpy as np
 import pytest
 
 import word_rnn
-from tests.helpers import random_checkpoint, save, write
+from tests.helpers import SHARED, as_language_model, needs_shared, random_checkpoint, save, write
+from tests.sampling.models import counting_model
 from word_rnn import LanguageModel, WordRnnError
 from word_rnn.scoring.rescoring.choosing import Factors, Lists, held_out_errors, tune
-from word_rnn.scoring.rescoring.nbest import read_nbest
+from word_rnn.scoring.rescoring.nbest import count_errors, read_nbest
 
 LISTS = "a\t-1\tto be\na\t-2\tto bee\nb\t-1\tthe king\nb\t-3\tthe queen\n"
 TRUTH = "a\tto be\nb\tthe queen\n"
@@ -114,7 +115,7 @@ def test_a_list_that_the_first_pass_rules_out_is_left_to_the_model(rescore):
 @pytest.mark.parametrize(
     ("lists", "truth", "expected"),
     [
-        (LISTS, None, "untuned weights can add errors"),
+        (LISTS, None, "--references FILE tunes them"),
         ("a-1\t-1\tto be\na-2\t-2\tto bee\n", None, "only one hypothesis"),
         (LISTS.replace("-", ""), None, "If they are costs"),
         ("a\t-3\tto be or not to be or not to be\na\t-5\t\n", None, "empty hypothesis overtook"),
@@ -126,6 +127,28 @@ def test_a_list_that_the_first_pass_rules_out_is_left_to_the_model(rescore):
 def test_what_would_mislead_gets_a_note(rescore, lists, truth, expected):
     result = rescore(lists, truth, "--word_bonus", 0)
     assert result.status == 0 and expected in result.err
+
+
+@pytest.mark.parametrize("truth", ["a\tTO BE\nb\tTHE QUEEN\n", "a\tto be.\nb\tthe queen.\n"])
+def test_the_style_of_the_references_is_no_error(rescore, truth):
+    assert rescore(LISTS, truth, "--json").out == rescore(LISTS, TRUTH, "--json").out
+
+
+@pytest.mark.parametrize("model_case", [str.lower, str.upper])
+@pytest.mark.parametrize("case", [str.lower, str.upper])
+def test_lists_are_read_in_the_models_case_and_come_back_as_given(model_case, case):
+    model = as_language_model(counting_model(model_case("we went in\n") * 50, layout="lines"))
+    lists = write(Path("a.tsv"), case("a\t-1\twe went inn\na\t-1.5\twe in went\na\t-2\twe went in\n"))
+    assert model.rescore(lists).best == {case("a"): case("we went in")}
+
+
+@needs_shared
+@pytest.mark.parametrize("case", [str, str.lower])
+def test_the_default_weights_mend_real_lists(case):
+    lists, truths = (case((SHARED / f"data/nbest/dev_other{name}.tsv").read_text()) for name in ("", ".references"))
+    best = word_rnn.load(base="english").rescore(write(Path("a.tsv"), lists)).best
+    references = dict(line.split("\t") for line in truths.splitlines())
+    assert sum(count_errors(references[name], text) for name, text in best.items()) < 213
 
 
 def test_sound_lists_get_the_error_rates_and_no_more(rescore):

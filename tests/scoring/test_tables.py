@@ -38,7 +38,24 @@ def test_a_row_keeps_its_cells_and_gets_its_texts_score(cli):
         ["2", "", "NA"],
         ["3", "well-known", ""],
     ]
-    assert list(rows.surprisal) == pytest.approx([score.surprisal for score in MODEL.score(rows.Sentence)], abs=1e-3)
+    expected = [score.surprisal for score in MODEL.score(rows.Sentence[::2])]
+    assert list(map(float, rows.surprisal[::2])) == pytest.approx(expected, abs=1e-3)
+
+
+@pytest.mark.parametrize("flags", [[], ["--no_line_end"], ["--context", "rt"], ["--against", "item"]])
+def test_an_empty_cell_has_no_figures_and_stays_out_of_a_mean(cli, flags):
+    command = ["score", write(Path("a.csv"), STIMULI), "--column", "sentence", *flags]
+    figures = ["logprob", "tokens", "unknown", "perplexity", "surprisal"]
+    rows = pandas.read_csv(io.StringIO(cli(*command).out), sep="\t")
+    assert rows[figures].isna().values.tolist() == [[False] * 5, [True] * 5, [False] * 5]
+    assert rows.logprob.mean() == pytest.approx(rows.logprob[::2].sum() / 2)
+    empty = json.loads(cli(*command, "--json").out.splitlines()[1])
+    assert [empty[name] for name in figures] == [None] * 5 and empty["row"]["item"] == "2"
+
+
+def test_an_empty_cell_has_no_words(cli):
+    rows = frame(cli("score", write(Path("a.csv"), STIMULI), "--column", "sentence", "--per_word").out)
+    assert set(rows.item) == {"007", "3"}
 
 
 @pytest.mark.parametrize(
@@ -106,7 +123,7 @@ def test_rows_in_context_are_the_written_words_of_their_text(monkeypatch, order,
     expected = {}
     for name, story in stories.items():
         words = iter(MODEL.score(" ".join(filter(None, story)), per_written_word=True).words)
-        expected[name] = [sum(next(words).logprob for _ in cell.split()) for cell in story]
+        expected[name] = [sum(next(words).logprob for _ in cell.split()) if cell else None for cell in story]
     scores = list(MODEL.score_table(file, "word", context="story", order=order))
     assert [score.row for score in scores] == rows
     assert [score.logprob for score in scores] == pytest.approx(
@@ -154,10 +171,11 @@ def test_pairs_are_counted(cli):
     ]
     rows = frame(result.out)
     assert list(rows)[-3:] == ["logprob_against", "outcome", "unknown_against"]
-    assert list(rows.outcome) == ["win", "win", "loss", "tie", "-"] and list(rows.unknown_against) == [0, 0, 0, 1, 0]
+    assert list(rows.outcome) == ["win", "win", "loss", "tie", "-"] and list(rows.unknown_against) == [*"0001", ""]
     last = json.loads(cli("score", "a.tsv", "--column", "good", "--against", "bad", "--json").out.splitlines()[-1])
-    assert (last["outcome"], last["unknown_against"]) == (None, 0)
-    assert list(rows.logprob_against) == pytest.approx([score.logprob for score in MODEL.score(rows.bad)], abs=1e-3)
+    assert (last["outcome"], last["unknown_against"]) == (None, None)
+    expected = [score.logprob for score in MODEL.score(rows.bad[:4])]
+    assert list(map(float, rows.logprob_against[:4])) == pytest.approx(expected, abs=1e-3)
     assert "3 wins, 0 ties" in cli("score", "a.tsv", "--column", "good", "--against", "bad", "--unknown", "spelled").err
 
 

@@ -1,3 +1,4 @@
+import json
 import math
 
 import pytest
@@ -58,6 +59,16 @@ def test_a_few_unknown_words_get_no_warning(capsys, text):
     assert not capsys.readouterr().err
 
 
+def test_eval_finds_gibberish_far_worse_than_english(cli, tmp_path):
+    def perplexity(text, *flags):
+        result = cli("eval", write(tmp_path / "a.txt", text), "--base", "english", "--json", *flags)
+        return json.loads(result.out)["perplexity"]
+
+    gibberish = " ".join(f"zq{first}{second}x" for first in "abcdefghij" for second in "klmnopqrst")
+    story = "It was late when we came home, and the house was dark."
+    assert perplexity(gibberish, "--unknown", "pooled") < perplexity(story) < perplexity(gibberish) / 1000
+
+
 @pytest.mark.parametrize(
     "command",
     [
@@ -74,5 +85,5 @@ def test_every_command_warns_once(cli, tmp_path, command):
     save(tmp_path / "save", random_checkpoint())
     write(tmp_path / "a.txt", "THE KING SPOKE\n" * 20)
     write(tmp_path / "a.csv", "id,text\n1,THE KING SPOKE\n")
-    write(tmp_path / "a.tsv", "a\t-1\tTHE KING SPOKE\na\t-2\tTHE KINGSPOKE\n")
+    write(tmp_path / "a.tsv", "a\t-1\tThe King Spoke\na\t-2\tThe Kingspoke\n")
     assert cli(*command).err.count("cause is case") == 1

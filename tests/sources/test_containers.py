@@ -1,10 +1,12 @@
+import os
 import shutil
 import subprocess
+import time
 import zipfile
 
 import pytest
 
-from tests.helpers import needs_posix, write
+from tests.helpers import contents, needs_posix, write
 from tests.sources.helpers import lines_of, paragraphs, read_file, read_path, reader_of, said
 from word_rnn.messages import WordRnnError
 from word_rnn.sources.formats import containers
@@ -88,6 +90,27 @@ def test_a_zip_writes_nothing_outside_the_cache(tmp_path, monkeypatch):
     monkeypatch.setenv("WORD_RNN_CACHE", str(tmp_path / "cache"))
     assert lines_of(read_path(zipped(tmp_path / "a.zip", {"../../out.txt": PROSE[0]}))) == PROSE[:1]
     assert sorted(path.name for path in tmp_path.iterdir()) == ["a.zip", "cache"]
+
+
+@pytest.mark.parametrize("name", ["a.zip", pytest.param("a.html", marks=needs_pandoc)])
+def test_no_unpacked_copy_outlasts_its_command(tmp_path, monkeypatch, cli, name):
+    monkeypatch.setenv("WORD_RNN_CACHE", str(tmp_path / "cache"))
+    zipped(tmp_path / "a.zip", {"diary.txt": "\n".join(PROSE)})
+    write(tmp_path / "a.html", PAGE)
+    assert PROSE[0] in cli("text", name).out and not contents(tmp_path / "cache")
+    assert cli("text", name, "--column", "none").status == 1 and not contents(tmp_path / "cache")
+    assert lines_of(read_path(name)) == PROSE
+    assert {path.name for path in contents(tmp_path / "cache")} == {"ids", "words.json"}
+
+
+@pytest.mark.parametrize("command", ["info --base english", "score gone.txt", "--version"])
+def test_any_command_expires_old_entries_and_nothing_else(tmp_path, monkeypatch, cli, command):
+    monkeypatch.setenv("WORD_RNN_CACHE", str(tmp_path))
+    for name, days in {f"tokens-{'a' * 32}": 31, f"tokens-{'b' * 32}": 29, "tokens-of-mine": 99}.items():
+        write(tmp_path / name / "ids", "")
+        os.utime(tmp_path / name, (0, time.time() - days * 86400))
+    cli(*command.split())
+    assert sorted(os.listdir(tmp_path)) == [f"tokens-{'b' * 32}", "tokens-of-mine"]
 
 
 def test_a_zip_that_is_too_large_or_damaged_is_refused(tmp_path, monkeypatch):

@@ -25,6 +25,7 @@ from word_rnn.sources.rules import ReadingRules
 from word_rnn.store import checkpoint as format
 from word_rnn.store.loading import list_checkpoints, load_checkpoint
 from word_rnn.store.save_folder import SaveFolder
+from word_rnn.store.times_seen import with_times_seen
 
 PARTS = ["checkpoint.json", "vocabulary.json", "weights.safetensors", "counts.safetensors", "training.safetensors"]
 
@@ -44,7 +45,7 @@ def test_a_moved_folder_loads_whole(tmp_path):
     loaded, _ = load_checkpoint(save(tmp_path / "a", saved).rename(tmp_path / "b"), for_training=True)
     assert_same_arrays(loaded.model.weights | loaded.training_state, saved.model.weights | saved.training_state)
     assert (loaded.record, loaded.model.vocabulary.words) == (saved.record, saved.model.vocabulary.words)
-    assert_same_arrays(loaded.model.facts, saved.model.facts)
+    assert_same_arrays(loaded.model.facts, with_times_seen(saved).model.facts)
     for part in ("rules", "mixture", "sampling"):
         assert getattr(loaded.model, part) == getattr(saved.model, part)
 

@@ -144,7 +144,7 @@ class AnyHistory(RuleBasedStateMachine):
         data = self.root / ("text0" if old.record.settings["data_dir"].endswith("1") else "text1")
         start = {"init_from": self.folder, "mix": "network"} if fine_tune else {}
         _, said = self.sit(mishap, data, max_steps=steps, valid_every=2, save_every=3, seed=seed, **start)
-        assert "moves to" in said
+        assert "moves to" in said or (mishap and not said)  # it can be killed while it tidies up after the last
         kept = [path / "checkpoint.json" for path in self.folder.rglob(f"step-{old.step:08d}")]
         assert any(f'"run": "{old.record.run}"' in path.read_text() for path in kept if path.exists())
 

@@ -9,6 +9,7 @@ import pytest
 import word_rnn
 from tests.helpers import TINY, assert_same_arrays, exported_whole, play, random_checkpoint, write
 from tests.training.scripted import latest, stop_at, train
+from word_rnn.model_words import with_words
 from word_rnn.predictors.network import NetworkPredictor
 from word_rnn.predictors.predictor import Rows, select
 from word_rnn.predictors.text_predictor import TextPredictor
@@ -165,18 +166,14 @@ def test_a_shortlist_keeps_the_words_in_use_and_their_odds(old, monkeypatch):
     train(write(Path("new.txt"), CURLY * 30), init_from="old", max_steps=1)
     whole = TextPredictor(load_checkpoint(Path("save"))[0].model, "counts")
     kept = shortlist.shortlist(whole, "The DOG")
-    short = TextPredictor(shortlist.with_only(whole.stored, kept), "counts")
+    short = TextPredictor(with_words(whole.stored, kept), "network")
     assert {"Anna", "glad", "dog", "."} <= set(short.vocabulary.words) and "barked" not in short.vocabulary.ids
 
     def next_words(model):
         state = model.state_after(model.vocabulary.encode(model.reader.tokens("She said, “He")))
-        counted = np.zeros((1, len(model.vocabulary)), np.float32)
-        model.counts.guess_next(state["counts"]).add_to(counted, np.ones((1, 5)))
-        return counted[0], model.predictor.network.logprobs(state)[0]
+        return model.predictor.network.logprobs(state)[0]
 
-    (counted, logprobs), (short_counted, short_logprobs) = next_words(whole), next_words(short)
-    np.testing.assert_allclose(short_counted, counted[kept], rtol=1e-5)
-    assert np.ptp(short_logprobs - logprobs[kept]) < 1e-5
+    assert np.ptp(next_words(short) - next_words(whole)[kept]) < 1e-5
     (sample,) = word_rnn.load().samples(lines=1, seed=0)
     assert sample.logprob == pytest.approx(word_rnn.load().score(sample.text).logprob, rel=1e-4)
 

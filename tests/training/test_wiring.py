@@ -258,7 +258,8 @@ def test_the_classic_preset_stores_a_bare_network(text):
     with scripted():
         word_rnn.train(text, preset="classic", rnn_size=4, max_steps=2)
     train(resume=True, max_steps=3)
-    assert not (latest().model.facts or latest().model.mixture or not latest().model.sampling.is_plain)
+    model = latest().model
+    assert list(model.facts) == ["times_seen"] and not model.mixture and model.sampling.is_plain
 
 
 def test_a_model_to_share_holds_no_path_and_can_be_trained_further(text):

@@ -39,8 +39,8 @@ def _times_seen(model: Model, record: Record) -> np.ndarray:
 
 
 def _counts_from_bias(model: Model, record: Record) -> np.ndarray:
-    """The output bias began as the logarithm of each count plus a half, and training moves it little."""
+    """The output bias began as the logarithm of each count plus a half. Training may raise it, so this aims low."""
     tokens = record.progress["steps_per_epoch"] * record.settings["batch_size"] * record.settings["seq_length"]
     bias = model.weights["output_bias"]
     odds = np.exp(bias - bias.max())
-    return np.floor(odds / odds.sum() * (tokens + len(odds) / 2))
+    return np.floor(odds / odds.sum() * tokens / 2)

@@ -172,9 +172,10 @@ def _starting_point(
         resume.refuse_contradictions(given, resume.fixed_by_run(checkpoint), source)
         return resume.to_continue(checkpoint, path, source, save_dir), settings, splits
     if splits and must_continue:
-        flags = "".join(f", with --{name} {given[name]}," for name in ("input_encoding", "column") if name in given)
+        named = {**given, "data_dir": " ".join(map(str, splits.paths))}
+        flags = [f"--{name} {named[name]}" for name in ("data_dir", "input_encoding", "column") if name in named]
         raise WordRnnError(
-            f"The text in {' and '.join(map(str, splits.paths))}{flags} is not what the run in "
+            f"The text of {' '.join(flags)} is not what the run in "
             f"{source} was trained on: it has changed, or an earlier release misread it (word-rnn text shows how it "
             f"is read now). To train that model further on it, use --init_from {source} instead of --resume."
         )

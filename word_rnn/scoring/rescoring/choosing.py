@@ -48,12 +48,13 @@ def rescore(
         for score, text in transcripts:
             texts.append(text)
             first_pass.append(0.0 if is_ruled_out else score)
+    errors = errors_of_each(nbest, references) if references else [0] * len(texts)
     lists = Lists(
         sizes=np.array([len(transcripts) for transcripts in nbest.values()]),
         first_pass=np.array(first_pass),
         logprobs=np.array([score.logprob for score in scorer.score_lines(in_the_models_case(scorer.model, texts))]),
         words=np.array([len(words_of(text)) for text in texts], float),
-        errors=np.array(errors_of_each(nbest, references) if references else [0] * len(texts)),
+        errors=np.array(errors),
     )
     scorer.unknown_words.warn_if_many()
 
