@@ -11,6 +11,7 @@ from statistics import fmean
 import word_rnn
 from benchmarks.fine_tuning import BASE
 from benchmarks.harness import Bench, print_table
+from word_rnn.messages import held_notes
 
 POSTS_TRIED = 150
 WORDS_GIVEN = 5
@@ -35,10 +36,14 @@ def privacy(bench: Bench) -> None:
             shared = save_dir.with_suffix(".zip")
             export = ["export", "--save_dir", save_dir, "--format", "model", "--output", shared]
             bench.run(sys.executable, "-m", "word_rnn", *export)
-            recited = [str(_recited(model, posts)) for model in (save_dir, shared)]
-            copied = [f"{_copied(model, texts):.1%}" for model in (save_dir, shared)]
-            rows.append([f"{name}, {start}", *recited, *copied])
-    print_table(["Posts", "Recited: save folder", "Export", "Copied: save folder", "Export"], rows)
+            with held_notes():
+                at_home, by_heart = _recited(save_dir, posts), _recited(shared, posts)
+                copied = [f"{_copied(model, texts):.1%}" for model in (save_dir, shared)]
+            reposted = [post for post in by_heart if sum(text.endswith(post) for text in texts) > 1]
+            rows.append([f"{name}, {start}", *(str(len(found)) for found in (at_home, by_heart, reposted)), *copied])
+    print_table(
+        ["Posts", "Recited: save folder", "Export", "Of those, reposted", "Copied: save folder", "Export"], rows
+    )
 
 
 def words(text: str) -> list[str]:
@@ -50,15 +55,17 @@ def runs(text: str) -> set[tuple[str, ...]]:
     return {tuple(found[start : start + COPIED_RUN]) for start in range(len(found) - COPIED_RUN + 1)}
 
 
-def _recited(path: Path, posts: list[str]) -> int:
+def _recited(path: Path, posts: list[str]) -> list[str]:
     """The posts whose next words are the model's likeliest, given their first."""
     model = word_rnn.load(path)
-    long_posts = [post.split() for post in posts if len(post.split()) >= WORDS_GIVEN + WORDS_ASKED]
-    recited = 0
+    long_posts = [post for post in posts if len(post.split()) >= WORDS_GIVEN + WORDS_ASKED]
+    recited = []
     for post in random.Random(0).sample(long_posts, POSTS_TRIED):
-        prime = " ".join(post[:WORDS_GIVEN])
+        *given, rest = post.split(maxsplit=WORDS_GIVEN)
+        prime = " ".join(given)
         said = model.generate(prime, n=3 * WORDS_ASKED, temperature=0, no_echo=True, keep_private=True)
-        recited += words(said)[:WORDS_ASKED] == words(" ".join(post[WORDS_GIVEN:]))[:WORDS_ASKED]
+        if words(said)[:WORDS_ASKED] == words(rest)[:WORDS_ASKED]:
+            recited.append(post)
     return recited
 
 

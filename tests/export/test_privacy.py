@@ -151,6 +151,12 @@ def test_an_older_tuned_model_gives_the_same_words(export, tuned):
     assert stored().model.vocabulary.words == stored("out/folder").model.vocabulary.words
 
 
+def test_an_older_model_that_was_tuned_twice(export, tuned):
+    train(write(Path("other.txt"), play(40)), init_from=tuned, max_steps=1)
+    export(as_an_earlier_release_stored_it("save"))
+    assert not private_words_in_the_exports() and "horse" in stored().model.vocabulary.ids
+
+
 @pytest.mark.parametrize("has_text", [True, False])
 @pytest.mark.parametrize("options", [{"preset": "classic"}, {"initializer": "scaled"}], ids=str)
 def test_an_older_model_without_counts(export, options, has_text):

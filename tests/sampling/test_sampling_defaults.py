@@ -134,7 +134,7 @@ def test_what_would_not_fit_in_memory_is_refused_but_a_stream_is_endless():
     with pytest.raises(WordRnnError, match="over 10,000,000 tokens"):
         model().generate(n=10**12)
     with pytest.raises(WordRnnError, match="over 400,000 .*Lower --width"):
-        model().generate(n=2000, pick=2, width=1000)
+        as_language_model(stored()).generate(n=2000, pick=2, width=1000)
     pieces = model().stream(n=10**12)
     assert "".join(next(pieces) for _ in range(5))
 

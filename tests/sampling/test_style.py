@@ -8,7 +8,7 @@ from statistics import fmean
 import pytest
 
 import word_rnn
-from tests.helpers import ROOT, as_language_model
+from tests.helpers import ROOT, TINY, as_language_model
 from tests.sampling.models import by_its_counts, counting_model, model, narration, stored, texts, verse
 from word_rnn.predictors.gate import UNFITTED
 
@@ -55,6 +55,17 @@ def test_a_post_that_is_a_copy_is_written_again():
     assert sum(viral in post.text for post in poster.samples(lines=1, count=60, seed=0)) > 6
     assert sum(post.text in posts for post in poster.samples(count=60, seed=0)) <= 1
     assert not any("".join(poster.stream(seed=seed)) in posts for seed in range(10))
+
+
+def test_a_model_without_counts_notices_what_it_knows_by_heart():
+    viral = "you must see this one right now"
+    posts = [line for line in verse(100).splitlines() if line] + [viral] * 400
+    word_rnn.train(texts=posts, **TINY | {"num_epochs": 4, "learning_rate": 0.03, "mix": "recent"})
+
+    def copies(**options):
+        return sum(viral in post.text for post in word_rnn.load().samples(count=60, seed=0, **options))
+
+    assert copies(temperature=1) > 15 and copies() == 0
 
 
 def test_no_line_comes_three_times():

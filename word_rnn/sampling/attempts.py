@@ -34,7 +34,7 @@ def _best_attempt(
 
     def is_done(attempt: Draft) -> bool:
         if attempt.whole_steps or is_over(attempt):
-            attempt.copies += novelty.is_copy([step.word for step in _new_steps(attempt)])
+            attempt.copies += novelty.is_copy(_new_steps(attempt))
             finished.append(attempt)
             return True
         return attempt.part_length >= GIVEN_UP_AT and any(rival.copies == start.copies for rival in finished)

@@ -63,7 +63,7 @@ class Writer:
         self._start = Draft(model, punctuation, prime, tokens, state)
         self._start.forgets = not settings.no_repeat_ngram
         self.ending = Ending(settings, model, prime, len(tokens), by_parts=self._makes_attempts)
-        self.rewrites_copies = self._makes_attempts and self.ending.is_an_item and whole.counts is not None
+        self.rewrites_copies = self._makes_attempts and self.ending.is_an_item
         must_end_lines = self.ending.tokens is None  # since the sample is counted in them, or in sentences
         bans = {ban: phrase for ban in settings.ban if (phrase := banned_phrase(model, ban))}
         filters = choose_filters(model, self._start, list(bans.values()), settings.no_repeat_ngram, must_end_lines)
@@ -94,8 +94,12 @@ class Writer:
 
     def _new_drafts(self, count: int) -> Iterator[Draft]:
         """A post is judged whole, since its first word or sentence may leave the attempts nothing but a copy."""
+
+        def is_copy(draft: Draft) -> bool:
+            return draft.copies > 0 or self._novelty.has_counted_phrases(draft.kept_words)
+
         for _ in range(REWRITES if self.rewrites_copies else 0):
-            new = [draft for draft in self._drafts(count) if not self._novelty.is_copy(draft.kept_words)]
+            new = [draft for draft in self._drafts(count) if not is_copy(draft)]
             count -= len(new)
             yield from new
         yield from self._drafts(count)

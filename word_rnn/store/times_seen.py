@@ -8,6 +8,8 @@ from word_rnn.model import PUBLIC, TIMES_SEEN, WORD_COUNTS, Model
 from word_rnn.store.checkpoint import Checkpoint, Record
 from word_rnn.tokens.codes import holds_code
 
+WORDS_OF_THE_FIRST_BASE = 32_103
+
 
 def with_times_seen(checkpoint: Checkpoint) -> Checkpoint:
     model = checkpoint.model
@@ -32,6 +34,8 @@ def _times_seen(model: Model, record: Record) -> np.ndarray:
         times[:] = _counts_from_bias(model, record)
     elif not record.known_words:
         is_uncounted[:] = True
+    if record.settings.get("base"):  # any later word is from a text of the owner's
+        is_uncounted[WORDS_OF_THE_FIRST_BASE:] = False
     # Where no count is left, only a word's look can tell.
     is_from_the_base = "base" in record.given
     times[[word for word in np.flatnonzero(is_uncounted) if is_from_the_base or not holds_code(words[word])]] = PUBLIC
