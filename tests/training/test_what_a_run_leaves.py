@@ -3,6 +3,7 @@
 import os
 import signal
 import stat
+from contextlib import suppress
 from pathlib import Path
 
 import pytest
@@ -10,6 +11,7 @@ import pytest
 import word_rnn
 from tests.helpers import TINY, contents, needs_posix, play, write
 from tests.training.scripted import latest, stop_at, train
+from word_rnn.cli import main
 from word_rnn.store.loading import checkpoints_in, load_checkpoint
 from word_rnn.training import facts
 from word_rnn.training import train as wiring
@@ -88,3 +90,22 @@ def test_sigterm_before_the_first_step_says_that_nothing_was_saved(text, capsys,
         word_rnn.train(text)
     assert "Nothing new was saved, and nothing in save is lost" in capsys.readouterr().err
     assert signal.getsignal(signal.SIGTERM) == signal.SIG_DFL
+
+
+@needs_posix
+def test_a_sigterm_that_an_import_swallows_still_stops_the_run(text, capsys, monkeypatch):
+    def careless_import():
+        with suppress(BaseException):
+            signal.raise_signal(signal.SIGTERM)
+
+    monkeypatch.setattr(wiring, "import_tensorflow", careless_import)
+    with pytest.raises(SystemExit, match="143"):
+        train(text)
+    assert "Nothing new was saved" in capsys.readouterr().err
+
+
+@needs_posix
+def test_sigterm_while_a_command_starts_is_answered(cli, monkeypatch):
+    monkeypatch.setattr(main, "command_parser", lambda _: signal.raise_signal(signal.SIGTERM))
+    result = cli("train")
+    assert result.status == 143 and "Nothing was saved" in result.err

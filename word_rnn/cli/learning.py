@@ -15,6 +15,7 @@ from word_rnn.sources.as_learnt import read_as_learnt
 from word_rnn.sources.decoding import peek
 from word_rnn.sources.notes import Notes, describe, list_files
 from word_rnn.sources.rules import LINE_BREAK
+from word_rnn.termination import starting_up
 from word_rnn.train_settings import TrainSettings
 
 
@@ -30,7 +31,9 @@ def declare_train(parser: Parser) -> None:
 
 
 def run_train(path: list[str], **options: Any) -> None:
-    word_rnn.train(**_with_paths(path, options))
+    with starting_up():
+        train = word_rnn.train  # which imports it
+    train(**_with_paths(path, options))
 
 
 def declare_text(parser: Parser) -> None:

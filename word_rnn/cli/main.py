@@ -16,7 +16,7 @@ from word_rnn.cache_folder import forget_unused
 from word_rnn.cli.parsing import Parser
 from word_rnn.messages import WordRnnError, note
 from word_rnn.startup import collect_garbage_seldom
-from word_rnn.termination import exiting_on_sigterm
+from word_rnn.termination import exiting_on_sigterm, starting_up
 
 COMMANDS = {
     "train": "train a language model on your text",
@@ -43,9 +43,10 @@ def main(arguments: Sequence[str] | None = None) -> int:
     atexit.register(gc.freeze)  # or Python searches all its objects for garbage as it exits, which is slow
     arguments = list(sys.argv[1:] if arguments is None else arguments)
     try:
-        command = _top_parser().parse_args(arguments[:1]).command
-        options = vars(command_parser(command).parse_args(arguments[1:]))
         with exiting_on_sigterm():
+            with starting_up():
+                command = _top_parser().parse_args(arguments[:1]).command
+                options = vars(command_parser(command).parse_args(arguments[1:]))
             options.pop("run")(**options)
         sys.stdout.flush()
     except KeyboardInterrupt:

@@ -24,6 +24,7 @@ from word_rnn.options import checked_values, lists_options
 from word_rnn.sources.decoding import Source
 from word_rnn.startup import import_tensorflow
 from word_rnn.store.save_folder import SaveFolder, require_writable
+from word_rnn.termination import exit_if_terminated
 from word_rnn.train_settings import TrainSettings
 from word_rnn.training import recipe, resume, saving, summary
 from word_rnn.training.closing import explaining_a_stop, print_closing
@@ -106,6 +107,7 @@ def train(
                     resume.stop_if_finished(run, plan.continued.checkpoint.record, settings)
 
         # 4. Train.
+        exit_if_terminated()
         origin = started - run.progress.elapsed_time
         run.progress.elapsed_time = time.perf_counter() - origin
         rate = partial(recipe.learning_rate, settings)
