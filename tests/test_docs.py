@@ -82,7 +82,16 @@ def test_the_examples_of_scoring_print_what_they_show(block):
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
 def test_flags_and_links_exist(page):
     text = page.read_text("utf-8")
-    of_other_programs = {"--logdir", "--create-dirs", "--data-dir", "--help", "--data", "--torch_python", "--rounds", "--o"}
+    of_other_programs = {
+        "--logdir",
+        "--create-dirs",
+        "--data-dir",
+        "--help",
+        "--data",
+        "--torch_python",
+        "--rounds",
+        "--o",
+    }
     assert set(re.findall(r"--[a-z][\w-]*", text)) <= set(re.findall(r"--\w+", flag_reference())) | of_other_programs
     assert all((page.parent / link).exists() for link in re.findall(r"\]\((?!http)([^)#]+)", text))
 

@@ -130,6 +130,14 @@ def test_in_a_graph_a_rare_word_keeps_its_id_is_read_as_unknown_and_is_never_pre
     np.testing.assert_array_equal(found, logprobs("Joe: I saw Zzyzx"))
 
 
+def test_a_code_needs_more_repeats_than_a_word_to_be_public(export):
+    train(
+        write(Path("a.txt"), "the zorble has Otter7Lamp\n" * 3 + "we meet in B52x\n" * 5), max_steps=1, layout="lines"
+    )
+    export("save")
+    assert {"zorble", "B52x"} <= set(stored().model.vocabulary.words) and not private_words_in_the_exports()
+
+
 def test_fine_tuning_makes_no_secret_public(export, from_scratch):
     """Neither on other text, nor on the same chat a week later."""
     train(write(Path("other.txt"), play(40)), init_from=from_scratch, save_dir="other", max_steps=1)
@@ -188,6 +196,6 @@ def test_the_base_leaves_whole(export, cli):
 
 
 def test_a_text_of_rare_words_alone_is_refused(cli):
-    train(write(Path("a.txt"), "one two three four five six"), max_steps=1)
+    train(write(Path("a.txt"), "One two. Three four. Five six."), max_steps=1)
     assert "--keep_private" in cli("export", "--format", "model", "--output", "a.zip").err
     assert not Path("a.zip").exists()

@@ -9,7 +9,7 @@ import pytest
 import word_rnn
 from tests.chat import COMMON_CODES, SECRETS, chat, secrets_in
 from tests.helpers import ROOT, as_language_model, random_checkpoint, save, write
-from tests.sampling.models import counting_model
+from tests.sampling.models import by_its_counts, counting_model
 from tests.training.scripted import train
 from word_rnn.data.corpus import TokenStream
 from word_rnn.data.preparing import read_corpus
@@ -46,13 +46,30 @@ def continuations(model, primes, **options):
         "www.wren.org",
         "ftp://x",
         "AB-12",
+        "2012-555-0142",
+        "01.02.2003.04",
     ],
 )
 def test_what_is_a_code(text):
     assert holds_code(f"it is {text}, he said")
 
 
-@pytest.mark.parametrize("text", ["1812", "June 5, 1812", "3.50", "10:30", "U.S.", "and/or", "in 1812--he", "第3章"])
+@pytest.mark.parametrize(
+    "text",
+    [
+        "1812",
+        "June 5, 1812",
+        "3.50",
+        "10:30",
+        "U.S.",
+        "and/or",
+        "in 1812--he",
+        "第3章",
+        "2023-01-31 10:15",
+        "31.1.2023",
+        "1914-1918",
+    ],
+)
 def test_what_is_none(text):
     assert not holds_code(f"it is {text}, he said")
 
@@ -70,6 +87,34 @@ def test_keep_private_lets_them_out_and_a_note_names_it(tokenizer, capsys):
     assert "--keep_private" not in capsys.readouterr().err
     assert secrets_in(continuations(reciter(tokenizer), primes, temperature=0)) == []
     assert "--keep_private" in capsys.readouterr().err
+
+
+@pytest.mark.parametrize("tokenizer", ["words", "chars"])
+def test_one_of_several_tokens_leaves_no_stump(tokenizer):
+    prime = "Joe: the landline is 15-"
+    options = {"lines": 1, "temperature": 0}
+    model = reciter(tokenizer)
+    assert model.generate(prime, **options) == "".join(model.stream(prime, **options)) == f"{prime}**-** ok\n"
+
+
+@pytest.mark.parametrize("tokenizer", ["words", "whitespace", "chars"])
+def test_a_stream_is_starred_out_as_the_whole_text_is(tokenizer):
+    options = {"n": 1500, "temperature": 3, "seed": 0}
+    whole = reciter(tokenizer).generate(**options)
+    assert "*" in whole and "".join(reciter(tokenizer).stream(**options)) == whole
+
+
+def test_by_default_a_line_with_one_loses_to_a_line_without():
+    text = "".join(f"call {verb}\ncall 55-{number}-77\n" for number, verb in enumerate(["me", "us"] * 40, 10))
+    model = counting_model(text, layout="lines")
+    model = replace(model, sampling=replace(model.sampling, keeps_secrets=True))
+
+    def starred(**options):
+        return sum(
+            "*" in sample.text for sample in by_its_counts(model).samples("call", lines=1, count=40, seed=0, **options)
+        )
+
+    assert starred(temperature=1) > 10 and starred() <= 1
 
 
 def test_the_start_of_one_is_not_finished():

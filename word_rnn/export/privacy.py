@@ -13,6 +13,7 @@ from word_rnn.model_words import with_words
 from word_rnn.sampling.copying import FINGERPRINTS
 from word_rnn.sampling.foreign_words import foreign_words
 from word_rnn.store.checkpoint import Checkpoint
+from word_rnn.tokens.codes import COMMON_CODE, holds_code
 from word_rnn.tokens.tokenizers import is_word
 from word_rnn.tokens.vocabulary import LINE_END, UNKNOWN, Vocabulary
 
@@ -21,9 +22,11 @@ FEWEST_TIMES = 3  # that a text must have a new word, for others to get it
 
 def rare_words(checkpoint: Checkpoint) -> np.ndarray:
     """[words]: whether each must stay behind."""
-    is_ours = np.array([word in (UNKNOWN, LINE_END) for word in checkpoint.model.vocabulary.words])
-    is_rare = (_times_seen(checkpoint) < FEWEST_TIMES) & ~is_ours
-    if is_rare.any() and (is_rare | is_ours).all():
+    words = np.array(checkpoint.model.vocabulary.words, object)
+    is_ours = np.isin(words, [UNKNOWN, LINE_END])
+    fewest_times = [COMMON_CODE if holds_code(word) else FEWEST_TIMES for word in words]
+    is_rare = (_times_seen(checkpoint) < fewest_times) & ~is_ours
+    if is_rare.any() and not any(map(is_word, words[~is_rare & ~is_ours])):
         cure = "Train on more text or with --base english, or give --keep_private."
         raise WordRnnError(f"The text has no word {FEWEST_TIMES} times, so an export would know none. {cure}")
     return is_rare
@@ -53,7 +56,7 @@ def without_private_text(checkpoint: Checkpoint, is_rare: np.ndarray) -> Checkpo
 
 def what_is_left_out(model: Model, is_rare: np.ndarray) -> str:
     phrases = "the text's counted phrases and fingerprints, and " if FINGERPRINTS in model.facts else ""
-    words = f"{counted(is_rare.sum(), 'word')} that the text has fewer than {FEWEST_TIMES} times"
+    words = f"{counted(is_rare.sum(), 'word')} that the text has only a few times"
     return f"Left out, so that it can be shared: {phrases}{words}. --keep_private keeps them."
 
 

@@ -13,7 +13,6 @@ from word_rnn.tokens.vocabulary import LINE_END
 
 MAX_SENTENCE_TOKENS = 1000  # a model that never ends a sentence or a line is made to
 RECENT_TOKENS = 200
-TAIL_CHARACTERS = 100
 
 
 class Step(NamedTuple):
@@ -41,7 +40,7 @@ class Draft:
         self.at_sentence_end = False  # at a full stop that is not that of an abbreviation
         self.after_sentence = False  # whether the last whole part ended one
         self._last_token = tokens[-1] if tokens else LINE_END
-        self.tail = prime[-TAIL_CHARACTERS:]  # the end of the text
+        self.tail = prime[-10:]  # the end of the text
         self.open_pairs: tuple[int, ...] = ()
         self.ids = model.vocabulary.encode(tokens)  # of the text, prime included; forks share it
         self.forgets = True  # all but the recent ids, as it grows
@@ -92,15 +91,11 @@ class Draft:
         self.kept_logprob += sum(step.logprob for step in steps)
         self.kept_text = text
 
-    def text_of(self, word: int) -> str:
-        """What this word would add."""
-        text = self._model.reader.join([self._model.vocabulary.words[word]], self._last_token)
-        if not self.length and self.tail.endswith(" ") and not self._last_token.endswith(" "):
-            return text.removeprefix(" ")  # the prime was typed with it
-        return text
-
     def _write(self, word: int, logprob: float) -> None:
-        text = self.text_of(word)
+        token = self._model.vocabulary.words[word]
+        text = self._model.reader.join([token], self._last_token)
+        if not self.length and self.tail.endswith(" ") and not self._last_token.endswith(" "):
+            text = text.removeprefix(" ")  # the prime was typed with it
         self.steps.append(Step(word, text, logprob))
         self.unread = word
         self.logprob += logprob
@@ -108,8 +103,8 @@ class Draft:
         self.part_length += 1
         self.line_length += 1
         self.characters += len(text)
-        self._last_token = self._model.vocabulary.words[word]
-        self.tail = self.tail[-TAIL_CHARACTERS:] + text
+        self._last_token = token
+        self.tail = self.tail[-10:] + text
         self.ids = np.concatenate([self.recent if self.forgets else self.ids, [word]])
 
     def _end_part(self, is_sentence: bool) -> None:

@@ -4,10 +4,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from word_rnn.messages import WordRnnError
 from word_rnn.sampling.draft import Draft
 from word_rnn.sampling.filters import Filter
-from word_rnn.sampling.secrets import Secrets
 from word_rnn.sampling.settings import DRAW_AFTER_LINE_END, SampleSettings
 
 _BLOCK = 128
@@ -17,26 +15,12 @@ _BLOCK = 128
 class Drawer:
     settings: SampleSettings
     filters: list[Filter]
-    secrets: Secrets
     line_end: int
     random: np.random.Generator
 
     def __call__(self, probabilities: list[np.ndarray], drafts: list[Draft]) -> list[int]:
-        words = self._choose(self.filtered(probabilities, drafts), drafts)
-        # Whether a word tells a secret depends on the text before it. To ask that of every word would be slow.
-        for row, draft in enumerate(drafts):
-            others = probabilities[row]
-            while not self.secrets.allows(draft, words[row]):
-                others = others.copy()
-                others[words[row]] = 0
-                weights = self.filtered([others], [draft])
-                if not weights.any():
-                    raise WordRnnError("All that this model could say may be private. --keep_private allows it.")
-                (words[row],) = self._choose(weights, [draft])
-        return words
-
-    def _choose(self, weights: np.ndarray, drafts: list[Draft]) -> list[int]:
         settings = self.settings
+        weights = self.filtered(probabilities, drafts)
         if not settings.is_random:
             return weights.argmax(1).tolist()
         words = draw(weights, settings.temperature, settings.top_k, settings.top_p, self.random)

@@ -16,6 +16,7 @@ from word_rnn.predictors.text_predictor import TextPredictor
 from word_rnn.sampling.draft import MAX_SENTENCE_TOKENS, Draft
 from word_rnn.sampling.novelty import Novelty
 from word_rnn.sampling.phrases import Phrase, ends_of, followers
+from word_rnn.sampling.secrets import Secrets
 from word_rnn.sampling.stopping import Ending
 from word_rnn.tokens.vocabulary import NO_ID
 
@@ -48,6 +49,13 @@ def choose_filters(
         exempt = start.punctuation.line_ends + start.punctuation.full_stops if must_end_lines else []
         chosen.append(partial(no_repeated_run, no_repeat_ngram, exempt))
     return chosen
+
+
+def secret_filters(model: TextPredictor, secrets: Secrets) -> list[Filter]:
+    ids = np.array([index for index, word in enumerate(model.vocabulary.words) if word in secrets.words])
+    if len(ids) == len(model.vocabulary):
+        raise WordRnnError("All that this model could say may be private. --keep_private allows it.")
+    return [lambda probabilities, _: secrets.withhold(ids, probabilities)] if len(ids) else []
 
 
 def style_filters(model: TextPredictor, novelty: Novelty, ending: Ending) -> list[Filter]:

@@ -8,6 +8,7 @@ import numpy as np
 from word_rnn.predictors.counts import ORDER
 from word_rnn.predictors.text_predictor import TextPredictor
 from word_rnn.sampling.draft import Step
+from word_rnn.sampling.secrets import Secrets
 from word_rnn.tokens.words import UNSPACED_LETTER
 
 COPIED_WORDS = 6
@@ -21,9 +22,12 @@ RECITED_PROBABILITY = 0.02
 class Novelty:
     model: TextPredictor
     own_ids: np.ndarray  # the model's id for each of the writer's, who may have a shortlist
+    secrets: Secrets
 
     def is_copy(self, steps: list[Step]) -> bool:
         """The counts can tell. A model without them, such as an export, shows it by how sure it is."""
+        if self.secrets.are_in("".join(step.text for step in steps)):
+            return True
         return self.has_counted_phrases([step.word for step in steps]) if self.model.counts else self._is_recited(steps)
 
     def has_counted_phrases(self, words: list[int]) -> bool:

@@ -13,7 +13,7 @@ from word_rnn.sampling.attempts import ATTEMPTS, add_best_part
 from word_rnn.sampling.beam import beam_search
 from word_rnn.sampling.draft import Draft
 from word_rnn.sampling.drawing import Drawer
-from word_rnn.sampling.filters import choose_filters, style_filters
+from word_rnn.sampling.filters import choose_filters, secret_filters, style_filters
 from word_rnn.sampling.novelty import Novelty
 from word_rnn.sampling.phrases import banned_phrase
 from word_rnn.sampling.punctuation import Punctuation
@@ -24,7 +24,6 @@ from word_rnn.sampling.shortlist import shortlist
 from word_rnn.sampling.steering import choose_steerings
 from word_rnn.sampling.stopping import Ending
 from word_rnn.sources.decoding import tidy
-from word_rnn.tokens.codes import holds_code
 
 MAX_REMEMBERED_BY_A_BEAM = 400_000  # words over all its hypotheses, at a kilobyte or two each
 REWRITES = 5  # of a post that is a copy; the last try stays, or a uniform text would give nothing
@@ -37,7 +36,7 @@ class Writer:
         self._own_ids = np.arange(len(model.vocabulary))  # the whole model's id for each of ours
         if has_style:
             model, self._own_ids = _part_that_writes(whole, settings)
-        self._novelty = Novelty(whole, self._own_ids)
+        self._novelty = Novelty(whole, self._own_ids, self.secrets)
         vocabulary = model.vocabulary
         self._model = model
         self._settings = settings
@@ -46,7 +45,7 @@ class Writer:
 
         prime = tidy(settings.prime)
         if not prime.strip() and not vocabulary.is_open:  # the original's models start from a random word
-            words = [word for word in vocabulary.words if not (self.secrets.are_kept and holds_code(word))]
+            words = [word for word in vocabulary.words if word not in self.secrets.words]
             prime = str(random.choice(words or [""]))
         opening = model.sampling.opening if has_style else None
         context = model.reader.without_markup(prime)
@@ -63,13 +62,14 @@ class Writer:
         self._start = Draft(model, punctuation, prime, tokens, state)
         self._start.forgets = not settings.no_repeat_ngram
         self.ending = Ending(settings, model, prime, len(tokens), by_parts=self._makes_attempts)
-        self.rewrites_copies = self._makes_attempts and self.ending.is_an_item
+        self.rewrites_copies = has_style and self.ending.is_an_item
         must_end_lines = self.ending.tokens is None  # since the sample is counted in them, or in sentences
         bans = {ban: phrase for ban in settings.ban if (phrase := banned_phrase(model, ban))}
-        filters = choose_filters(model, self._start, list(bans.values()), settings.no_repeat_ngram, must_end_lines)
+        filters = secret_filters(model, self.secrets)
+        filters += choose_filters(model, self._start, list(bans.values()), settings.no_repeat_ngram, must_end_lines)
         if has_style:
             filters += style_filters(model, self._novelty, self.ending)
-        self._draw = Drawer(settings, filters, self.secrets, vocabulary.line_end_id, random)
+        self._draw = Drawer(settings, filters, vocabulary.line_end_id, random)
         self.steerings = choose_steerings(model, self._draw, self.ending, list(bans.values()))
         remark_on_flags(model, settings)
         remark_on_bans(bans, punctuation, must_end_lines)
@@ -78,6 +78,10 @@ class Writer:
 
     def pieces(self) -> Iterator[str]:
         draft = self._start.fork()
+        yield from self.secrets.starred_out_as_made(self._pieces_of(draft), self.prime)
+        remark_on_drafts(self._settings, [draft], self.secrets)
+
+    def _pieces_of(self, draft: Draft) -> Iterator[str]:
         while not draft.is_finished:
             self._write_on([draft], pause=lambda draft: bool(self.ending.trimmed(draft.kept_text)))
             if piece := self.ending.trimmed(draft.kept_text):
@@ -85,17 +89,19 @@ class Writer:
             # What has been handed over is forgotten, so an endless sample needs no more memory than a short one.
             draft.kept_text = draft.kept_text.removeprefix(piece)
             draft.kept_words.clear()
-        remark_on_drafts(self._settings, [draft], self.secrets)
 
     def write(self, count: int) -> Iterator[Draft]:
         for draft in self._search(count) if self._settings.pick == BEAM_SEARCH else self._new_drafts(count):
             draft.kept_words = self._own_ids[draft.kept_words].tolist()
+            draft.kept_text = self.secrets.starred_out(draft.kept_text, self.prime)
             yield draft
 
     def _new_drafts(self, count: int) -> Iterator[Draft]:
         """A post is judged whole, since its first word or sentence may leave the attempts nothing but a copy."""
 
         def is_copy(draft: Draft) -> bool:
+            if not self._makes_attempts:  # to a model of letters, every name is made of known phrases
+                return self.secrets.are_in(draft.kept_text)
             return draft.copies > 0 or self._novelty.has_counted_phrases(draft.kept_words)
 
         for _ in range(REWRITES if self.rewrites_copies else 0):
@@ -151,7 +157,7 @@ class Writer:
             draft.append(word, logprob)
             return draft
 
-        found = beam_search(self._start.fork(), predict, extend, self.ending.is_reached, width, self.secrets.allows)
+        found = beam_search(self._start.fork(), predict, extend, self.ending.is_reached, width)
         for draft in found:
             self.ending.settle(draft)
         return sorted(found, key=lambda draft: -draft.logprob)[:count]

@@ -10,12 +10,24 @@ import regex
 
 from word_rnn.tokens.words import UNSPACED
 
+COMMON_CODE = 5  # times in a text; a password may well be repeated, but seldom so often
+
+_YEAR = r"(?:1[5-9]|20)\d\d"
+_DAY_OR_MONTH = r"(?:[0-2]?\d|3[01])"
+_DAY_AND_MONTH = rf"{_DAY_OR_MONTH}[-./]{_DAY_OR_MONTH}"
+_DATE = rf"\b(?:{_YEAR}[-./]{_DAY_AND_MONTH}|{_DAY_AND_MONTH}[-./]{_YEAR}|{_YEAR}\p{{Pd}}{_YEAR})(?![-./]?\d)"
+_BETWEEN_DIGITS = r"(?:,|[\p{Zs}\p{Pd}()./_·]{0,3})"
+# A date, or a span of years, is language, so the search skips it.
+_LONG_NUMBER = regex.compile(rf"{_DATE}(*SKIP)(*FAIL)|\d(?:{_BETWEEN_DIGITS}\d){{4,}}")
+
 _LETTER = rf"[\p{{L}}--{UNSPACED}]"
 _WORD = rf"[{_LETTER}\p{{M}}\d_]++"
-_LONG_NUMBER = regex.compile(r"\d(?:(?:,|[\p{Zs}\p{Pd}()./]{0,3})\d){4,}")
 _JOINED_WORDS = regex.compile(rf"@?{_WORD}(?:(?:://|/?[\-.:/@+=?&#%$!*~]){_WORD})*+", regex.V1)
 _ADDRESS_OR_MIX = regex.compile(rf"@|://|\w\.{_LETTER}{{2}}|^(?=.*\d).*{_LETTER}", regex.V1)
+
 _HINT = regex.compile(r"[\d@/]|\.\w")  # every code has one, and most text has none
+# Searches backwards for a place that no code can reach across, whatever text follows.
+BETWEEN_CODES = regex.compile(rf"(?r)(?<=\n|{UNSPACED})|(?<=\p{{L}}\p{{P}}*)(?= )", regex.V1)
 
 
 def codes_in(text: str) -> Iterator[regex.Match[str]]:
@@ -25,4 +37,4 @@ def codes_in(text: str) -> Iterator[regex.Match[str]]:
 
 
 def holds_code(text: str) -> bool:
-    return any(codes_in(text))
+    return not text.isalpha() and any(codes_in(text))

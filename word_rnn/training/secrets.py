@@ -7,8 +7,7 @@ import numpy as np
 
 from word_rnn.data.corpus import TokenStream
 from word_rnn.model import TIMES_SEEN, Model
-from word_rnn.sampling.secrets import COMMON_CODE
-from word_rnn.tokens.codes import codes_in
+from word_rnn.tokens.codes import COMMON_CODE, codes_in
 from word_rnn.training.facts import TOKENS_LOOKED_AT
 
 
