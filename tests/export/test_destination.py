@@ -61,6 +61,12 @@ def test_nor_is_a_folder_of_other_things_or_of_another_run(export, format):
         assert "more than an export" in refuses(export, format, folder, "--overwrite")
 
 
+def test_an_empty_folder_is_filled_in_place(export, monkeypatch):
+    Path("empty").mkdir()
+    monkeypatch.chdir("empty")
+    assert export("model", ".", "--save_dir", "../save").status == 0 and word_rnn.load(".").generate(n=3)
+
+
 def test_a_failed_export_leaves_the_earlier_one(export, monkeypatch):
     def fail(checkpoint, path):
         path.mkdir()

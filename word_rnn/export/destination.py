@@ -35,14 +35,20 @@ def require_room(path: Path, is_folder: bool, source: Path, overwrite: bool) -> 
 @contextmanager
 def replacing_folder(path: Path) -> Iterator[Path]:
     """Gives a name to write a folder under. What stands at `path` goes only once that is whole."""
-    path = path.resolve()
-    draft = unused_path(path.with_name(f".{path.name}.unfinished"))
+    draft = unused_path((path if path.is_dir() else path.parent) / ".export.unfinished")
     try:
         yield draft
-        if path.is_dir():
-            shutil.rmtree(path)
-        path.unlink(missing_ok=True)
-        draft.rename(path)
+        if not path.is_dir():
+            path.unlink(missing_ok=True)
+            path.mkdir()
+        # The folder itself stays, since it may be a drive, or the one that the user is in.
+        for old in set(path.iterdir()) - {draft}:
+            if old.is_dir():
+                shutil.rmtree(old)
+            else:
+                old.unlink()
+        for new in draft.iterdir():
+            new.rename(path / new.name)
     finally:
         shutil.rmtree(draft, ignore_errors=True)
 
