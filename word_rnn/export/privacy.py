@@ -44,9 +44,10 @@ def without_private_text(checkpoint: Checkpoint, is_rare: np.ndarray) -> Checkpo
     kept = _in_a_neutral_order(model, np.flatnonzero(~is_rare))
     model = with_words(model, kept)
     record = checkpoint.record
-    known_words = int(np.count_nonzero(kept < record.known_words))
+    is_inherited = kept < record.known_words
+    known_words = int(is_inherited.sum())
     if WORD_COUNTS in model.facts:
-        model = _without_small_counts(model, is_inherited=kept < record.known_words)
+        model = _without_small_counts(model, is_inherited)
     model = replace(model, sampling=replace(model.sampling, common_codes=[]))
     settings = record.settings | {"mix": next(iter(model.mixture), "network")}
     # The figures were those of the model with all its words and counts.

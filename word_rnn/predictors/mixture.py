@@ -127,14 +127,10 @@ def available_mix(model: Model, mix: str) -> str:
 
 
 def stored_counts(model: Model) -> Counts:
-    phrases = stored_phrases(model)
+    phrases = Phrases(*(model.facts[f"phrases/{name}"] for name in Phrases._fields))
     if not model.vocabulary.is_open:  # in format 2, its last word got the share of an unknown word that it lacks
         phrases = without_unknown_share(phrases, len(model.vocabulary))
     return Counts(phrases, len(model.vocabulary), model.vocabulary.line_end_id)
-
-
-def stored_phrases(model: Model) -> Phrases:
-    return Phrases(*(model.facts[f"phrases/{name}"] for name in Phrases._fields))
 
 
 def as_facts(phrases: Phrases) -> Arrays:

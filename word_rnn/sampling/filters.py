@@ -52,7 +52,7 @@ def choose_filters(
 
 
 def secret_filters(model: TextPredictor, secrets: Secrets) -> list[Filter]:
-    ids = np.array([index for index, word in enumerate(model.vocabulary.words) if word in secrets.words])
+    ids = model.vocabulary.encode(secrets.words & model.vocabulary.ids.keys())
     if len(ids) == len(model.vocabulary):
         raise WordRnnError("All that this model could say may be private. --keep_private allows it.")
     return [lambda probabilities, _: secrets.withhold(ids, probabilities)] if len(ids) else []

@@ -25,7 +25,7 @@ class Novelty:
     secrets: Secrets
 
     def is_copy(self, steps: list[Step]) -> bool:
-        """The counts can tell. A model without them, such as an export, shows it by how sure it is."""
+        """A secret is one. Else the counts can tell; a model without them shows it by how sure it is."""
         if self.secrets.are_in("".join(step.text for step in steps)):
             return True
         return self.has_counted_phrases([step.word for step in steps]) if self.model.counts else self._is_recited(steps)

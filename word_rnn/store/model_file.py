@@ -18,7 +18,7 @@ def is_model_file(path: Path) -> bool:
     return path.is_file() and (path.suffix.lower() == ".zip" or is_zipfile(path))
 
 
-def write_model_file(checkpoint: Checkpoint, path: Path) -> Path:
+def write_model_file(checkpoint: Checkpoint, path: Path) -> None:
     with tempfile.TemporaryDirectory(prefix=".", dir=path.parent) as scratch:
         folder = Path(scratch) / "model"
         write_checkpoint(checkpoint, folder, pack=True)
@@ -28,7 +28,6 @@ def write_model_file(checkpoint: Checkpoint, path: Path) -> Path:
             for part in parts:
                 archive.write(part, part.name)
         sync_file(path)
-    return path
 
 
 def read_model_file(path: Path, needs_facts: bool = True) -> Checkpoint:

@@ -18,7 +18,8 @@ def with_secrets_marked(model: Model, train: TokenStream, start: Model | None, k
         known = slice(train.known_words)
         # Not the sum: a text that has grown, and is learnt again, would count each of its secrets twice.
         times_seen[known] = np.maximum(times_seen[known], start.facts[TIMES_SEEN][known])
-    sampling = replace(model.sampling, keeps_secrets=keeps_secrets, common_codes=_common_codes(model, train))
+    common_codes = _common_codes(model, train) if keeps_secrets else []
+    sampling = replace(model.sampling, keeps_secrets=keeps_secrets, common_codes=common_codes)
     return replace(model, facts=model.facts | {TIMES_SEEN: times_seen}, sampling=sampling)
 
 
