@@ -1,5 +1,6 @@
 """An export replaces nothing unasked, and never the model that it is made from."""
 
+from dataclasses import replace
 from pathlib import Path
 
 import pytest
@@ -59,6 +60,11 @@ def test_nor_is_a_folder_of_other_things_or_of_another_run(export, format):
     save(Path("run"), random_checkpoint())
     for folder in ("letters", "run"):
         assert "more than an export" in refuses(export, format, folder, "--overwrite")
+
+
+def test_nor_is_an_earlier_run_that_has_lost_its_training_state(export):
+    save(Path("save/previous/first"), replace(random_checkpoint(), training_state={}))
+    assert "more than an export" in refuses(export, "model", "save/previous/first", "--overwrite")
 
 
 def test_an_empty_folder_is_filled_in_place(export, monkeypatch):

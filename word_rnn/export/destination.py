@@ -9,7 +9,7 @@ from pathlib import Path
 from word_rnn.files import unused_path
 from word_rnn.messages import WordRnnError
 from word_rnn.store.checkpoint import MANIFEST, TRAINING_STATE
-from word_rnn.store.loading import checkpoints_in
+from word_rnn.store.loading import EARLIER_RUNS, checkpoints_in
 
 _OF_A_SAVED_MODEL = {"saved_model.pb", "fingerprint.pb", "variables", "assets", "assets.extra"}
 
@@ -54,7 +54,9 @@ def replacing_folder(path: Path) -> Iterator[Path]:
 
 
 def _is_an_export(folder: Path) -> bool:
-    """A run's save folder is none: its checkpoints have a training state."""
+    """A run's save folder is none: its checkpoints have a training state, unless it is an earlier run's."""
+    if folder.resolve().parent.name == EARLIER_RUNS:
+        return False
     models = {path.name for path in checkpoints_in(folder) if not (path / TRAINING_STATE).exists()}
     names = set(os.listdir(folder)) - {".lock", ".DS_Store"}
     return names <= models or ("saved_model.pb" in names and names <= _OF_A_SAVED_MODEL)
