@@ -17,7 +17,8 @@ pytestmark = needs_browser
 
 @contextmanager
 def serving(folder, port):
-    with start("-m", "word_rnn", "play", "--save_dir", folder, "--port", port) as process:
+    """The model's network is untrained, so its counts must do the talking."""
+    with start("-m", "word_rnn", "play", "--save_dir", folder, "--port", port, "--mix", "counts") as process:
         try:
             yield process.stdout.readline().strip()
         finally:
