@@ -4,6 +4,7 @@ import argparse
 from pathlib import Path
 
 from base_model.packing import pack
+from base_model.sources import READINGS
 from base_model.text import write_text
 from base_model.training import train
 from word_rnn.store.loading import BASES
@@ -16,7 +17,7 @@ def main() -> None:
     arguments = parser.parse_args()
     text = arguments.work / "text"
     if not (text / "valid.txt").exists():  # which is written last
-        write_text(arguments.sources, text)
+        write_text(arguments.sources, READINGS, text)
     if train(text, arguments.work):
         pack(arguments.work / "save", BASES["english"])
         print(f"Wrote {BASES['english']}.")

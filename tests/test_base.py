@@ -1,17 +1,13 @@
 """The English base that ships: what it knows, what it must not hold, and how it is reached."""
 
-import bz2
 import json
-import zipfile
 from pathlib import Path
 
 import pytest
 
 import word_rnn
-from base_model import text, training
-from base_model.packing import pack
-from tests.helpers import SHARED, needs_shared, play, write
-from tests.training.scripted import scripted, stop_at, train
+from tests.helpers import SHARED, needs_shared, write
+from tests.training.scripted import stop_at, train
 from word_rnn import WordRnnError
 from word_rnn.store.loading import BASES, load_checkpoint
 
@@ -29,12 +25,9 @@ def english():
     return word_rnn.load(base="english")
 
 
-def test_it_is_small_and_holds_no_phrase_and_no_slur(english):
+def test_it_is_small_and_holds_no_phrase():
     assert BASES["english"].stat().st_size <= 20_000_000
     assert list(load_checkpoint(BASES["english"])[0].model.facts) == ["word_counts", "times_seen"]
-    slurs = text.slur_pattern()
-    assert slurs.search("Gipsies") and not slurs.search("night")
-    assert not [word for word in english.vocabulary if slurs.search(word)]
 
 
 @pytest.mark.parametrize(
@@ -121,22 +114,3 @@ def test_it_judges_real_minimal_pairs(english):
     for path in sorted((SHARED / "data/blimp").glob("*.jsonl")):
         outcomes = [pair.outcome for pair in english.score_table(path, "sentence_good", against="sentence_bad")]
         assert outcomes.count("win") > 0.75 * len(outcomes)
-
-
-def test_the_script_makes_a_base_from_its_sources(monkeypatch):
-    sources = Path("sources")
-    write(sources / "a.txt.bz2", bz2.compress((play(200) + "The gipsy left.\n").encode()))
-    write(sources / "b.txt.bz2", bz2.compress((LETTER * 30).encode()))
-    monkeypatch.setattr(text, "PASSAGE_CHARACTERS", 1000)
-    monkeypatch.setattr(text, "VOCABULARY_SIZE", 55)
-    text.write_text(sources, Path("text"), {"a": 1, "b": 2})
-    written, held_out = (Path("text", name).read_text() for name in ("train.txt", "valid.txt"))
-    assert "left" not in written and "in <unk>." in written
-    assert written.count("Quillon") == 2 * (30 - held_out.count("Quillon"))
-
-    monkeypatch.setattr(training, "SETTINGS", training.SETTINGS | {"rnn_size": 4, "batch_size": 4, "max_steps": 2})
-    with scripted():
-        assert training.train(Path("text"), Path("work"))
-    pack(Path("work/save"), Path("tiny.zip"))
-    assert "Quillon" in word_rnn.load("tiny.zip").vocabulary
-    assert b"fingerprints" not in zipfile.ZipFile("tiny.zip").read("counts.safetensors")

@@ -72,11 +72,11 @@ def _quickly():
     real = step.TensorFlowUpdater
     built = {}
 
-    def updater(architecture, weights, settings, counts, hardware, replicas, one_square_a_word):
+    def updater(architecture, weights, settings, counts, hardware, replicas, make_optimizer):
         reach_it = [name for name, option in OPTIONS.items() if option.group == "Optimiser"]
         key = repr([*(getattr(settings, name) for name in reach_it), hardware])
         if key not in built:
-            built[key] = real(architecture, weights, settings, counts, hardware, replicas, one_square_a_word)
+            built[key] = real(architecture, weights, settings, counts, hardware, replicas, make_optimizer)
         return built[key]
 
     with pytest.MonkeyPatch.context() as patch:

@@ -5,7 +5,7 @@ runs the network on each shard, and the summed gradients go to the optimiser.
 """
 
 import math
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from functools import partial
 
@@ -41,7 +41,7 @@ class TensorFlowUpdater:
         counts: np.ndarray,
         hardware: Hardware,
         replicas: Replicas,
-        one_square_a_word: bool = False,
+        make_optimizer: Callable[[Arrays, StepSettings], Optimizer] = Optimizer,
     ) -> None:
         self._architecture = architecture
         self._settings = settings
@@ -59,7 +59,7 @@ class TensorFlowUpdater:
         self._shards = []  # likewise
         for replica, device in enumerate(replicas.devices):
             with tf.device(device):
-                self._optimizers.append(Optimizer(weights, settings, one_square_a_word))
+                self._optimizers.append(make_optimizer(weights, settings))
             self._shards.append(replicas.shards(replica, self._rows, hardware.shards))
         self._state = tf.zeros(architecture.state_shape(self._rows))  # carried from batch to batch
         self._gradients: Weights = {}

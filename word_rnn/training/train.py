@@ -2,7 +2,7 @@
 
 import math
 import time
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from contextlib import nullcontext
 from functools import partial
 from pathlib import Path
@@ -18,14 +18,14 @@ from word_rnn.loop.run import DIVERGED, Extension, Run
 from word_rnn.loop.signals import Requests, listening
 from word_rnn.loop.triggers import Trigger, any_of, every, on_new_best
 from word_rnn.messages import WordRnnError
-from word_rnn.model import highest_sane_cost
+from word_rnn.model import Arrays, highest_sane_cost
 from word_rnn.nn.hardware.machine import Cluster, read_cluster, return_freed_memory
 from word_rnn.options import checked_values, lists_options
 from word_rnn.sources.decoding import Source
 from word_rnn.startup import import_tensorflow
 from word_rnn.store.save_folder import SaveFolder, require_writable
 from word_rnn.termination import exit_if_terminated
-from word_rnn.train_settings import TrainSettings
+from word_rnn.train_settings import StepSettings, TrainSettings
 from word_rnn.training import recipe, resume, saving, summary
 from word_rnn.training.closing import explaining_a_stop, print_closing
 from word_rnn.training.finishing import JudgedText, finished
@@ -33,7 +33,10 @@ from word_rnn.training.plan import Plan, make_plan
 from word_rnn.training.reports import inspection, report_extensions
 
 if TYPE_CHECKING:  # this imports TensorFlow, which takes seconds, so it waits until the plan is known to be sound
+    from word_rnn.nn.optimizer import Optimizer
     from word_rnn.nn.step import TensorFlowUpdater
+
+    MakeOptimizer = Callable[[Sequence[str], Arrays, StepSettings], Optimizer]  # given the words and first weights
 
 MAX_STEPS_WITHOUT_VALIDATION = 5000
 TOKENS_BEFORE_TRAINING = 250  # of each text, for the figures at step 0
@@ -46,6 +49,7 @@ def train(
     texts: Iterable[str] | None = None,
     extensions: Iterable[Extension] = (),
     statistics: Mapping[str, inspection.Statistic] | None = None,
+    make_optimizer: "MakeOptimizer | None" = None,
     **options: Any,
 ) -> dict[str, Any]:
     """Trains a model and returns the run's summary. The options, listed below, are the flags of `word-rnn train`.
@@ -53,6 +57,7 @@ def train(
     `data_dir` is a path, or a list of them.
     `texts` is text from memory, in place of `data_dir`: each string is an item, and a single one a document.
     `extensions` join the loop. `statistics` are more figures for `param_stats` to report, by name.
+    `make_optimizer` lets `base_model/` bring its own. It is no part of the public interface.
     """
     started = time.perf_counter()
     profile = Profile()
@@ -86,7 +91,7 @@ def train(
 
             # 2. Build the network, and the extensions around its steps.
             with profile.section("build"):
-                updater = _build_updater(plan, cluster)
+                updater = _build_updater(plan, cluster, make_optimizer)
                 run = Run(plan.progress, updater, recipe.budget(settings), profile)
                 texts_judged = _judged_texts(plan, updater)
                 fallback = _add_steering(run, plan, texts_judged)
@@ -139,8 +144,9 @@ def train(
     return result
 
 
-def _build_updater(plan: Plan, cluster: Cluster) -> "TensorFlowUpdater":
+def _build_updater(plan: Plan, cluster: Cluster, make_optimizer: "MakeOptimizer | None") -> "TensorFlowUpdater":
     from word_rnn.nn.hardware.devices import set_up
+    from word_rnn.nn.optimizer import Optimizer
     from word_rnn.nn.step import TensorFlowUpdater
 
     settings = plan.settings
@@ -152,7 +158,9 @@ def _build_updater(plan: Plan, cluster: Cluster) -> "TensorFlowUpdater":
         raise WordRnnError(f"The workers differ in text, model or checkpoint. {cure}")
     counts = expected_counts(plan.corpus.train)
     weights = plan.starting_weights()
-    return TensorFlowUpdater(plan.architecture, weights, settings, counts, hardware, replicas, plan.one_square_a_word)
+    usual = partial(Optimizer, one_square_a_word=plan.one_square_a_word)
+    optimizer = partial(make_optimizer, plan.corpus.vocabulary.words) if make_optimizer else usual
+    return TensorFlowUpdater(plan.architecture, weights, settings, counts, hardware, replicas, optimizer)
 
 
 def _judged_texts(plan: Plan, updater: "TensorFlowUpdater") -> dict[str, JudgedText]:
