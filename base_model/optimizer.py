@@ -15,8 +15,8 @@ import tensorflow as tf
 from base_model.gpt2 import gpt2_vectors
 from base_model.muon import muon_step
 from word_rnn.model import Arrays
-from word_rnn.nn.hardware.machine import cpu_has_bfloat16
-from word_rnn.nn.model import Weights
+from word_rnn.nn.hardware.processor import cpu_has_bfloat16
+from word_rnn.nn.ops import Weights
 from word_rnn.nn.optimizer import Optimizer
 from word_rnn.train_settings import StepSettings
 

@@ -6,7 +6,7 @@ A ratio compares the same arithmetic in the same precision.
 from pathlib import Path
 
 from benchmarks.harness import TUNED_ALLOCATOR, Bench, Contestant, print_table
-from word_rnn.nn.hardware.machine import cpu_has_bfloat16
+from word_rnn.nn.hardware.processor import cpu_has_bfloat16
 
 SHAPE = "--tokenizer whitespace --batch_size 50 --seq_length 25 --valid_fraction 0 --mix network"
 OUR_STEPS = 80

@@ -18,7 +18,8 @@ from word_rnn.data.corpus import Corpus, TokenStream, choose_vocabulary
 from word_rnn.data.preparing import read_corpus
 from word_rnn.data.settings import TextSettings
 from word_rnn.export.formats import export
-from word_rnn.model import Architecture, Model
+from word_rnn.model import Model
+from word_rnn.network import Architecture
 from word_rnn.predictors.fitting import Verdicts, fit_mixture
 from word_rnn.predictors.network import NetworkPredictor
 from word_rnn.predictors.predictor import Rows

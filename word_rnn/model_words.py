@@ -4,7 +4,8 @@ from dataclasses import replace
 
 import numpy as np
 
-from word_rnn.model import FOREIGN_WORDS, TIMES_SEEN, WORD_COUNTS, WORD_TABLES, Model
+from word_rnn.model import FOREIGN_WORDS, TIMES_SEEN, WORD_COUNTS, Model
+from word_rnn.network import WORD_TABLES
 from word_rnn.tokens.vocabulary import Vocabulary
 
 

@@ -5,7 +5,7 @@ import re
 from dataclasses import dataclass
 
 from word_rnn.data.settings import TextSettings
-from word_rnn.model import CELLS, Architecture
+from word_rnn.network import CELLS, Architecture
 from word_rnn.options import Check, Heading, at_least, between, one_of, option, positive
 from word_rnn.store.loading import BASES
 
@@ -49,7 +49,9 @@ class StepSettings:
         "auto", "of matrix products; auto is bfloat16 where the device has it", one_of("auto", "float32", "bfloat16")
     )
     kernels: str = option(
-        "fast", "plain runs the equations of nn/model.py as they are written, in float32", one_of("fast", "plain")
+        "fast",
+        "fast ones stand in for the equations of network.py where they agree; plain runs those, in float32",
+        one_of("fast", "plain"),
     )
     threads: int | None = option(None, "CPU cores to use; without it, all", between(1, 1024))
     gpu_mem: float | None = option(None, "the share of each GPU's memory to use at most", positive(1))

@@ -6,13 +6,13 @@ from types import SimpleNamespace
 
 import numpy as np
 
+from word_rnn.costs import figures_of
 from word_rnn.loop.main_loop import MainLoop
 from word_rnn.loop.measuring import Validate
 from word_rnn.loop.profile import Profile
 from word_rnn.loop.progress import Budget, Progress
 from word_rnn.loop.run import Extension, Phase, Run
 from word_rnn.loop.triggers import every
-from word_rnn.model import figures_of
 from word_rnn.train_settings import TrainSettings
 from word_rnn.training.recipe import learning_rate
 from word_rnn.training.saving import Save

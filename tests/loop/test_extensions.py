@@ -4,6 +4,7 @@ import math
 import pytest
 
 from tests.loop.fakes import At, run_loop, saver, scheduled, validate
+from word_rnn.costs import figures_of
 from word_rnn.loop.deciding import (
     DivideOnPlateau,
     GuardAgainstDivergence,
@@ -17,7 +18,6 @@ from word_rnn.loop.deciding import (
 from word_rnn.loop.measuring import MakeReport
 from word_rnn.loop.run import Phase
 from word_rnn.loop.triggers import every, on_new_best
-from word_rnn.model import figures_of
 from word_rnn.training.reports.inspection import WarnOfOverfitting, WarnOfSlowdown
 from word_rnn.training.reports.log import Recorder
 

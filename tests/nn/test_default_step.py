@@ -8,7 +8,7 @@ from tests.helpers import random_model
 from tests.nn.updaters import make_updater
 from word_rnn.data.batches import Batch
 from word_rnn.loop.progress import Progress
-from word_rnn.nn.model import Dropout
+from word_rnn.nn.dropout import Dropout
 from word_rnn.nn.sampled_words import WordSampler
 
 WORDS, UNITS, ROWS, TIME, SAMPLED, SEED = 300, 12, 6, 4, 64, 5
@@ -20,9 +20,9 @@ def masks(step, shards):
     """For the inputs of the two layers and of the softmax. Each shard draws those of its own rows."""
     dropout = Dropout(tf.constant(DROPOUT), tf.constant([SEED, step], tf.int64))
     edges = [ROWS * shard // shards for shard in range(shards + 1)]
-    for site, share in enumerate([1.0, 0.5, 1.0]):
+    for site in range(3):
         parts = [
-            dropout.for_row(first).apply(tf.ones([1, last - first, UNITS]), site, share)[0]
+            dropout.for_row(first).apply(tf.ones([1, last - first, UNITS]), site, layers=2)[0]
             for first, last in zip(edges, edges[1:], strict=False)
         ]
         yield np.concatenate(parts).astype(np.float64)

@@ -5,7 +5,7 @@ import tensorflow as tf
 
 from tests.helpers import needs_posix, write
 from word_rnn.messages import WordRnnError
-from word_rnn.nn.hardware import devices, machine
+from word_rnn.nn.hardware import devices, system_files
 
 
 @pytest.fixture
@@ -78,6 +78,6 @@ def test_the_banner_counts_only_the_cores_in_use(cores, rows, shown):
 )
 def test_bfloat16_only_where_onednn_will_use_it(monkeypatch, tmp_path, cpu_flags, environment, precision):
     write(tmp_path / "proc/cpuinfo", f"flags : {cpu_flags}\n")
-    monkeypatch.setattr(machine, "ROOT", tmp_path)
+    monkeypatch.setattr(system_files, "ROOT", tmp_path)
     monkeypatch.setattr(os, "environ", environment)
     assert devices.describe_hardware("cpu", "auto", 2, 2).precision == precision

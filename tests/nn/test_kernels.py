@@ -5,12 +5,14 @@ import pytest
 import tensorflow as tf
 
 from tests.helpers import random_model
-from word_rnn.model import CELLS
-from word_rnn.nn import kernels
-from word_rnn.nn.kernels import fusion, softmax
+from word_rnn.network import CELLS, Network, logits
+from word_rnn.nn.dropout import Dropout
+from word_rnn.nn.kernels import checks, choosing, fusion, softmax
+from word_rnn.nn.kernels.cells import FAST_CELLS
 from word_rnn.nn.kernels.layers import cudnn_layer, fast_layer
 from word_rnn.nn.kernels.softmax import fast_softmax_cost
-from word_rnn.nn.model import Dropout, logits, plain_layer, plain_softmax_cost
+from word_rnn.nn.ops import TENSORFLOW
+from word_rnn.nn.plain import plain_layer, plain_softmax_cost
 from word_rnn.nn.sampled_words import WordSampler
 from word_rnn.predictors.network import NetworkPredictor
 from word_rnn.predictors.predictor import Rows
@@ -41,20 +43,21 @@ def assert_close(found, expected, tolerance):
 
 
 @PRECISIONS
-@pytest.mark.parametrize("model", CELLS)
+@pytest.mark.parametrize("model", [name for name, cell in CELLS.items() if cell.step in FAST_CELLS])
 def test_the_fast_layer(model, dtype, tolerance):
     gates = len(CELLS[model].gates) * 8
     state, *arguments = normal((CELLS[model].state_parts, 3, 8), (5, 3, 6), (6, gates), (8, gates), (gates,))
 
     def results(layer, dtype):
-        return values_and_gradients(lambda x, *weights: layer(model, x, state, *weights), arguments, [dtype] * 4)
+        dtypes = [tf.float32, dtype, dtype, dtype]
+        return values_and_gradients(lambda x, *weights: layer(CELLS[model], x, state, *weights), arguments, dtypes)
 
     assert_close(results(fast_layer, dtype), results(plain_layer, tf.float32), tolerance)
 
 
 def test_the_fast_layer_works_without_xla(monkeypatch):
     monkeypatch.setattr(fusion, "has_xla", lambda: False)
-    assert kernels.difference_from_plain(fast_layer, "lstm") < 1e-5
+    assert checks.difference_from_plain(fast_layer, CELLS["lstm"]) < 1e-5
 
 
 @PRECISIONS
@@ -67,7 +70,7 @@ def test_the_fast_softmax(sampled, dtype, tolerance):
 
     def results(cost, dtype):
         return values_and_gradients(
-            lambda *parts: cost(*parts, targets, log_inclusion), arguments, [dtype, dtype, tf.float32]
+            lambda *parts: cost(*parts, targets, log_inclusion), arguments, [tf.float32, dtype, tf.float32]
         )
 
     found, expected = results(fast_softmax_cost, dtype), results(plain_softmax_cost, tf.float32)
@@ -79,7 +82,7 @@ def test_the_fast_softmax(sampled, dtype, tolerance):
 def test_validation_in_blocks_of_words_is_exact(monkeypatch, block):
     monkeypatch.setattr(softmax, "BLOCK_WORDS", block)
     features, table, bias = normal((80, 8), (40, 8), (40,))
-    scores = logits(100 * features, table, bias).numpy()  # so large that a plain exponential would overflow
+    scores = logits(TENSORFLOW, 100 * features, table, bias).numpy()  # so large that a plain exponential would overflow
     targets = np.append(np.arange(40), scores[40:].argmax(1)).astype(np.int32)
     logprobs, top_logprobs = softmax.blockwise_logprobs(100 * features, table, bias, targets)
     assert_close([-logprobs], [tf.nn.sparse_softmax_cross_entropy_with_logits(targets, scores)], 1e-5)
@@ -108,7 +111,7 @@ def test_dropout_keeps_the_mean_and_follows_its_seed():
         return (
             Dropout(tf.constant(0.25), tf.constant([0, step], tf.int64))
             .for_row(row)
-            .apply(tf.ones([2, 100, 100]), site)
+            .apply(tf.ones([2, 100, 100]), site, layers=1)
             .numpy()
         )
 
@@ -125,11 +128,10 @@ def test_numpy_and_tensorflow_give_the_same_probabilities(model, shape):
     made = random_model(model=model, **shape)
     architecture, weights = made.architecture, {name: tf.constant(value) for name, value in made.weights.items()}
     ids, (state,) = np.random.default_rng(0).integers(-1, 15, size=(6, 3)), normal(architecture.state_shape(3))
-    fast = kernels.choose_network(architecture, "fast", "cpu", tf.float32)
-    features, last = fast.features(fast.prepare(weights), ids, state)
-    scores = logits(features[-3:], weights[architecture.output_table], weights["output_bias"])
+    features, last = Network(architecture, TENSORFLOW, plain_layer).features(weights, ids, state)
+    scores = logits(TENSORFLOW, features[-1], weights[architecture.output_table], weights["output_bias"])
     predictor = NetworkPredictor(made)
-    before = {"layers": state.numpy().transpose(2, 0, 1, 3), "features": features[:3].numpy()}
+    before = {"layers": state.numpy().transpose(2, 0, 1, 3), "features": features[0].numpy()}
     after = predictor.advance(before, Rows(ids.T))
     assert_close(
         [np.exp(predictor.logprobs(after)), after["layers"].transpose(1, 2, 0, 3)], [tf.nn.softmax(scores), last], 2e-5
@@ -137,14 +139,14 @@ def test_numpy_and_tensorflow_give_the_same_probabilities(model, shape):
 
 
 def gpu_layer(model):
-    return kernels.choose_network(random_model(model=model).architecture, "fast", "gpu", tf.float32).run_layer
+    return choosing.fast_kernels(CELLS[model], "gpu", tf.float32).layer
 
 
 def test_cudnn_gives_way_when_it_fails_or_differs(monkeypatch, capsys):
     assert gpu_layer("gru") is fast_layer and not capsys.readouterr().err
     if not tf.config.list_physical_devices("GPU"):
         assert gpu_layer("lstm") is fast_layer and "failed" in capsys.readouterr().err
-    monkeypatch.setattr(kernels, "cudnn_layer", lambda cell, inputs, *rest: plain_layer(cell, 1.5 * inputs, *rest))
+    monkeypatch.setattr(choosing, "cudnn_layer", lambda cell, inputs, *rest: plain_layer(cell, 1.5 * inputs, *rest))
     assert gpu_layer("lstm") is fast_layer and "differs" in capsys.readouterr().err
 
 
@@ -159,10 +161,10 @@ def test_cudnns_real_operation_builds_with_its_gradient(model, dtype):
     def differentiate(inputs, *weights):
         with tf.GradientTape() as tape:
             tape.watch([inputs, *weights])
-            outputs, state = cudnn_layer(model, inputs, tf.zeros([parts, 3, 4]), *weights)
+            outputs, state = cudnn_layer(CELLS[model], inputs, tf.zeros([parts, 3, 4]), *weights)
         return outputs, state, *tape.gradient(outputs, [inputs, *weights])
 
-    traced = tf.function(differentiate).get_concrete_function(*(tf.TensorSpec(shape, dtype) for shape in shapes))
+    traced = tf.function(differentiate).get_concrete_function(*map(tf.TensorSpec, shapes, [tf.float32, *[dtype] * 3]))
     assert [result.shape for result in traced.outputs] == [(5, 3, 4), (parts, 3, 4), *shapes]
     forward, backward = (operation for operation in traced.graph.get_operations() if "Cudnn" in operation.type)
     assert (forward.type, backward.type) == ("CudnnRNNV3", "CudnnRNNBackpropV3")

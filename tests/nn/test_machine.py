@@ -10,8 +10,8 @@ import pytest
 from tests.helpers import random_model, write
 from word_rnn import startup
 from word_rnn.messages import WordRnnError
-from word_rnn.nn.hardware import machine
-from word_rnn.nn.hardware.machine import read_cluster
+from word_rnn.nn.hardware import limits, system_files
+from word_rnn.nn.hardware.workers import read_cluster
 
 GROUPS = {
     "v2 container": ("0::/", {"cpu.max": "250000 100000", "memory.max": "2000000000"}),
@@ -39,15 +39,15 @@ GROUPS = {
 
 @pytest.mark.parametrize("kind", GROUPS)
 def test_the_limits_of_a_control_group_are_read(monkeypatch, tmp_path, kind):
-    monkeypatch.setattr(machine, "ROOT", tmp_path)
+    monkeypatch.setattr(system_files, "ROOT", tmp_path)
     monkeypatch.setattr(os, "sched_getaffinity", lambda pid: range(32), raising=False)
     monkeypatch.setattr(psutil, "cpu_count", lambda logical: 16)
-    assert machine.usable_cores() == 16
+    assert limits.usable_cores() == 16
     membership, files = GROUPS[kind]
     write(tmp_path / "proc/self/cgroup", membership)
     for name, text in files.items():
         write(tmp_path / "sys/fs/cgroup" / name, text)
-    assert (machine.usable_cores(), machine.memory_limit()) == (3, 2_000_000_000)
+    assert (limits.usable_cores(), limits.memory_limit()) == (3, 2_000_000_000)
 
 
 @pytest.mark.skipif(not hasattr(psutil, "RLIMIT_AS"), reason="this system has no such limit")
@@ -56,9 +56,9 @@ def test_a_run_that_ulimit_leaves_no_room_for_is_refused(monkeypatch):
         psutil.Process, "rlimit", lambda self, kind: (2 * 10**9 if kind == psutil.RLIMIT_AS else -1, -1)
     )
     architecture = random_model().architecture
-    machine.require_memory(architecture, 1000, None)
+    limits.require_memory(architecture, 1000, None)
     with pytest.raises(WordRnnError, match="may use 1.0. Lower --batch_size"):
-        machine.require_memory(architecture, 100_000, None)
+        limits.require_memory(architecture, 100_000, None)
 
 
 @pytest.mark.parametrize(

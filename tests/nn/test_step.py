@@ -9,9 +9,13 @@ from tests.helpers import assert_same_arrays, random_model
 from tests.nn.updaters import make_updater
 from word_rnn.data.batches import Batch
 from word_rnn.loop.progress import Progress
-from word_rnn.nn import kernels
-from word_rnn.nn.model import Dropout, Network, plain_layer, plain_softmax_cost
+from word_rnn.network import Network
+from word_rnn.nn.dropout import Dropout
+from word_rnn.nn.kernels import checks
+from word_rnn.nn.kernels.choosing import fast_kernels
+from word_rnn.nn.ops import TENSORFLOW, flatten_time
 from word_rnn.nn.optimizer import Optimizer
+from word_rnn.nn.plain import plain_layer, plain_softmax_cost
 from word_rnn.train_settings import StepSettings
 
 IDS = np.random.default_rng(0).integers(15, size=(5, 6), dtype=np.int32)
@@ -22,11 +26,12 @@ BATCH = Batch(IDS[:-1], IDS[1:], np.ones(6, bool))
 def test_a_whole_step_is_gradient_descent_on_the_plain_model(tied, shards, clip):
     model = random_model(tie_embeddings=tied, embedding_size=8)
     shape, weights = model.architecture, {name: tf.constant(value) for name, value in model.weights.items()}
-    network = Network(shape, plain_layer, plain_softmax_cost)
+    network = Network(shape, TENSORFLOW, plain_layer)
+    softmax = weights[shape.output_table], weights["output_bias"]
     with tf.GradientTape() as tape:
         tape.watch(weights)
-        features, state = network.features(network.prepare(weights), BATCH.inputs, tf.zeros(shape.state_shape(6)))
-        cost = network.cost(network.prepare(weights), features, BATCH.targets, None)[0] / 24
+        features, state = network.features(weights, BATCH.inputs, tf.zeros(shape.state_shape(6)))
+        cost = plain_softmax_cost(flatten_time(features), *softmax, BATCH.targets.ravel(), None)[0] / 24
     gradients = {name: tf.convert_to_tensor(gradient) for name, gradient in tape.gradient(cost, weights).items()}
     scale = clip / tf.linalg.global_norm(list(gradients.values())) if clip else 1
 
@@ -132,16 +137,17 @@ def runs_on_a_gpu(node):
 @pytest.mark.skipif(not tf.test.is_built_with_cuda(), reason="this TensorFlow lists no GPU kernels")
 @pytest.mark.parametrize("cell", ["lstm", "gru"])
 def test_every_operation_of_a_gpu_step_has_a_gpu_kernel(monkeypatch, cell):
-    monkeypatch.setattr(kernels, "difference_from_plain", lambda layer, cell: 0.0)
+    monkeypatch.setattr(checks, "difference_from_plain", lambda layer, cell: 0.0)
     model = random_model(model=cell, num_layers=1, embedding_size=8)
     updater = make_updater(model, kind="gpu", precision="bfloat16", softmax="sampled", sampled_words=8)
     state = tf.zeros(model.architecture.state_shape(6))
     dropout = Dropout(np.float32(0.1), np.zeros(2, np.int64))
     sampled = (np.arange(15, dtype=np.int32), np.zeros(15, np.float32))
-    weights = updater._network.prepare({name: tf.constant(value) for name, value in model.weights.items()})
+    stored = {name: tf.constant(value) for name, value in model.weights.items()}
+    weights = fast_kernels(model.architecture.cell, "gpu", tf.bfloat16).prepare(model.architecture, stored)
     steps = [
-        updater._compiled_train.get_concrete_function(BATCH, state, sampled, dropout, np.float32(0.1)),
-        updater._compiled_evaluate.get_concrete_function(weights, BATCH, state),
+        updater.compiled_step.get_concrete_function(BATCH, state, sampled, dropout, np.float32(0.1)),
+        updater.evaluator.compiled_step.get_concrete_function(weights, BATCH, state),
     ]
     nodes = []
     for traced in steps:

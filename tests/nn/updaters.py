@@ -4,8 +4,9 @@ from dataclasses import replace
 
 import numpy as np
 
-from word_rnn.nn.hardware.machine import Cluster, Hardware
+from word_rnn.nn.hardware.description import Hardware
 from word_rnn.nn.hardware.replicas import Replicas
+from word_rnn.nn.hardware.workers import Cluster
 from word_rnn.nn.step import TensorFlowUpdater
 from word_rnn.train_settings import StepSettings
 

@@ -1,106 +1,104 @@
-"""An ONNX graph on the standard LSTM, GRU and RNN operators, with the state as an input and an output."""
-
-from typing import Any
+"""The network as an ONNX graph, with the state as an input and an output."""
 
 import numpy as np
 import onnx
-from onnx import TensorProto, helper, numpy_helper
+from onnx import TensorProto, helper
+from onnx.reference import ReferenceEvaluator
 
+from word_rnn import trial_inputs
+from word_rnn.export.onnx_graph import Graph, Value
 from word_rnn.messages import WordRnnError
-from word_rnn.model import NORMALIZE_EPSILON, NORMALIZED_RMS, Model, layer_names
+from word_rnn.model import Model
+from word_rnn.network import Cell, Network, gru, logits, lstm, project, rnn
+from word_rnn.predictors.network import run_layer
 
-OPSET = 17
-IR_VERSION = 8
 _MAX_BYTES = 2_000_000_000  # of a protocol buffer
+_STANDARD_OPERATORS = {lstm: "LSTM", gru: "GRU", rnn: "RNN"}
 _GATE_ORDER = ("input", "output", "forget", "update", "reset", "candidate")  # ONNX's, for all cells
 
 
-class _Graph:
-    def __init__(self) -> None:
-        self.nodes: list[onnx.NodeProto] = []
-        self.constants: list[onnx.TensorProto] = []
-
-    def constant(self, value: Any) -> str:
-        array = np.asarray(value)
-        array = array.astype(np.float32 if array.dtype.kind == "f" else np.int64)
-        self.constants.append(numpy_helper.from_array(array, f"constant{len(self.constants)}"))
-        return self.constants[-1].name
-
-    def add(self, operator: str, *inputs: Any, outputs: list[str] | None = None, **attributes: Any) -> str:
-        """Inputs are names or constants. Returns the name of the first output."""
-        names = [value if isinstance(value, str) else self.constant(value) for value in inputs]
-        outputs = outputs or [f"{operator.lower()}{len(self.nodes)}"]
-        self.nodes.append(helper.make_node(operator, names, outputs, **attributes))
-        return outputs[0]
-
-    def normalize(self, flow: str) -> str:
-        mean_square = self.add("ReduceMean", self.add("Mul", flow, flow), axes=[-1])
-        root = self.add("Sqrt", self.add("Add", mean_square, NORMALIZE_EPSILON))
-        return self.add("Mul", flow, self.add("Div", NORMALIZED_RMS, root))
-
-
 def build_onnx(model: Model, description: str) -> onnx.ModelProto:
-    architecture, weights = model.architecture, model.weights
+    architecture = model.architecture
     if 4 * architecture.parameters > _MAX_BYTES:
         raise WordRnnError("The model is larger than the 2 GB that an ONNX file holds. Use --format saved_model.")
-    graph = _Graph()
-    embedding = graph.constant(weights["embedding"])
-    by_time = graph.add("Transpose", "ids")
-    flow = graph.add("Gather", embedding, graph.add("Max", by_time, 0))  # [time, rows, width]
-    has_id = graph.add("Unsqueeze", graph.add("GreaterOrEqual", by_time, 0), [2])
-    flow = graph.add("Where", has_id, flow, 0.0)  # a word that has no id is read as zeros
-    flow = graph.normalize(flow) if architecture.normalize else flow
-    layer_states = []
-    for layer in range(architecture.num_layers):
-        outputs, layer_state = _recurrent_layer(graph, model, layer, flow)
-        flow = graph.add("Add", flow, outputs) if architecture.residual and layer else outputs
-        layer_states.append(layer_state)
-    if "projection" in weights:
-        flow = graph.add("MatMul", flow, weights["projection"])
-    if architecture.normalize:
-        flow = graph.add("Mul", graph.normalize(flow), weights["output_gain"])
-    table = graph.add("Transpose", embedding if architecture.tie_embeddings else weights["output_embedding"])
-    features = graph.add("Transpose", flow, perm=[1, 0, 2])  # [rows, time, features]
-    logits = graph.add("Add", graph.add("MatMul", features, table), weights["output_bias"])
-    graph.add("LogSoftmax", logits, outputs=["logprobs"], axis=-1)
-    graph.add("Concat", *layer_states, outputs=["next_state"], axis=0)
+    graph = Graph("word_rnn")
+    ids = graph.input("ids", ["rows", "time"], TensorProto.INT64)
+    state = graph.input("state", architecture.state_shape("rows"))
 
-    describe = helper.make_tensor_value_info
-    state = describe("state", TensorProto.FLOAT, architecture.state_shape("rows"))
-    next_state = describe("next_state", TensorProto.FLOAT, architecture.state_shape("rows"))
-    ids = describe("ids", TensorProto.INT64, ["rows", "time"])
-    logprobs = describe("logprobs", TensorProto.FLOAT, ["rows", "time", architecture.vocab_size])
-    result = helper.make_model(
-        helper.make_graph(graph.nodes, "word_rnn", [ids, state], [logprobs, next_state], graph.constants),
-        opset_imports=[helper.make_opsetid("", OPSET)],
-        ir_version=IR_VERSION,
-        producer_name="word_rnn",
-    )
+    layer = _standard_layer if _is_standard(architecture.cell) else _traced_layer
+    network = Network(architecture, graph.ops, layer)
+    features, last_states = network.features(model.weights, graph.add("Transpose", ids), state)
+    by_row = graph.add("Transpose", features, perm=[1, 0, 2])
+    scores = logits(graph.ops, by_row, model.weights[architecture.output_table], model.weights["output_bias"])
+
+    graph.output("logprobs", graph.add("LogSoftmax", scores, axis=-1), ["rows", "time", architecture.vocab_size])
+    graph.output("next_state", _stacked(last_states), architecture.state_shape("rows"))
+    result = graph.as_model()
     helper.set_model_props(result, {"vocabulary": description})
     onnx.checker.check_model(result)
     return result
 
 
-def _recurrent_layer(graph: _Graph, model: Model, layer: int, inputs: str) -> tuple[str, str]:
-    """The outputs [time, rows, units] and the last state [1, part, rows, units]."""
-    cell = model.architecture.cell
+def _traced_layer(
+    cell: Cell, inputs: Value, state: Value, input_kernel: np.ndarray, kernel: np.ndarray, bias: np.ndarray
+) -> tuple[Value, Value]:
+    """The cell's own equations, as the body of a loop over time."""
+    graph = inputs.graph
+    body = Graph(f"{state.name}/step")
+    parts = [body.input(f"{body.name}/part{part}") for part in range(cell.state_parts)]
+    next_parts = cell.step(body.ops, body.input(f"{body.name}/projected"), kernel, *parts)
+    for number, value in enumerate([*next_parts, next_parts[0]]):  # the last one is gathered over time
+        body.output(f"{body.name}/output{number}", value)
+
+    first_parts = [state[part] for part in range(cell.state_parts)]
+    projected = project(graph.ops, inputs, input_kernel, bias)
+    loop = {"body": body.as_graph(), "num_scan_inputs": 1}
+    *last_parts, outputs = graph.add_with_outputs(cell.state_parts + 1, "Scan", *first_parts, projected, **loop)
+    return outputs, _stacked(last_parts)
+
+
+def _standard_layer(cell: Cell, inputs: Value, state: Value, *weights: np.ndarray) -> tuple[Value, Value]:
+    """ONNX's own operator for the cell, which runtimes do faster."""
+    graph = inputs.graph
 
     def reordered(array: np.ndarray) -> np.ndarray:
         gates = dict(zip(cell.gates, np.split(array.T, len(cell.gates)), strict=True))
         return np.concatenate([gates[name] for name in _GATE_ORDER if name in gates])[None]
 
-    input_kernel, recurrent_kernel, bias = (reordered(model.weights[name]) for name in layer_names(layer))
-    state = graph.add("Gather", "state", layer)
-    last = [f"layer{layer}_part{part}" for part in range(cell.state_parts)]
-    outputs = graph.add(
-        model.architecture.model.upper(),
+    input_kernel, kernel, bias = map(reordered, weights)
+    outputs, *last_parts = graph.add_with_outputs(
+        1 + cell.state_parts,
+        _STANDARD_OPERATORS[cell.step],
         inputs,
         input_kernel,
-        recurrent_kernel,
+        kernel,
         np.concatenate([bias, np.zeros_like(bias)], 1),
-        "",  # no sequence lengths
-        *(graph.add("Gather", state, [part]) for part in range(cell.state_parts)),
-        outputs=[f"layer{layer}", *last],
-        hidden_size=model.architecture.rnn_size,
+        None,  # no sequence lengths
+        *(state[[part]] for part in range(cell.state_parts)),
+        hidden_size=kernel.shape[-1],
     )
-    return graph.add("Squeeze", outputs, [1]), graph.add("Unsqueeze", graph.add("Concat", *last, axis=0), [0])
+    return graph.add("Squeeze", outputs, np.array([1])), graph.add("Concat", *last_parts, axis=0)
+
+
+def _is_standard(cell: Cell) -> bool:
+    """Whether ONNX has an operator for the cell, and that gives what its equations give."""
+    if cell.step not in _STANDARD_OPERATORS:
+        return False
+    inputs, state, *weights = trial_inputs.layer_inputs(cell)
+    steps, rows, width = inputs.shape
+    expected, _ = run_layer([rows] * steps, cell, inputs.reshape(-1, width), state, *weights)
+
+    graph = Graph("trial")
+    outputs, _ = _standard_layer(cell, graph.input("inputs"), graph.input("state"), *weights)
+    graph.output("outputs", outputs)
+    try:
+        with np.errstate(over="ignore"):
+            found = ReferenceEvaluator(graph.as_model()).run(None, {"inputs": inputs, "state": state})
+    except (ValueError, TypeError, RuntimeError):  # the cell has gained or lost a gate or a part
+        return False
+    return trial_inputs.agree([np.reshape(list(found), expected.shape)], [expected])
+
+
+def _stacked(values: list[Value]) -> Value:
+    graph = values[0].graph
+    return graph.add("Concat", *(graph.add("Unsqueeze", value, np.array([0])) for value in values), axis=0)

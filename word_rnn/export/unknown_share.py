@@ -4,7 +4,8 @@ from dataclasses import replace
 
 import numpy as np
 
-from word_rnn.model import WORD_COUNTS, WORD_TABLES, Model
+from word_rnn.model import WORD_COUNTS, Model
+from word_rnn.network import WORD_TABLES
 from word_rnn.predictors.network import NetworkPredictor
 from word_rnn.predictors.predictor import Rows, select
 from word_rnn.sampling.drawing import draw

@@ -4,20 +4,26 @@ from pathlib import Path
 
 import tensorflow as tf
 
-from word_rnn.model import Architecture, Model
-from word_rnn.nn.model import Network, Tensors, logits, plain_layer, plain_softmax_cost
+from word_rnn.model import Model
+from word_rnn.network import Architecture, Network, logits
+from word_rnn.nn.ops import TENSORFLOW, Tensors
+from word_rnn.nn.plain import plain_layer, plain_softmax_cost
 
 
 def trace_forward(architecture: Architecture, rows: int) -> tf.Graph:
     """One time step of the plain network, which reads like the equations."""
-    network = Network(architecture, plain_layer, plain_softmax_cost)
+    network = Network(architecture, TENSORFLOW, plain_layer)
     placeholder = tf.compat.v1.placeholder
     with tf.Graph().as_default() as graph:
         shapes = architecture.shapes()
-        weights = network.prepare({name: placeholder(tf.float32, shapes[name], f"weights/{name}") for name in shapes})
+        weights = {name: placeholder(tf.float32, shapes[name], f"weights/{name}") for name in shapes}
         state = placeholder(tf.float32, architecture.state_shape(rows), "state")
-        features, _ = network.features(weights, placeholder(tf.int32, [1, rows], "words"), state)
-        cost, _ = network.cost(weights, features, placeholder(tf.int32, [rows], "targets"), None)
+        features, last_states = network.features(weights, placeholder(tf.int32, [1, rows], "words"), state)
+        tf.stack(last_states, name="next_state")
+        targets = placeholder(tf.int32, [rows], "targets")
+        with tf.name_scope("softmax"):
+            table = weights[architecture.output_table]
+            cost, _ = plain_softmax_cost(features[0], table, weights["output_bias"], targets, None)
         tf.identity(cost, "cost")
     return graph
 
@@ -39,18 +45,20 @@ def as_graphviz(graph: tf.Graph) -> str:
 
 
 def write_saved_model(model: Model, folder: Path) -> None:
-    network = Network(model.architecture, plain_layer, plain_softmax_cost)
+    network = Network(model.architecture, TENSORFLOW, plain_layer)
     variables = {name: tf.Variable(value, trainable=False) for name, value in model.weights.items()}
 
     def serve(ids: tf.Tensor, state: tf.Tensor) -> dict[str, tf.Tensor]:
-        weights = network.prepare({name: variable.read_value() for name, variable in variables.items()})
+        weights = {name: variable.read_value() for name, variable in variables.items()}
 
         def step(before: Tensors, step_ids: tf.Tensor) -> Tensors:
-            return network.features(weights, step_ids[None], before[1])
+            features, last_states = network.features(weights, step_ids[None], before[1])
+            return features[0], tf.stack(last_states)
 
         no_features = tf.zeros([tf.shape(ids)[0], model.architecture.feature_size])
         features, states = tf.scan(step, tf.transpose(ids), (no_features, state))
-        scores = logits(tf.transpose(features, [1, 0, 2]), weights["output_embedding"], weights["output_bias"])
+        table = weights[model.architecture.output_table]
+        scores = logits(TENSORFLOW, tf.transpose(features, [1, 0, 2]), table, weights["output_bias"])
         return {"logprobs": tf.nn.log_softmax(scores), "next_state": states[-1]}
 
     signature = [

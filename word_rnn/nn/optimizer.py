@@ -5,9 +5,10 @@ from typing import NamedTuple
 import numpy as np
 import tensorflow as tf
 
-from word_rnn.model import WORD_TABLES, Arrays
+from word_rnn.model import Arrays
+from word_rnn.network import WORD_TABLES
 from word_rnn.nn.kernels.fusion import fused
-from word_rnn.nn.model import Weights, to_float32
+from word_rnn.nn.ops import Weights, to_float32
 from word_rnn.train_settings import StepSettings
 
 EPSILON = 1e-8

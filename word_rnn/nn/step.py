@@ -1,4 +1,4 @@
-"""The training step and the evaluation step, behind the loop's `Updater` protocol.
+"""The training step, behind the loop's `Updater` protocol.
 
 A batch goes one way: `update` samples its words, `_train_step` splits its rows among the cores, `_differentiate`
 runs the network on each shard, and the summed gradients go to the optimiser.
@@ -6,30 +6,29 @@ runs the network on each shard, and the summed gradients go to the optimiser.
 
 import math
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
 from functools import partial
 
 import numpy as np
 import tensorflow as tf
 
-from word_rnn.data.batches import Batch, evaluation_batches
+from word_rnn.data.batches import Batch
 from word_rnn.data.corpus import TokenStream
 from word_rnn.loop.profile import CompiledTimes
 from word_rnn.loop.progress import Progress
-from word_rnn.messages import WordRnnError
-from word_rnn.model import Architecture, Arrays
-from word_rnn.nn.hardware.machine import Hardware
+from word_rnn.model import Arrays
+from word_rnn.network import Architecture, Network
+from word_rnn.nn.dropout import Dropout
+from word_rnn.nn.evaluating import Evaluator
+from word_rnn.nn.hardware.description import Hardware
 from word_rnn.nn.hardware.replicas import Replicas
-from word_rnn.nn.kernels import choose_network
+from word_rnn.nn.kernels.choosing import PLAIN, fast_kernels
 from word_rnn.nn.kernels.fusion import add_in_float32
-from word_rnn.nn.kernels.softmax import blockwise_logprobs
-from word_rnn.nn.model import Dropout, Tensors, Weights, plain_logprobs, to_float32
+from word_rnn.nn.ops import TENSORFLOW, Tensors, Weights, flatten_time
 from word_rnn.nn.optimizer import Optimizer
 from word_rnn.nn.sampled_words import WordSampler
+from word_rnn.nn.shards import running, split_batch
 from word_rnn.predictors.fitting import Verdicts
 from word_rnn.train_settings import StepSettings
-
-TOKENS_IN_A_PART = 100_000  # of a text that is evaluated, which bounds the memory of its verdicts
 
 
 class TensorFlowUpdater:
@@ -52,7 +51,10 @@ class TensorFlowUpdater:
         self._time_steps = settings.seq_length
         self._tokens = self._rows * self._time_steps
         self._parameters_per_token = architecture.parameters / counts.sum()
-        self._network = choose_network(architecture, hardware.kernels, hardware.kind, tf.as_dtype(hardware.precision))
+        self._kernels = PLAIN
+        if hardware.kernels == "fast":
+            self._kernels = fast_kernels(architecture.cell, hardware.kind, tf.as_dtype(hardware.precision))
+        self._network = Network(architecture, TENSORFLOW, self._kernels.layer)
         sample_size = settings.sample_size(architecture)
         self._sampler = WordSampler(counts, sample_size, settings.seed) if sample_size else None
         self._optimizers = []  # one for each of this worker's replicas
@@ -63,17 +65,15 @@ class TensorFlowUpdater:
             self._shards.append(replicas.shards(replica, self._rows, hardware.shards))
         self._state = tf.zeros(architecture.state_shape(self._rows))  # carried from batch to batch
         self._gradients: Weights = {}
-        compiled = partial(tf.function, autograph=False)
-        self._compiled_train = compiled(partial(replicas.run, self._train_step))
-        self._compiled_evaluate = compiled(self._evaluation_step)
-        # As functions of their own, these are traced once for all shards of one size.
-        self._compiled_differentiate = compiled(self._differentiate)
-        self._compiled_score = compiled(self._score)
-        self.times = {"train": CompiledTimes(), "evaluate": CompiledTimes()}
+        self.compiled_step = tf.function(partial(replicas.run, self._train_step), autograph=False)
+        # As a function of its own, this is traced once for all shards of one size.
+        self._compiled_differentiate = tf.function(self._differentiate, autograph=False)
+        self.evaluator = Evaluator(architecture, self._kernels, self._shard_sizes(0), self._time_steps)
+        self.times = {"train": CompiledTimes(), "evaluate": self.evaluator.times}
 
     def update(self, batch: Batch, progress: Progress, learning_rate: float) -> dict[str, float]:
         settings = self._settings
-        with self._running("train"):
+        with running(self.times["train"]), self.replicas.watching():
             words = log_inclusion = dropout = None
             if self._sampler:
                 words, log_inclusion = self._sampler.sample(np.append(batch.inputs[0], batch.targets), progress.step)
@@ -84,7 +84,7 @@ class TensorFlowUpdater:
                 seed = np.array([settings.seed, progress.step], np.int64)
                 dropout = Dropout(np.float32(settings.dropout_rate(self._parameters_per_token, progress.epochs)), seed)
             self._gradients = {}  # frees them before the next are made
-            figures, self._state, self._gradients = self._compiled_train(
+            figures, self._state, self._gradients = self.compiled_step(
                 batch, self._state, (words, log_inclusion), dropout, np.float32(learning_rate)
             )
             cost, accuracy, norm = figures.numpy().tolist()
@@ -99,10 +99,10 @@ class TensorFlowUpdater:
     ) -> tuple[tf.Tensor, tf.Tensor, Weights]:
         words, log_inclusion = sample  # both are None for the full softmax
         optimizer = self._optimizers[replica]
-        weights = self._network.prepare(optimizer.read(words))
+        weights = self._kernels.prepare(self._architecture, optimizer.read(words))
         own_rows = self._shards[replica]
         other_rows = [own_rows[0].start, self._rows - own_rows[-1].stop]  # other replicas', before and after its own
-        _, *shards, _ = _split(batch, state, [other_rows[0], *self._shard_sizes(replica), other_rows[1]])
+        _, *shards, _ = split_batch(batch, state, [other_rows[0], *self._shard_sizes(replica), other_rows[1]])
         results = []
         for rows, shard in zip(own_rows, shards, strict=True):  # none depends on another, so they run side by side
             masks = dropout.for_row(rows.start) if dropout else None
@@ -134,15 +134,18 @@ class TensorFlowUpdater:
         self, weights: Weights, shard: Tensors, log_inclusion: tf.Tensor | None, dropout: Dropout | None
     ) -> tuple[tf.Tensor, tf.Tensor, Weights]:
         inputs, targets, state = shard
+        drop = partial(dropout.apply, layers=self._architecture.num_layers) if dropout else None
         with tf.GradientTape() as tape:
             tape.watch(weights)
-            features, state = self._network.features(weights, inputs, state, dropout)
-            cost, hits = self._network.cost(weights, features, targets, log_inclusion)
+            features, last_states = self._network.features(weights, inputs, state, drop)
+            table, bias = weights["output_embedding"], weights["output_bias"]
+            by_token = flatten_time(features)
+            cost, hits = self._kernels.softmax_cost(by_token, table, bias, tf.reshape(targets, [-1]), log_inclusion)
         # Changed equations may leave a weight unused.
         gradients = tape.gradient(cost, weights, unconnected_gradients="zero")
         if not isinstance(d_table := gradients["embedding"], tf.IndexedSlices):
             gradients["embedding"] = tf.IndexedSlices(d_table, tf.range(d_table.shape[0]))
-        return tf.stack([cost, hits]), state, gradients
+        return tf.stack([cost, hits]), tf.stack(last_states), gradients
 
     def _add_up(self, shards: tuple[Weights, ...], weights: Weights) -> tuple[Weights, tf.Tensor]:
         """The shards' gradients as one for each stored weight, and the squared norm of the lookup's."""
@@ -158,47 +161,10 @@ class TensorFlowUpdater:
     def judge(self, stream: TokenStream, weights: Arrays | None = None) -> Iterator[Verdicts]:
         """Each token under the exact softmax, with the present weights or these. Each worker reads all of the text."""
         tensors = tf.nest.map_structure(tf.constant, weights) if weights else self._optimizers[0].served()
-        prepared = self._network.prepare(tensors)
-        rows = sum(self._shard_sizes(0))  # as in training, since those kernels are compiled already
-        for start in range(0, len(stream), TOKENS_IN_A_PART):
-            part = range(start, min(start + TOKENS_IN_A_PART, len(stream)))
-            features = np.empty((len(part), self._architecture.feature_size), np.float16)
-            verdicts = Verdicts(stream[np.array(part)], np.empty(len(part)), np.empty(len(part)), features)
-            state = tf.zeros(self._architecture.state_shape(rows))
-            for batch, places in evaluation_batches(stream, part, rows, self._time_steps):
-                with self._running("evaluate"):
-                    found, state = self._compiled_evaluate(prepared, batch, state)
-                for whole, window in zip(verdicts[1:], found, strict=True):
-                    whole[places[places >= 0]] = window.numpy()[places >= 0]
-            yield verdicts
-
-    def _evaluation_step(self, weights: Weights, batch: Batch, state: tf.Tensor) -> tuple[Tensors, tf.Tensor]:
-        results = [self._compiled_score(weights, *shard) for shard in _split(batch, state, self._shard_sizes(0))]
-        *found, states = zip(*results, strict=True)
-        return tuple(tf.concat(shards, 1) for shards in found), tf.concat(states, 2)
-
-    def _score(self, weights: Weights, inputs: tf.Tensor, targets: tf.Tensor, state: tf.Tensor) -> Tensors:
-        """A shard's verdicts, each [time, rows, ...], and its next state."""
-        features, state = self._network.features(weights, inputs, state)
-        softmax = plain_logprobs if self.hardware.kernels == "plain" else blockwise_logprobs
-        ids = tf.reshape(targets, [-1])
-        scored = partial(softmax, features, weights["output_embedding"], weights["output_bias"], tf.maximum(ids, 0))
-        # The first batches only warm the state up.
-        logprobs, top_logprobs = tf.cond(tf.reduce_any(ids >= 0), scored, lambda: (tf.zeros(ids.shape),) * 2)
-        features = tf.reshape(tf.cast(features, tf.float16), [*targets.shape, -1])
-        return tf.reshape(logprobs, targets.shape), tf.reshape(top_logprobs, targets.shape), features, state
+        return self.evaluator.judge(stream, tensors)
 
     def _shard_sizes(self, replica: int) -> list[int]:
         return [rows.stop - rows.start for rows in self._shards[replica]]
-
-    @contextmanager
-    def _running(self, function: str) -> Iterator[None]:
-        try:
-            with self.times[function].timing(), self.replicas.watching():
-                yield
-        except (tf.errors.ResourceExhaustedError, MemoryError) as error:
-            cure = "Lower --batch_size, --seq_length, --rnn_size or --vocab_size."
-            raise WordRnnError(f"The device ran out of memory. {cure}") from error
 
     @property
     def words_per_second(self) -> float | None:
@@ -220,10 +186,3 @@ class TensorFlowUpdater:
         state = training_state.get("carried_state")
         fits = state is not None and state.shape == tuple(self._state.shape)  # not if the batch size has changed
         self._state = tf.constant(state) if fits else tf.zeros_like(self._state)
-
-
-def _split(batch: Batch, state: tf.Tensor, sizes: list[int]) -> list[Tensors]:
-    """The inputs, targets and first state of each shard, given its number of rows."""
-    state *= to_float32(batch.keeps_state)[:, None]
-    parts = tf.split(batch.inputs, sizes, 1), tf.split(batch.targets, sizes, 1), tf.split(state, sizes, 2)
-    return list(zip(*parts, strict=True))

@@ -13,7 +13,8 @@ from typing import NamedTuple
 import numpy as np
 from more_itertools import chunked
 
-from word_rnn.model import Model, perplexity
+from word_rnn.costs import perplexity
+from word_rnn.model import Model
 from word_rnn.predictors.gate import END_TO_END, SIDE_BY_SIDE, UNFITTED, Gate, Opinions, fit_gate, join_opinions
 from word_rnn.predictors.mixture import MIXES, Mixture, available_mix, network_opinions
 from word_rnn.predictors.predictor import PredictorState, Rows, select

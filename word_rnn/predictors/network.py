@@ -1,16 +1,17 @@
-"""The trained network as a predictor: the forward pass of `nn/model.py`, in NumPy."""
+"""The trained network as a predictor: it runs the equations of `network.py` on NumPy."""
 
 import math
+from functools import partial
 
 import numpy as np
 
-from word_rnn.model import NORMALIZE_EPSILON, NORMALIZED_RMS, Model, layer_names
+from word_rnn.model import Model
+from word_rnn.network import Cell, Network, logits, project
+from word_rnn.predictors.numpy_ops import NUMPY
 from word_rnn.predictors.predictor import PredictorState, Rows
 from word_rnn.tokens.vocabulary import NO_ID
 
 LOGITS_IN_A_BLOCK = 4_000_000
-FEW_ROWS = 6
-WEIGHTS_IN_A_BLOCK = 131_072  # they stay in a core's cache from row to row, and OpenBLAS takes one thread for them
 
 
 class NetworkPredictor:
@@ -20,9 +21,7 @@ class NetworkPredictor:
         self._architecture = architecture = model.architecture
         self._weights = model.weights
         self._line_end_id = model.vocabulary.line_end_id
-        self._output_kernel = model.weights[architecture.output_table].T
         self._ones = np.ones(architecture.vocab_size, np.float32)  # a product sums rows fastest
-        self._step = {"lstm": _lstm_step, "gru": _gru_step, "rnn": _rnn_step}[architecture.model]
 
     def start(self, layers: np.ndarray | None = None) -> PredictorState:
         if layers is None:
@@ -41,14 +40,14 @@ class NetworkPredictor:
         return self.read(state, rows)[1]
 
     def logprobs(self, state: PredictorState) -> np.ndarray:
-        logits = self._logits(state["features"])
-        logits -= np.log(np.exp(logits).sum(1, keepdims=True))
-        return logits
+        scores = self._logits(state["features"])
+        scores -= np.log(np.exp(scores).sum(1, keepdims=True))
+        return scores
 
     def unnormalized(self, features: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """[tokens, vocabulary]: the probabilities over that of the likeliest word; and each row's sum."""
-        logits = self._logits(features)
-        weights = np.exp(logits, out=logits)
+        scores = self._logits(features)
+        weights = np.exp(scores, out=scores)
         return weights, weights.sum(1)
 
     def judge(self, features: np.ndarray, ids: np.ndarray, with_entropy: bool = False) -> np.ndarray:
@@ -57,16 +56,16 @@ class NetworkPredictor:
         block = max(16, LOGITS_IN_A_BLOCK // self._architecture.vocab_size)
         for start in range(0, len(ids), block):
             part = slice(start, start + block)
-            logits = self._logits(features[part])
-            chosen = logits[np.arange(len(logits)), np.maximum(ids[part], 0)]
+            scores = self._logits(features[part])
+            chosen = scores[np.arange(len(scores)), np.maximum(ids[part], 0)]
             has_no_id = ids[part] == NO_ID  # such a word counts as the least likely one
-            chosen[has_no_id] = logits[has_no_id].min(1)
-            weights = np.exp(logits, out=None if with_entropy else logits)
+            chosen[has_no_id] = scores[has_no_id].min(1)
+            weights = np.exp(scores, out=None if with_entropy else scores)
             total = (weights @ self._ones).astype(np.float64)
             figures[0, part] = chosen - np.log(total)
             figures[1, part] = -np.log(total)
             if with_entropy:
-                figures[2, part] = (np.log(total) - np.einsum("ij,ij->i", weights, logits) / total) / math.log(2)
+                figures[2, part] = (np.log(total) - np.einsum("ij,ij->i", weights, scores) / total) / math.log(2)
         return figures
 
     def read(self, state: PredictorState, rows: Rows) -> tuple[np.ndarray, PredictorState]:
@@ -75,80 +74,33 @@ class NetworkPredictor:
         steps = np.arange(rows.lengths[0])[:, None]
         going_on = steps < rows.lengths  # [time, rows]
         by_step = (rows.firsts + steps)[going_on]
-        layers = state["layers"].transpose(1, 2, 0, 3).copy()  # [layer, part, row, unit]
-        outputs = self._features(rows.ids[by_step], layers, going_on.sum(1).tolist())
+        layers = state["layers"].transpose(1, 2, 0, 3)  # [layer, part, row, unit]
+        network = Network(self._architecture, NUMPY, partial(run_layer, going_on.sum(1).tolist()))
+        outputs, last_layers = network.features(self._weights, rows.ids[by_step], layers)
         after = np.empty_like(outputs)
         after[by_step] = outputs
-        next_state = {"layers": layers.transpose(2, 0, 1, 3), "features": after[rows.lasts]}
+        next_state = {"layers": np.array(last_layers).transpose(2, 0, 1, 3), "features": after[rows.lasts]}
         return rows.before_each(after, state["features"]), next_state
-
-    def _features(self, ids: np.ndarray, layers: np.ndarray, rows_at_step: list[int]) -> np.ndarray:
-        """ids [tokens] -> [tokens, width]. It advances `layers` in place."""
-        architecture = self._architecture
-        weights = self._weights
-        flow = np.where((ids == NO_ID)[:, None], np.float32(0), weights["embedding"][np.maximum(ids, 0)])
-        if architecture.normalize:
-            flow = _normalize(flow)
-        for layer, layer_state in enumerate(layers):
-            input_kernel, recurrent_kernel, bias = (weights[name] for name in layer_names(layer))
-            projected = _product(flow, input_kernel)
-            projected += bias
-            outputs = np.empty((len(ids), architecture.rnn_size), np.float32)
-            start = 0
-            for rows in rows_at_step:
-                self._step(projected[start : start + rows], layer_state[:, :rows], recurrent_kernel)
-                outputs[start : start + rows] = layer_state[0, :rows]
-                start += rows
-            flow = flow + outputs if architecture.residual and layer else outputs
-        if "projection" in weights:
-            flow = flow @ weights["projection"]
-        return _normalize(flow) * weights["output_gain"] if architecture.normalize else flow
 
     def _logits(self, features: np.ndarray) -> np.ndarray:
         """[tokens, vocabulary], shifted so that each row's largest is 0 and no exponential overflows."""
-        logits = _product(features, self._output_kernel)
-        logits += self._weights["output_bias"]
-        logits -= logits.max(1, keepdims=True)
-        return logits
+        scores = logits(NUMPY, features, self._weights[self._architecture.output_table], self._weights["output_bias"])
+        scores -= scores.max(1, keepdims=True)
+        return scores
 
 
-def _product(rows: np.ndarray, matrix: np.ndarray) -> np.ndarray:
-    """rows @ matrix. With few rows, threads gain little, and while a run trains they wait ten times as long."""
-    if len(rows) > FEW_ROWS:
-        return rows @ matrix
-    result = np.empty((len(rows), matrix.shape[1]), np.float32)
-    width = max(1, WEIGHTS_IN_A_BLOCK // len(matrix))
-    for start in range(0, matrix.shape[1], width):
-        columns = slice(start, start + width)
-        np.matmul(rows[:, None], matrix[:, columns], out=result[:, None, columns])
-    return result
-
-
-def _normalize(flow: np.ndarray) -> np.ndarray:
-    return flow * (NORMALIZED_RMS / np.sqrt(np.mean(flow * flow, -1, keepdims=True) + NORMALIZE_EPSILON))
-
-
-def _sigmoid(x: np.ndarray) -> np.ndarray:
-    return 0.5 * np.tanh(0.5 * x) + 0.5  # this form cannot overflow
-
-
-# Each step changes its state [part, rows, units] in place. `nn/model.py` has the equations.
-
-
-def _lstm_step(projected: np.ndarray, state: np.ndarray, kernel: np.ndarray) -> None:
-    h, c = state
-    i, f, g, o = (projected + _product(h, kernel)).reshape(len(h), 4, -1).swapaxes(0, 1)
-    c[:] = _sigmoid(f) * c + _sigmoid(i) * np.tanh(g)
-    h[:] = _sigmoid(o) * np.tanh(c)
-
-
-def _gru_step(projected: np.ndarray, state: np.ndarray, kernel: np.ndarray) -> None:
-    h = state[0]
-    units = len(kernel)
-    gates = _sigmoid(projected[:, : 2 * units] + _product(h, kernel[:, : 2 * units]))
-    r, u = gates[:, :units], gates[:, units:]
-    h[:] = u * h + (1 - u) * np.tanh(projected[:, 2 * units :] + _product(r * h, kernel[:, 2 * units :]))
-
-
-def _rnn_step(projected: np.ndarray, state: np.ndarray, kernel: np.ndarray) -> None:
-    state[0] = np.tanh(projected + _product(state[0], kernel))
+def run_layer(
+    rows_at_step: list[int], cell: Cell, inputs: np.ndarray, state: np.ndarray, *weights: np.ndarray
+) -> tuple[np.ndarray, np.ndarray]:
+    """The inputs [tokens, width] are those of the first step, then of the second, and so on. Each has so many rows."""
+    input_kernel, kernel, bias = weights
+    projected = project(NUMPY, inputs, input_kernel, bias)
+    outputs = np.empty((len(inputs), state.shape[-1]), np.float32)
+    state = state.copy()  # [part, rows, units]
+    start = 0
+    for rows in rows_at_step:
+        tokens = slice(start, start + rows)
+        state[:, :rows] = cell.step(NUMPY, projected[tokens], kernel, *state[:, :rows])
+        outputs[tokens] = state[0, :rows]
+        start += rows
+    return outputs, state

@@ -6,8 +6,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from word_rnn.costs import perplexity
 from word_rnn.messages import WordRnnError
-from word_rnn.model import perplexity
 from word_rnn.predictors.predictor import Scores
 from word_rnn.predictors.text_predictor import TextPredictor
 from word_rnn.scoring.unknown import SPELLED, UnknownTally, unknown_logprobs

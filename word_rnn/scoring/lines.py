@@ -10,8 +10,8 @@ from itertools import pairwise
 import numpy as np
 from more_itertools import chunked
 
+from word_rnn.costs import perplexity
 from word_rnn.messages import WordRnnError
-from word_rnn.model import perplexity
 from word_rnn.predictors.text_predictor import TextPredictor
 from word_rnn.scoring.unknown import POOLED, UnknownTally, unknown_logprobs, unknown_rule
 from word_rnn.tokens.reader import Reader

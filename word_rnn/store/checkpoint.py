@@ -14,7 +14,8 @@ import safetensors.numpy
 
 from word_rnn.files import file_digest, replacing, sync_file, sync_folder
 from word_rnn.messages import DamagedModelError, warn
-from word_rnn.model import WORD_TABLES, Architecture, Arrays, Model, SamplingDefaults
+from word_rnn.model import Arrays, Model, SamplingDefaults, check_weights
+from word_rnn.network import WORD_TABLES, Architecture
 from word_rnn.sources.rules import ReadingRules
 from word_rnn.store.upgrades import upgrade
 from word_rnn.tokens.tokenizers import TOKENIZERS
@@ -69,7 +70,7 @@ class Checkpoint:
 
 def write_checkpoint(checkpoint: Checkpoint, folder: Path, pack: bool = False) -> None:
     model = checkpoint.model
-    model.architecture.check(model.weights)
+    check_weights(model.architecture, model.weights)
     folder.mkdir()
     (folder / VOCABULARY).write_text(json.dumps(model.vocabulary.words))
     weights = packed(model.weights) if pack else model.weights
@@ -129,7 +130,7 @@ def read_checkpoint(
             raise ValueError(f"it should list {architecture.vocab_size} words")
     with blaming(folder / WEIGHTS):
         weights = unpacked(arrays_in(WEIGHTS))
-        architecture.check(weights)
+        check_weights(architecture, weights)
     try:
         with blaming(folder / FACTS):
             facts = arrays_in(FACTS) if FACTS in manifest["sha256"] else {}

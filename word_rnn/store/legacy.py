@@ -12,7 +12,8 @@ import numpy as np
 import six
 
 from word_rnn.messages import DamagedModelError, WordRnnError
-from word_rnn.model import CELLS, Architecture, Arrays, Model, layer_names
+from word_rnn.model import Arrays, Model, check_weights
+from word_rnn.network import CELLS, Architecture, layer_names
 from word_rnn.startup import import_tensorflow
 from word_rnn.store.checkpoint import Checkpoint, Record, blaming
 from word_rnn.tokens.tokenizers import TOKENIZERS
@@ -50,7 +51,7 @@ def read_legacy(path: Path) -> Checkpoint:
         raise DamagedModelError(f"{folder / WORDS} has {len(words):,} words, but {prefix} was trained with {rows:,}.")
     try:
         weights = _convert(architecture, variables)
-        architecture.check(weights)
+        check_weights(architecture, weights)
         if any(f"/cell{architecture.num_layers}/" in name for name in variables):
             raise ValueError("it has more layers")
     except (KeyError, ValueError) as error:

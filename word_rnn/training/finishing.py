@@ -6,9 +6,10 @@ from typing import Any
 
 import numpy as np
 
+from word_rnn.costs import figures_of
 from word_rnn.data.corpus import TokenStream
 from word_rnn.messages import note, warn
-from word_rnn.model import WORD_COUNTS, Model, figures_of
+from word_rnn.model import WORD_COUNTS, Model
 from word_rnn.predictors.fitting import Verdicts, fit_mixture
 from word_rnn.predictors.network import NetworkPredictor
 from word_rnn.predictors.predictor import Rows, select

@@ -8,8 +8,9 @@ import numpy as np
 from word_rnn.data.batches import expected_counts
 from word_rnn.data.corpus import TokenStream
 from word_rnn.data.preparing import Splits
-from word_rnn.model import WORD_TABLES, Architecture, Arrays, Model, layer_names
+from word_rnn.model import Arrays, Model
 from word_rnn.model_words import with_words
+from word_rnn.network import WORD_TABLES, Architecture, layer_names
 from word_rnn.predictors.network import NetworkPredictor
 from word_rnn.predictors.predictor import Rows, select
 from word_rnn.sources.rules import LINE_BREAK
@@ -53,12 +54,11 @@ def glorot_weights(architecture: Architecture, seed: int) -> Arrays:
 
     weights = {name: np.ones(shape) if name == "output_gain" else glorot(shape) for name, shape in shapes.items()}
     biases = [gate in ("forget", "reset", "update") for gate in architecture.cell.gates]  # these start open, at 1
+    gates_by_matrix = [2, 1] if architecture.model == "gru" else [len(architecture.cell.gates)]
     for layer in range(architecture.num_layers):
         input_kernel, recurrent_kernel, bias = layer_names(layer)
         inputs = shapes[input_kernel][0]
-        kernel = np.concatenate(
-            [glorot((inputs + units, width)) for width in architecture.cell.product_widths(units)], 1
-        )
+        kernel = np.concatenate([glorot((inputs + units, gates * units)) for gates in gates_by_matrix], 1)
         weights[input_kernel], weights[recurrent_kernel] = kernel[:inputs], kernel[inputs:]
         weights[bias] = np.repeat(biases, units)
     return {name: value.astype(np.float32) for name, value in weights.items()}

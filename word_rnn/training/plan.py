@@ -8,14 +8,16 @@ from typing import Any
 
 import numpy as np
 
+from word_rnn.costs import figures_of, highest_sane_cost
 from word_rnn.data.batches import Batches, expected_counts
 from word_rnn.data.corpus import Corpus, TokenStream, choose_vocabulary
 from word_rnn.data.preparing import Splits, read_corpus
 from word_rnn.data.settings import MAX_VOCAB_SIZE
 from word_rnn.loop.progress import Progress
 from word_rnn.messages import WordRnnError, note
-from word_rnn.model import WORD_COUNTS, Architecture, Arrays, Model, figures_of, highest_sane_cost
-from word_rnn.nn.hardware.machine import require_memory
+from word_rnn.model import WORD_COUNTS, Arrays, Model
+from word_rnn.network import Architecture
+from word_rnn.nn.hardware.limits import require_memory
 from word_rnn.options import as_setting, paths_in
 from word_rnn.predictors.mixture import MIXES
 from word_rnn.predictors.network import NetworkPredictor

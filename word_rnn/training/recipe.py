@@ -9,7 +9,7 @@ from typing import Any
 from word_rnn.data.settings import MAX_VOCAB_SIZE
 from word_rnn.loop.progress import Budget, Progress
 from word_rnn.messages import note
-from word_rnn.model import CELLS, WORD_TABLES, Architecture
+from word_rnn.network import CELLS, WORD_TABLES, Architecture
 from word_rnn.train_settings import TrainSettings
 
 PRESETS: dict[str, dict[str, Any]] = {

@@ -6,12 +6,12 @@ from dataclasses import asdict
 from pathlib import Path
 from typing import Any
 
+from word_rnn.costs import perplexity
 from word_rnn.data.checks import is_english, preview, warnings_about
 from word_rnn.files import replacing
 from word_rnn.loop.run import Run
 from word_rnn.messages import counted, note, warn
-from word_rnn.model import perplexity
-from word_rnn.nn.hardware.machine import Hardware
+from word_rnn.nn.hardware.description import Hardware
 from word_rnn.predictors.mixture import MIXES
 from word_rnn.store.checkpoint import PERPLEXITIES
 from word_rnn.store.loading import Found

@@ -8,6 +8,7 @@ from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
+from word_rnn.costs import highest_sane_cost
 from word_rnn.data.batches import expected_counts
 from word_rnn.files import private_files
 from word_rnn.loop import deciding
@@ -18,8 +19,9 @@ from word_rnn.loop.run import DIVERGED, Extension, Run
 from word_rnn.loop.signals import Requests, listening
 from word_rnn.loop.triggers import Trigger, any_of, every, on_new_best
 from word_rnn.messages import WordRnnError
-from word_rnn.model import Arrays, highest_sane_cost
-from word_rnn.nn.hardware.machine import Cluster, read_cluster, return_freed_memory
+from word_rnn.model import Arrays
+from word_rnn.nn.hardware.allocator import return_freed_memory
+from word_rnn.nn.hardware.workers import Cluster, read_cluster
 from word_rnn.options import checked_values, lists_options
 from word_rnn.sources.decoding import Source
 from word_rnn.startup import import_tensorflow

@@ -9,27 +9,31 @@ from pathlib import Path
 import tensorflow as tf
 
 from word_rnn.messages import WordRnnError, note, warn
-from word_rnn.nn.hardware import machine
+from word_rnn.nn.hardware.allocator import keep_freed_memory
+from word_rnn.nn.hardware.description import Hardware
+from word_rnn.nn.hardware.limits import usable_cores
+from word_rnn.nn.hardware.processor import cpu_has_bfloat16, cpu_name
 from word_rnn.nn.hardware.replicas import COMMUNICATION, Replicas
-from word_rnn.nn.kernels.cells import FAST_CELLS
+from word_rnn.nn.hardware.workers import Cluster
+from word_rnn.nn.kernels.choosing import can_be_fast
 from word_rnn.train_settings import StepSettings
 
 GPU_CURE = 'Run: pip install "tensorflow[and-cuda]", and check the driver with nvidia-smi. On Windows, use WSL2.'
 MIN_SHARD_ROWS = 8  # below this, a product spends its time reading the kernel
 
 
-def set_up(settings: StepSettings, cell: str, cluster: machine.Cluster) -> tuple[machine.Hardware, Replicas]:
+def set_up(settings: StepSettings, cell: str, cluster: Cluster) -> tuple[Hardware, Replicas]:
     """Must run before TensorFlow's first operation, which fixes the devices and the threads."""
     rows = settings.batch_size
     assert rows
     kind = choose_kind(settings.device, settings.gpu_mem)
-    cores = settings.threads or machine.usable_cores()
+    cores = settings.threads or usable_cores()
     shards = share_cores(cores, rows // cluster.size) if kind == "cpu" else 1
     strategy = None
     if cluster.size > 1:
         note(f"Worker {cluster.index + 1} of {cluster.size}: waiting for the others.")
         strategy = tf.distribute.MultiWorkerMirroredStrategy(communication_options=COMMUNICATION)
-    kernels = settings.kernels if cell in FAST_CELLS else "plain"
+    kernels = "fast" if settings.kernels == "fast" and can_be_fast(cell) else "plain"
     precision = "float32" if kernels == "plain" else settings.precision
     hardware = describe_hardware(kind, precision, cores, shards, kernels)
     replicas = Replicas(hardware.devices[:rows], cluster, strategy)
@@ -73,7 +77,7 @@ def share_cores(cores: int, rows: int) -> int:
     # The shards stay as asked even so: the dropout masks, and so the result, depend on them.
     if 0 < (threads := threading.get_inter_op_parallelism_threads()) < shards:
         note(f"An earlier run fixed TensorFlow's threads at {threads}. To use {shards}, start Python again.")
-    machine.keep_freed_memory()
+    keep_freed_memory()
     return shards
 
 
@@ -82,22 +86,22 @@ def _busy_cores(cores: int, shards: int) -> int:
     return cores if cores >= 2 * shards else shards
 
 
-def describe_hardware(kind: str, precision: str, cores: int, shards: int, kernels: str = "fast") -> machine.Hardware:
+def describe_hardware(kind: str, precision: str, cores: int, shards: int, kernels: str = "fast") -> Hardware:
     devices = [device.name for device in tf.config.list_logical_devices(kind.upper())]
     if kind == "gpu":
         details = [tf.config.experimental.get_device_details(gpu) for gpu in tf.config.get_visible_devices("GPU")]
         name = ", ".join(gpu.get("device_name", "GPU") for gpu in details)
         has_bfloat16 = all(gpu.get("compute_capability", (0, 0)) >= (8, 0) for gpu in details)
     else:
-        name = f"{machine.cpu_name()}, {cores} cores"
+        name = f"{cpu_name()}, {cores} cores"
         if _busy_cores(cores, shards) < cores:
-            name = f"{machine.cpu_name()}, {shards} of {cores} cores; each needs {MIN_SHARD_ROWS} rows of --batch_size"
-        has_bfloat16 = machine.cpu_has_bfloat16()
+            name = f"{cpu_name()}, {shards} of {cores} cores; each needs {MIN_SHARD_ROWS} rows of --batch_size"
+        has_bfloat16 = cpu_has_bfloat16()
     if precision == "auto":
         precision = "bfloat16" if has_bfloat16 else "float32"
     elif precision == "bfloat16" and not has_bfloat16:
         warn("This device has no bfloat16 products, so they are emulated, slowly. --precision auto avoids that.")
-    return machine.Hardware(kind, f"{kind} ({name})", devices, precision, shards, kernels)
+    return Hardware(kind, f"{kind} ({name})", devices, precision, shards, kernels)
 
 
 def _nvidia_gpus() -> dict[str, float | None]:

@@ -7,7 +7,7 @@ from typing import Any
 import tensorflow as tf
 
 from word_rnn.messages import WordRnnError
-from word_rnn.nn.hardware.machine import Cluster
+from word_rnn.nn.hardware.workers import Cluster
 
 WORKER_TIMEOUT_SECONDS = 120
 COMMUNICATION = tf.distribute.experimental.CommunicationOptions(timeout_seconds=WORKER_TIMEOUT_SECONDS)

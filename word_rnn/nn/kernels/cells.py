@@ -1,4 +1,4 @@
-"""One time step of each cell, forward and backward. `model.py` has the equations.
+"""A fast twin of each cell in `network.py`: one time step, forward and backward.
 
 Gates go by their initials, and d_x is the cost's gradient with respect to x. `kernels` has a transposed piece of the
 recurrent kernel for each product. Products run outside XLA, whose own are slower on a CPU. The arithmetic between
@@ -9,11 +9,13 @@ That returns the gradients of the previous state and of each product.
 """
 
 from collections.abc import Callable
+from typing import NamedTuple
 
 import tensorflow as tf
 
+from word_rnn.network import gru, lstm, rnn
 from word_rnn.nn.kernels.fusion import fused
-from word_rnn.nn.model import Tensors, to_float32
+from word_rnn.nn.ops import Tensors, to_float32
 
 Results = tuple[Tensors, ...]
 
@@ -112,8 +114,14 @@ def _rnn_activation_backward(d_output: tf.Tensor, d_h: tf.Tensor, h: tf.Tensor) 
     return tf.cast((to_float32(d_output) + to_float32(d_h)) * (1 - tf.square(to_float32(h))), h.dtype)
 
 
-FAST_CELLS: dict[str, tuple[Callable[..., Results], Callable[..., Results]]] = {
-    "lstm": (_lstm_forward, _lstm_backward),
-    "gru": (_gru_forward, _gru_backward),
-    "rnn": (_rnn_forward, _rnn_backward),
+class FastCell(NamedTuple):
+    forward: Callable[..., Results]
+    backward: Callable[..., Results]
+    gates_by_product: tuple[int, ...]  # a GRU needs its reset gate before it can multiply for its candidate
+
+
+FAST_CELLS: dict[Callable[..., Tensors], FastCell] = {
+    lstm: FastCell(_lstm_forward, _lstm_backward, (4,)),
+    gru: FastCell(_gru_forward, _gru_backward, (2, 1)),
+    rnn: FastCell(_rnn_forward, _rnn_backward, (1,)),
 }

@@ -1,10 +1,14 @@
 """What the kernels are built from: element-wise arithmetic compiled into one pass, and fast sums."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from contextvars import ContextVar
 from functools import cache
 from typing import Any
 
 import tensorflow as tf
+
+_may_fuse = ContextVar("may_fuse", default=True)
 
 
 @cache
@@ -20,7 +24,17 @@ def has_xla() -> bool:
 
 def fused(function: Callable[..., Any]) -> Callable[..., Any]:
     compiled = tf.function(function, jit_compile=True, autograph=False)
-    return lambda *arguments: compiled(*arguments) if has_xla() else function(*arguments)
+    return lambda *arguments: compiled(*arguments) if _may_fuse.get() and has_xla() else function(*arguments)
+
+
+@contextmanager
+def unfused() -> Iterator[None]:
+    """For a single call on a tiny input, which would not repay compiling."""
+    earlier = _may_fuse.set(False)
+    try:
+        yield
+    finally:
+        _may_fuse.reset(earlier)
 
 
 def sum_rows(matrix: tf.Tensor) -> tf.Tensor:

@@ -8,17 +8,18 @@ from typing import Any
 
 import tensorflow as tf
 
-from word_rnn.model import CELLS
+from word_rnn.network import Cell, lstm, rnn
 from word_rnn.nn.kernels.cells import FAST_CELLS
 from word_rnn.nn.kernels.fusion import sum_rows
-from word_rnn.nn.model import Tensors, flatten_time, to_float32
+from word_rnn.nn.ops import Tensors, flatten_time, to_float32
 
-CUDNN_MODES = {"lstm": "lstm", "rnn": "rnn_tanh"}  # its GRU is another function than ours
+CUDNN_MODES = {lstm: "lstm", rnn: "rnn_tanh"}  # its GRU is another function than ours
 
 
-def fast_layer(cell: str, inputs: tf.Tensor, state: tf.Tensor, *weights: tf.Tensor) -> Tensors:
+def fast_layer(cell: Cell, inputs: tf.Tensor, state: tf.Tensor, *weights: tf.Tensor) -> Tensors:
     """Only the recurrent product stays in the loops; the others are one product over all steps."""
-    cell_forward, cell_backward = FAST_CELLS[cell]
+    cell_forward, cell_backward, gates_by_product = FAST_CELLS[cell.step]
+    inputs = tf.cast(inputs, weights[0].dtype)
     steps, rows, _ = inputs.shape
     h, *memory = tf.unstack(state)
     first_state = (tf.cast(h, inputs.dtype), *memory)  # an LSTM's memory is a long sum, so it stays float32
@@ -26,7 +27,7 @@ def fast_layer(cell: str, inputs: tf.Tensor, state: tf.Tensor, *weights: tf.Tens
     @tf.custom_gradient
     def run(inputs: tf.Tensor, input_kernel: tf.Tensor, recurrent_kernel: tf.Tensor, bias: tf.Tensor) -> Any:
         # A kernel's long rows, a power of two apart, evict each other from the cache. Transposed, they are short.
-        kernels = tf.split(tf.transpose(recurrent_kernel), CELLS[cell].product_widths(h.shape[1]))
+        kernels = tf.split(tf.transpose(recurrent_kernel), [gates * h.shape[1] for gates in gates_by_product])
         projected = tf.nn.bias_add(flatten_time(inputs) @ input_kernel, bias)
         projected = tf.reshape(projected, [steps, rows, -1])
 
@@ -54,7 +55,8 @@ def fast_layer(cell: str, inputs: tf.Tensor, state: tf.Tensor, *weights: tf.Tens
 
         return (outputs.stack(), tf.stack([to_float32(part) for part in last_state])), gradients
 
-    return run(inputs, *weights)
+    outputs, last_state = run(inputs, *weights)
+    return to_float32(outputs), last_state
 
 
 def _scan(body: Callable[..., tuple[Tensors, Any]], carried: Tensors, steps: int, reverse: bool = False) -> Any:
@@ -79,7 +81,7 @@ def _scan(body: Callable[..., tuple[Tensors, Any]], carried: Tensors, steps: int
     return carried, tf.nest.pack_sequence_as(example, arrays)
 
 
-def cudnn_layer(cell: str, inputs: tf.Tensor, state: tf.Tensor, *weights: tf.Tensor) -> Tensors:
+def cudnn_layer(cell: Cell, inputs: tf.Tensor, state: tf.Tensor, *weights: tf.Tensor) -> Tensors:
     """On a GPU, cuDNN runs a whole layer in one kernel. This is untried on one, so each run checks it first."""
     input_kernel, recurrent_kernel, bias = map(to_float32, weights)
     # It wants each gate's matrix as [units, inputs], all input matrices first, and then two sets of biases.
@@ -89,14 +91,14 @@ def cudnn_layer(cell: str, inputs: tf.Tensor, state: tf.Tensor, *weights: tf.Ten
     steps, rows, _ = inputs.shape
     by_row = tf.transpose(state, [1, 0, 2])  # [rows, part, units]
     outputs, h, c, _, _ = tf.raw_ops.CudnnRNNV3(
-        input=tf.transpose(to_float32(inputs), [1, 0, 2]),
+        input=tf.transpose(inputs, [1, 0, 2]),
         input_h=by_row[:, :1],
         input_c=by_row[:, -1:],  # only an LSTM reads it
         params=params,
         sequence_lengths=tf.fill([rows], steps),
-        rnn_mode=CUDNN_MODES[cell],
+        rnn_mode=CUDNN_MODES[cell.step],
         time_major=False,
         is_training=True,
     )
-    last_state = tf.transpose(tf.concat([h, c], 1) if cell == "lstm" else h, [1, 0, 2])
-    return tf.cast(tf.transpose(outputs, [1, 0, 2]), inputs.dtype), tf.stop_gradient(last_state)
+    last_state = tf.transpose(tf.concat([h, c], 1) if cell.step is lstm else h, [1, 0, 2])
+    return tf.transpose(outputs, [1, 0, 2]), tf.stop_gradient(last_state)

@@ -6,7 +6,7 @@ from typing import Any
 import tensorflow as tf
 
 from word_rnn.nn.kernels.fusion import fused, sum_rows
-from word_rnn.nn.model import Tensors, to_float32
+from word_rnn.nn.ops import Tensors, to_float32
 
 SMALLEST_PROBABILITY = 1e-37
 BLOCK_WORDS = 1024
@@ -37,7 +37,7 @@ def fast_softmax_cost(
 
         return (tf.reduce_sum(costs), tf.reduce_sum(hits)), gradients
 
-    return run(features, table, bias)
+    return run(tf.cast(features, table.dtype), table, bias)
 
 
 def _logits(features: tf.Tensor, table: tf.Tensor, bias: tf.Tensor) -> tf.Tensor:
@@ -58,6 +58,7 @@ def blockwise_logprobs(features: tf.Tensor, table: tf.Tensor, bias: tf.Tensor, t
 
     The words come in blocks, so memory does not grow with the vocabulary.
     """
+    features = tf.cast(features, table.dtype)
     words = table.shape[0]
     size = math.ceil(words / math.ceil(words / BLOCK_WORDS))
 

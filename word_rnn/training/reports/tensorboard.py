@@ -18,7 +18,7 @@ from tensorboard.summary.writer.record_writer import RecordWriter
 from word_rnn.files import replacing
 from word_rnn.loop.run import Run
 from word_rnn.messages import printable
-from word_rnn.model import Architecture
+from word_rnn.network import Architecture
 from word_rnn.tokens.tokenizers import label
 from word_rnn.training.reports.log import Recorder, append_whole
 
