@@ -16,6 +16,7 @@ USUAL = [
     quality.epochs,
     speed.sampled,
     speed.exact,
+    speed.kernels,
     large_files.scoring,
 ]
 LONG = [quality.race, quality.books, quality.quarter_hour]

@@ -16,7 +16,6 @@ import transformers
 
 import word_rnn
 from benchmarks.privacy import runs, words
-from word_rnn.predictors.text_predictor import TextPredictor
 from word_rnn.store.loading import load_checkpoint
 
 SENTENCES_A_ROUND = 120
@@ -92,7 +91,7 @@ def sources(book: str, from_scratch: str, from_the_base: str) -> dict[str, Itera
 
 def read_book(path: str, save_dir: str) -> str:
     """As that model reads it: without its licence, and with a paragraph a line."""
-    reader = TextPredictor(load_checkpoint(Path(save_dir))[0].model).reader
+    reader = load_checkpoint(Path(save_dir))[0].model.reader
     return reader.join(reader.file_tokens(path))
 
 

@@ -38,6 +38,19 @@ def sampled(bench: Bench) -> None:
     _report(bench, contestants)
 
 
+def kernels(bench: Bench) -> None:
+    """The default step with the fast kernels, against the equations as they are written."""
+    text = bench.data / "tinyshakespeare/input.txt"
+    flags = {"plain": "--kernels plain", **{f"fast, {name}": f"--precision {name}" for name in reversed(PRECISIONS)}}
+    results = bench.in_turns({name: _ours(bench, text, flag) for name, flag in flags.items()})
+    rows = []
+    for name, figures in results.items():
+        speed = figures["words_per_second"]
+        gain = speed / results["plain"]["words_per_second"]
+        rows.append([name, f"{speed:,.0f}", f"{gain:.2f}×", f"{figures['functions']['train']['compile_seconds']:.1f}"])
+    print_table(["Kernels", "Words a second", "Against plain", "Seconds to compile"], rows)
+
+
 def _ours(bench: Bench, text: Path, flags: str) -> Contestant:
     return bench.train(text, f"{SHAPE} --max_steps {OUR_STEPS} {flags}")
 

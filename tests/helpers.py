@@ -14,7 +14,7 @@ import numpy as np
 import pytest
 
 import word_rnn
-from word_rnn.data.corpus import Corpus, TokenStream, choose_vocabulary
+from word_rnn.data.corpus import TokenStream, choose_vocabulary
 from word_rnn.data.preparing import read_corpus
 from word_rnn.data.settings import TextSettings
 from word_rnn.export.formats import export
@@ -23,20 +23,33 @@ from word_rnn.network import Architecture
 from word_rnn.predictors.fitting import Verdicts, fit_mixture
 from word_rnn.predictors.network import NetworkPredictor
 from word_rnn.predictors.predictor import Rows
-from word_rnn.store.checkpoint import Checkpoint, Record
+from word_rnn.store.record import Checkpoint, Record
 from word_rnn.store.save_folder import SaveFolder
 from word_rnn.store.times_seen import with_times_seen
 from word_rnn.tokens.tokenizers import TOKENIZERS
 from word_rnn.tokens.vocabulary import Vocabulary
 from word_rnn.training.facts import with_facts
+from word_rnn.training.plan import make_plan
+from word_rnn.training.starts.command import Command
 
 ROOT = Path(__file__).parent.parent
+STORED = ROOT / "tests/store/formats"
 SHARED = ROOT.parent / "shared"
 needs_shared = pytest.mark.skipif(not SHARED.is_dir(), reason="the real corpora and old save folders are not here")
 needs_posix = pytest.mark.skipif(os.name != "posix", reason="uses POSIX signals, terminals or limits")
 
 TINY = {"rnn_size": 24, "num_layers": 1, "batch_size": 8, "seq_length": 10, "precision": "float32", "threads": 1}
 WORDS = ["<unk>", "\n", "the", "king", "queen", "spoke", "to", "be", "or", "not", ",", ".", "café", "bee", "The"]
+
+
+class CountSteps(word_rnn.Extension):
+    steps = 0
+
+    def after_batch(self, run):
+        self.steps += 1
+
+    def state(self):
+        return {"steps": self.steps}
 
 
 def play(lines=300, seed=0, nouns=("king", "queen", "fool", "knight", "café")):
@@ -75,8 +88,12 @@ def mixed_model(text, tokenizer="words", layout="prose", mix="all", **shape):
     vocabulary = choose_vocabulary(splits.train, 50_000, 1, closed=tokenizer == "classic")
     train, valid = (excerpt and TokenStream(excerpt, vocabulary) for excerpt in (splits.train, splits.valid))
     model = replace(random_model(vocabulary.words, tokenizer, **shape), rules=splits.rules)
-    model = with_facts(model, Corpus(vocabulary, train, valid, None), mix)
+    model = with_facts(model, train, [valid], mix)
     return fit_mixture(model, [verdicts_on(model, valid)] if valid else [], []) if model.mixture else (model, {})
+
+
+def plan_of(**given):
+    return make_plan(Command(given), workers=1)
 
 
 def verdicts_on(model, stream):

@@ -1,6 +1,7 @@
 """The docs against the product. Run this module to rewrite docs/flags.md from the parser."""
 
 import doctest
+import inspect
 import re
 import shlex
 import shutil
@@ -10,10 +11,12 @@ from pathlib import Path
 
 import pytest
 
+import word_rnn
 from tests.helpers import ROOT, SHARED, needs_posix, write
 from word_rnn.cli.main import COMMANDS, command_parser
 
 PAGES = [ROOT / "README.md", ROOT / "CHANGELOG.md", ROOT / "data/README.md", *sorted((ROOT / "docs").glob("*.md"))]
+OF_OTHER_PROGRAMS = {"--logdir", "--create-dirs", "--data-dir", "--help", "--data", "--torch_python", "--rounds", "--o"}
 
 
 def how_to_type(action):
@@ -79,21 +82,50 @@ def test_the_examples_of_scoring_print_what_they_show(block):
         assert found == pytest.approx(expected, rel=2e-3, abs=0)  # another processor rounds otherwise
 
 
-@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
-def test_flags_and_links_exist(page):
-    text = page.read_text("utf-8")
-    of_other_programs = {
-        "--logdir",
-        "--create-dirs",
-        "--data-dir",
-        "--help",
-        "--data",
-        "--torch_python",
-        "--rounds",
-        "--o",
+def flags_of(command):
+    return set(re.findall(r"--\w+", flag_reference().partition(f"## {command}\n")[2].partition("\n## ")[0])) | {
+        "--help"
     }
-    assert set(re.findall(r"--[a-z][\w-]*", text)) <= set(re.findall(r"--\w+", flag_reference())) | of_other_programs
-    assert all((page.parent / link).exists() for link in re.findall(r"\]\((?!http)([^)#]+)", text))
+
+
+def anchors_of(page):
+    headings = re.findall(r"(?m)^#+ (.*)", page.read_text("utf-8"))
+    return {re.sub(r"[^\w -]", "", heading).lower().replace(" ", "-") for heading in headings}
+
+
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+def test_flags_exist_and_belong_to_their_commands(page):
+    text = page.read_text("utf-8")
+    assert set(re.findall(r"--[a-z][\w-]*", text)) <= set(re.findall(r"--\w+", flag_reference())) | OF_OTHER_PROGRAMS
+    for command, rest in re.findall(rf"(?:word-rnn |python |`)({'|'.join(COMMANDS)})(?:\.py)? ([^`|#\n]*)", text):
+        assert set(re.findall(r"--[a-z]\w*", rest)) <= flags_of(command), f"{command} {rest}"
+
+
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+def test_links_lead_somewhere(page):
+    for path, anchor in re.findall(r"\]\((?!http)([^)#]*)(?:#([^)]*))?\)", page.read_text("utf-8")):
+        target = page.parent / path if path else page
+        assert target.exists() and (not anchor or anchor in anchors_of(target)), f"{path}#{anchor}"
+
+
+def test_the_methods_take_their_arguments_as_shown():
+    table = (ROOT / "docs/python.md").read_text("utf-8").partition("| Method | Returns |")[2].partition("\n\n")[0]
+    shown = re.findall(r"(?m)^\| `(\w+)\((.*?)\)` \|", table)
+    assert len(shown) > 10
+    for name, arguments in shown:
+        parameters = inspect.signature(getattr(word_rnn.LanguageModel, name)).parameters
+        by_place = [argument for argument in arguments.split(", ") if "…" not in argument and "*" not in argument]
+        for argument, parameter in zip(by_place, list(parameters.values())[1:], strict=False):
+            assert argument.partition("=")[0].split()[-1] == parameter.name, name
+        assert set(re.findall(r"(\w+)=…", arguments)) - {"count"} <= set(parameters), name
+
+
+def test_the_architecture_names_real_code():
+    text = (ROOT / "docs/architecture.md").read_text("utf-8")
+    for path in re.findall(r"`([\w/]+(?:\.pyi?|/))`", text):
+        assert any((folder / path).exists() for folder in (ROOT, ROOT / "word_rnn", ROOT / "word_rnn/nn")), path
+    for name, path in re.findall(r"`(\w+)` in `([\w/]+\.py)`", text):
+        assert re.search(rf"(?m)(def|class) {name}\b|^{name} =", (ROOT / "word_rnn" / path).read_text("utf-8")), name
 
 
 if __name__ == "__main__":

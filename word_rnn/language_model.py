@@ -2,29 +2,35 @@
 
 import os
 from collections.abc import Iterable, Iterator
-from itertools import chain, islice
+from functools import cached_property
+from itertools import chain
 from pathlib import Path
 from typing import Any, overload
 
-from word_rnn.data.corpus import MAX_DEFAULT_HELD_OUT
-from word_rnn.data.preparing import reread
-from word_rnn.messages import WordRnnError, note
+from word_rnn.messages import WordRnnError
 from word_rnn.options import lists_options
-from word_rnn.predictors.text_predictor import TextPredictor
-from word_rnn.sampling.request import Request, Sample
+from word_rnn.predictors.contexts import read_context
+from word_rnn.predictors.mixture import Mixture
+from word_rnn.predictors.states import State, Word, advance, token_of
+from word_rnn.predictors.unknown_words import EQUAL_SHARE, POOLED, SPELLED, unknown_rule
+from word_rnn.sampling.accepting import Sample
+from word_rnn.sampling.request import Request, make_request
+from word_rnn.sampling.samples import one_text, samples, stream
 from word_rnn.sampling.settings import SampleSettings
-from word_rnn.scoring.evaluation import CacheSettings, Evaluation, evaluate_stream, fit_cache
+from word_rnn.sampling.writing_models import WritingModels
+from word_rnn.scoring.evaluation import Evaluation, evaluate_stream
 from word_rnn.scoring.lines import LineScore, Scorer
+from word_rnn.scoring.neural_cache import fit_cache, fit_cache_on_its_own_text
 from word_rnn.scoring.prediction import Neighbor, Prediction, likeliest_words, nearest_words, rank_candidates
 from word_rnn.scoring.rescoring import choosing
 from word_rnn.scoring.rescoring.nbest import read_nbest, read_references
-from word_rnn.scoring.states import WordByWord
-from word_rnn.scoring.tables import TableScores, score_table
-from word_rnn.scoring.unknown import EQUAL_SHARE, POOLED, SPELLED, unknown_rule
-from word_rnn.sources.decoding import Source, read_line_batches
+from word_rnn.scoring.tables import RowScore, score_table
 from word_rnn.sources.formats.records import read_table
-from word_rnn.store.checkpoint import Checkpoint
+from word_rnn.sources.lines import read_line_batches
+from word_rnn.sources.names import Source
 from word_rnn.store.loading import base_file, load_checkpoint
+from word_rnn.store.record import Checkpoint
+from word_rnn.tokens.tokenizers import label
 from word_rnn.use_settings import ScoreSettings, check, checked_text
 
 _FEWEST_LINES_TO_WARN_OF = 10  # a loop that scores a few lines at a time should not warn on every turn
@@ -42,18 +48,20 @@ def load(path: str | os.PathLike[str] | None = None, mix: str = "all", *, base: 
     return LanguageModel(load_checkpoint(Path(path), needs_facts=mix != "network")[0], mix)
 
 
-class LanguageModel(WordByWord):
+class LanguageModel:
     """Get one from `word_rnn.load`. No method changes it, so threads can share it."""
 
     def __init__(self, checkpoint: Checkpoint, mix: str = "all") -> None:
-        self._stored = checkpoint
-        self._model = TextPredictor(checkpoint.model, mix)
+        self._record = checkpoint.record
+        self._model = checkpoint.model
+        self._predictor = Mixture(checkpoint.model, mix)
+        self._writing_models = WritingModels(self._predictor)
 
     def __repr__(self) -> str:
-        shape = self._stored.model.architecture
+        shape = self._model.architecture
         return (
             f"<LanguageModel: {shape.model}, {shape.num_layers} x {shape.rnn_size} units, "
-            f"vocabulary of {shape.vocab_size:,}, tokenizer {self._model.tokenizer.name}, mix {self._model.mix}>"
+            f"vocabulary of {shape.vocab_size:,}, tokenizer {self._model.tokenizer.name}, mix {self._predictor.mix}>"
         )
 
     # Writing
@@ -61,19 +69,19 @@ class LanguageModel(WordByWord):
     @lists_options(SampleSettings)
     def generate(self, prime: str = "", n: int | None = None, **options: Any) -> str:
         """The prime and its continuation. The options are the flags of `word-rnn sample`."""
-        return Request(self._model, {"prime": prime, "n": n, **options}).one_text()
+        return one_text(self._request(prime, n, options))
 
     def samples(self, prime: str = "", n: int | None = None, **options: Any) -> list[Sample]:
         """`count` continuations, each with its log probability."""
-        return Request(self._model, {"prime": prime, "n": n, **options}).samples()
+        return samples(self._request(prime, n, options))
 
     def stream(self, prime: str = "", n: int | None = None, **options: Any) -> Iterator[str]:
         """The text of `generate` in pieces, as it is made. A sample that must be checked comes in one piece."""
-        return Request(self._model, {"prime": prime, "n": n, **options}).stream()
+        return stream(self._request(prime, n, options))
 
     def play(self, port: int | None = None) -> None:
         """Shows a page to write with the model: inside a notebook, or else at an address that it prints."""
-        from word_rnn.play.server import serve
+        from word_rnn.play.server import serve  # slow to import, and few programs need it
 
         check(port=port)
         serve(self, self._model.reader, port)
@@ -88,7 +96,7 @@ class LanguageModel(WordByWord):
         """One line, or each of many, on its own. The options are `per_written_word`, `no_line_end` and `unknown`."""
         if isinstance(lines, str | bytes) or not isinstance(lines, Iterable):
             return self.score([checked_text(lines, "The line to score")], per_word, **options)[0]
-        scorer = Scorer(self._model, ScoreSettings(per_word, **options))
+        scorer = Scorer(self._predictor, ScoreSettings(per_word, **options))
         texts = (checked_text(line, f"Item {index} of the lines to score") for index, line in enumerate(lines))
         scores = list(scorer.score_lines(line.removesuffix("\n").removesuffix("\r") for line in texts))
         if len(scores) >= _FEWEST_LINES_TO_WARN_OF:
@@ -97,7 +105,7 @@ class LanguageModel(WordByWord):
 
     def score_file(self, file: Source, *, input_encoding: str | None = None, **options: Any) -> Iterator[LineScore]:
         """A score for each line of a file, as soon as the line has arrived. The options are those of `score`."""
-        scorer = Scorer(self._model, ScoreSettings(**options))
+        scorer = Scorer(self._predictor, ScoreSettings(**options))
         batches = map(scorer.score_lines, read_line_batches(file, input_encoding))
         return scorer.unknown_words.warning_after(chain.from_iterable(batches))
 
@@ -111,26 +119,32 @@ class LanguageModel(WordByWord):
         against: str | None = None,
         input_encoding: str | None = None,
         **options: Any,
-    ) -> TableScores:
+    ) -> Iterator[RowScore]:
         """A score for each row of a CSV, TSV, JSON or JSON Lines file. The options are those of `score`."""
         table = read_table(file, input_encoding, column)
-        return score_table(Scorer(self._model, ScoreSettings(**options)), table, column, context, order, against)
+        return score_table(Scorer(self._predictor, ScoreSettings(**options)), table, column, context, order, against)
 
     def evaluate(
         self,
         file: Source,
         cache: bool = False,
         valid: Source | None = None,
-        input_encoding: str | None = None,
         unknown: str | None = None,
+        *,
+        input_encoding: str | None = None,
     ) -> Evaluation:
         """A file as one stream. The neural cache is fitted on `valid`, or else on the run's validation text."""
         if valid is not None and not cache:
             raise WordRnnError("--valid is the text that fits the cache, so it needs --cache.")
         # Without <unk> there is no pool: the least likely word stands in, so gibberish is costly already.
         rule = unknown_rule(self._model, unknown, SPELLED if self._model.vocabulary.is_open else POOLED)
-        settings = self._fit_cache(valid, input_encoding) if cache else None
-        return evaluate_stream(self._model, self._model.reader.file_tokens(file, input_encoding), settings, rule)
+        reader = self._model.reader
+        settings = None
+        if valid is not None:
+            settings = fit_cache(self._predictor, reader.file_tokens(valid, input_encoding))
+        elif cache:
+            settings = fit_cache_on_its_own_text(self._predictor, self._record)
+        return evaluate_stream(self._predictor, reader.file_tokens(file, input_encoding), settings, rule)
 
     def rescore(
         self,
@@ -144,7 +158,7 @@ class LanguageModel(WordByWord):
     ) -> choosing.Rescoring:
         """The best hypothesis of each n-best list. References tune the weights that are not given."""
         check(lm_weight=lm_weight, word_bonus=word_bonus)
-        scorer = Scorer(self._model, ScoreSettings(unknown=unknown), without_spelling=EQUAL_SHARE)
+        scorer = Scorer(self._predictor, ScoreSettings(unknown=unknown), if_bare=EQUAL_SHARE)
         nbest = read_nbest(file, input_encoding)
         truths = None if references is None else read_references(references, input_encoding, nbest)
         return choosing.rescore(scorer, nbest, truths, lm_weight, word_bonus)
@@ -164,12 +178,12 @@ class LanguageModel(WordByWord):
         rule = unknown_rule(self._model, unknown, EQUAL_SHARE)
         if candidates is None:
             check(top=top, complete=complete)
-            return likeliest_words(self._model, context, top, complete)
+            return likeliest_words(self._predictor, context, top, complete)
         if complete:
             raise WordRnnError("--complete and --candidates each choose the words to rank. Give only one of them.")
         given = [candidates] if isinstance(candidates, str) else candidates
         phrases = [checked_text(phrase, f"Item {index} of the candidates") for index, phrase in enumerate(given)]
-        return rank_candidates(self._model, context, phrases, rule)
+        return rank_candidates(self._predictor, context, phrases, rule)
 
     def neighbors(self, word: str, top: int = 10) -> list[Neighbor]:
         """The words nearest to this one in the embedding."""
@@ -178,16 +192,37 @@ class LanguageModel(WordByWord):
 
     def unknown_words(self, text: str) -> list[str]:
         """The text's words that are not in the vocabulary, each once."""
-        return self._model.unknown_words(self._model.context_tokens(checked_text(text, "The text")))
+        reader = self._model.reader
+        return reader.unknown_words(reader.context_tokens(checked_text(text, "The text")))
 
-    def _fit_cache(self, valid: Source | None, encoding: str | None) -> CacheSettings:
-        if valid is not None:
-            return fit_cache(self._model, self._model.reader.file_tokens(valid, encoding))
-        record = self._stored.record
-        splits = reread(record.settings, self._stored.model.rules, self._model.tokenizer, record.corpus)
-        if splits is None or splits.valid is None:
-            note("The run's validation text is not at hand, so the cache has default settings. --valid FILE fits them.")
-            return CacheSettings()
-        words = splits.valid.words_as_read_by(self._model.vocabulary)
-        tokens = (words[index] for block in splits.valid.blocks() for index in block)
-        return fit_cache(self._model, islice(tokens, MAX_DEFAULT_HELD_OUT))
+    # One word at a time
+
+    @cached_property
+    def vocabulary(self) -> tuple[str, ...]:
+        """The tokens, by id. The line end is <eos>; a mark shows a space beside it as ▁, and the lack of one as ⁀."""
+        return tuple(map(label, self._model.vocabulary.words))
+
+    def encode(self, text: str) -> list[int]:
+        """The ids of a text, with no line end added."""
+        return self._model.vocabulary.encode(self._model.reader.tokens(checked_text(text, "The text"))).tolist()
+
+    def decode(self, ids: Iterable[int]) -> str:
+        return self._model.reader.join([token_of(self._model, index) for index in ids])
+
+    def start(self, context: str = "") -> State:
+        """The state after a line start and the context."""
+        _, arrays = read_context(self._predictor, checked_text(context, "The context"))
+        return State(self._predictor, arrays)
+
+    def advance(self, states: Iterable[State], words: Iterable[Word]) -> list[State]:
+        """Each state after its word, as `state.after(word)` gives it, but in one batch."""
+        states = list(states)
+        words = list(words)
+        if len(states) != len(words):
+            raise WordRnnError(f"advance() needs a word for each state, but has {len(words)} for {len(states)}.")
+        if not all(isinstance(state, State) and state.predictor is self._predictor for state in states):
+            raise WordRnnError("advance() takes only states that come from this model's start().")
+        return advance(states, words)
+
+    def _request(self, prime: str, n: int | None, options: dict[str, Any]) -> Request:
+        return make_request(self._writing_models, {"prime": prime, "n": n, **options})

@@ -1,13 +1,15 @@
 """What passes from training to use: a model's shape, its named NumPy arrays, and JSON values."""
 
 from dataclasses import dataclass, field
+from functools import cached_property
 from typing import Any
 
 import numpy as np
 
-from word_rnn.network import Architecture
+from word_rnn.network import CELLS, Architecture
 from word_rnn.sources.rules import ReadingRules
-from word_rnn.tokens.tokenizers import Tokenizer
+from word_rnn.tokens.reader import Reader
+from word_rnn.tokens.tokenizers import Tokenizer, is_word, label
 from word_rnn.tokens.vocabulary import Vocabulary
 
 Arrays = dict[str, np.ndarray]
@@ -22,6 +24,8 @@ PUBLIC = 2**62  # the times seen of a word that came from a base, and so tells n
 
 def check_weights(architecture: Architecture, weights: Arrays) -> None:
     """Raises ValueError unless these are the finite float32 weights of such a network."""
+    if architecture.model not in CELLS:
+        raise ValueError(f"its cell, {architecture.model!r}, is none of those in network.py: {', '.join(CELLS)}")
     if not 0 < architecture.num_layers < len(weights):
         raise ValueError(f"it cannot hold {architecture.num_layers} layers")
     for name, shape in architecture.shapes().items():
@@ -35,18 +39,15 @@ def check_weights(architecture: Architecture, weights: Arrays) -> None:
 class SamplingDefaults:
     """How a model writes when no flag says."""
 
-    is_plain: bool = True  # it draws as the original did: 200 tokens, each just by its probability
     full_stops: bool = True  # without them, as in speech transcripts, each line is a sentence
     # Quotes and brackets. Each has the ids that `open` it and that `close` it, and whether the last may stand `alone`.
     pairs: list[dict[str, Any]] = field(default_factory=list)
     opening: list[Any] | None = None  # the network's layers to start from, instead of blank ones
-    keeps_secrets: bool = False  # see `sampling/secrets.py`
-    common_codes: list[str] = field(default_factory=list)  # of its text, such as a phone number that it gives often
 
 
 @dataclass(frozen=True)
 class Model:
-    """All that sampling, scoring and export need. The defaults describe a network alone, which takes text as it is."""
+    """All that sampling, scoring and export need. The defaults describe a bare network, which takes text as it is."""
 
     architecture: Architecture
     tokenizer: Tokenizer
@@ -55,5 +56,38 @@ class Model:
     rules: ReadingRules = ReadingRules()
     facts: Arrays = field(default_factory=dict)  # about the training text, such as its counts
     mixture: dict[str, Any] = field(default_factory=dict)  # how the network is weighed against its helpers
-    sampling: SamplingDefaults = SamplingDefaults()
-    spells_unknown: bool = False  # by default, an unknown word's letters count in its score
+    sampling: SamplingDefaults | None = None
+    keeps_secrets: bool = False  # see `sampling/secrets.py`
+    common_codes: list[str] = field(default_factory=list)  # of its text, such as a phone number that it gives often
+
+    @property
+    def is_bare(self) -> bool:
+        """As the original's models are: it draws each word just by its probability, and spells no unknown word."""
+        return self.sampling is None
+
+    @cached_property
+    def reader(self) -> Reader:
+        return Reader(self.rules, self.tokenizer, self.vocabulary, self.word_counts)
+
+    @property
+    def word_counts(self) -> np.ndarray:
+        return self.facts.get(WORD_COUNTS, np.zeros(len(self.vocabulary)))
+
+    @cached_property
+    def frequencies(self) -> np.ndarray:
+        counts = self.word_counts + 1
+        return counts / counts.sum()
+
+    @cached_property
+    def is_word(self) -> np.ndarray:
+        return np.array([token.isalnum() or is_word(token) for token in self.vocabulary.words])
+
+    @cached_property
+    def tokens_by_label(self) -> dict[str, str]:
+        """Backwards, so that <eos> is the line end even if the training text has such a word."""
+        return {label(token): token for token in reversed(self.vocabulary.words)}
+
+    @cached_property
+    def white_space(self) -> dict[str, str]:
+        """The tokens that cannot be seen, by the names that they are shown with, such as <eos>."""
+        return {label(token): token for token in self.vocabulary.words if token.isspace()}

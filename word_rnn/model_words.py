@@ -19,7 +19,10 @@ def with_words(model: Model, kept: np.ndarray) -> Model:
     facts = {name: model.facts[name][kept] for name in (WORD_COUNTS, TIMES_SEEN) if name in model.facts}
     if FOREIGN_WORDS in model.facts:
         facts[FOREIGN_WORDS] = np.array(renumbered(model.facts[FOREIGN_WORDS].tolist()), np.int64)
-    pairs = [pair | {side: renumbered(pair[side]) for side in ("open", "close")} for pair in model.sampling.pairs]
+    sampling = model.sampling
+    if sampling:
+        pairs = [pair | {side: renumbered(pair[side]) for side in ("open", "close")} for pair in sampling.pairs]
+        sampling = replace(sampling, pairs=[pair for pair in pairs if pair["open"] and pair["close"]])
     return replace(
         model,
         architecture=replace(model.architecture, vocab_size=len(kept)),
@@ -27,5 +30,5 @@ def with_words(model: Model, kept: np.ndarray) -> Model:
         weights={name: values[kept] if name in WORD_TABLES else values for name, values in model.weights.items()},
         facts=facts,
         mixture={mix: gate for mix, gate in model.mixture.items() if mix == "recent"},
-        sampling=replace(model.sampling, pairs=[pair for pair in pairs if pair["open"] and pair["close"]]),
+        sampling=sampling,
     )

@@ -32,9 +32,8 @@ def import_tensorflow() -> None:
             "processor through; on an Apple chip, use an arm64 Python or image."
         )
     _set_environment()
-    collect_garbage_seldom()
     try:
-        with _without_native_logs(), _without_keras():
+        with collecting_garbage_seldom(), _without_native_logs(), _without_keras():
             import tensorflow as tf
     except Exception as error:  # a plug-in that does not fit raises one of TensorFlow's own errors
         cure = "pip uninstall tensorflow-metal" if "metal" in str(error) else "pip install tensorflow"
@@ -54,9 +53,15 @@ def _set_environment() -> None:
         os.environ["XLA_FLAGS"] = f"{flags} --xla_cpu_prefer_vector_width=512".strip()
 
 
-def collect_garbage_seldom() -> None:
+@contextmanager
+def collecting_garbage_seldom() -> Iterator[None]:
     """Importing and tracing make millions of objects and little garbage; looking for it often takes seconds."""
+    earlier = gc.get_threshold()
     gc.set_threshold(100_000)
+    try:
+        yield
+    finally:
+        gc.set_threshold(*earlier)
 
 
 @contextmanager

@@ -1,19 +1,22 @@
 import gzip
 import os
+import shutil
 import signal
 from itertools import chain
+from pathlib import Path
 from types import SimpleNamespace
 
 import numpy as np
 import pytest
 
-from tests.helpers import needs_posix, play, write
-from word_rnn.data import cache
+from tests.helpers import needs_posix, plan_of, play, write
+from word_rnn.data import cache, tokenizing
 from word_rnn.data.batches import Batches, evaluation_batches
 from word_rnn.data.corpus import TokenStream, choose_vocabulary
 from word_rnn.data.preparing import read_corpus
 from word_rnn.data.settings import TextSettings
 from word_rnn.messages import WordRnnError
+from word_rnn.sources import looks
 from word_rnn.sources.rules import AS_IT_STANDS
 from word_rnn.tokens.tokenizers import TOKENIZERS
 
@@ -62,7 +65,7 @@ def test_the_cache_goes_by_content(tmp_path, monkeypatch):
     path = write(tmp_path / "data/input.txt", "a b c d")
     first, times = splits_of(path).train.text, path.stat()
     with monkeypatch.context() as patch:
-        patch.setattr(cache, "read_as_learnt", None)  # tokenising again would fail
+        patch.setattr(cache, "write_ids", None)  # tokenising again would fail
         assert splits_of(write(tmp_path / "copy.txt", "a b c d")).train.text == first
     os.utime(write(path, "a b c e"), ns=(times.st_atime_ns, times.st_mtime_ns))
     assert "e" in splits_of(path).train.text.words
@@ -84,7 +87,7 @@ def test_an_unwritable_cache_is_only_a_warning(tmp_path, monkeypatch, capsys):
 def test_limits_are_refused_clearly(tmp_path, monkeypatch):
     with pytest.raises(WordRnnError, match="a word of 10,001 characters"):
         splits_of(write(tmp_path / "long.txt", "a b " + "x" * 10_001))
-    monkeypatch.setattr(cache, "MAX_DISTINCT_WORDS", 50)
+    monkeypatch.setattr(tokenizing, "MAX_DISTINCT_WORDS", 50)
     with pytest.raises(WordRnnError, match="past 50 different words"):
         splits_of(write(tmp_path / "many.txt", " ".join(map(str, range(99)))))
 
@@ -121,7 +124,7 @@ def test_classic_batches_are_the_same_in_every_epoch(tmp_path):
 
 def test_an_archive_whose_ids_would_fill_the_disk_is_refused_early(tmp_path, monkeypatch):
     monkeypatch.setenv("WORD_RNN_CACHE", str(tmp_path / "cache"))
-    monkeypatch.setattr(cache.shutil, "disk_usage", lambda _: SimpleNamespace(free=10**9))
+    monkeypatch.setattr(shutil, "disk_usage", lambda _: SimpleNamespace(free=10**9))
     path = write(tmp_path / "bomb.txt.gz", gzip.compress(b"a b c d\n" * 125_000) * 2000)
     with pytest.raises(WordRnnError, match="bomb.txt.gz need about .* GB"):
         splits_of(path)
@@ -131,8 +134,26 @@ def test_an_archive_whose_ids_would_fill_the_disk_is_refused_early(tmp_path, mon
 @needs_posix
 def test_sigterm_leaves_no_draft_in_the_cache(tmp_path, monkeypatch):
     monkeypatch.setenv("WORD_RNN_CACHE", str(tmp_path / "cache"))
-    monkeypatch.setattr(cache, "_check_limits", lambda *_, **__: signal.raise_signal(signal.SIGTERM))
+    monkeypatch.setattr(cache, "write_ids", lambda *_: signal.raise_signal(signal.SIGTERM))
     with pytest.raises(SystemExit, match="143"):
         splits_of(write(tmp_path / "input.txt", "a b c d"))
     assert list((tmp_path / "cache").iterdir()) == []
     assert signal.getsignal(signal.SIGTERM) == signal.SIG_DFL
+
+
+def test_a_run_parses_the_start_of_each_file_once_and_hashes_it_once(trained, monkeypatch):
+    files = [write(Path("texts", f"{number}.txt"), play(20, seed=number)) for number in range(3)]
+    looked_at, hashed = [], []
+    first_look, digest = looks.first_look, looks.digest
+    monkeypatch.setattr(looks, "first_look", lambda path, *rest: looked_at.append(path) or first_look(path, *rest))
+    monkeypatch.setattr(looks, "digest", lambda paths: hashed.extend(paths) or digest(paths))
+    plan_of(data_dir="texts", init_from=str(trained.save))
+    assert looked_at == hashed == files
+
+
+def test_a_text_that_changes_while_it_is_read_is_refused(monkeypatch):
+    path = write(Path("growing.txt"), "one two three four five")
+    write_ids = cache.write_ids
+    monkeypatch.setattr(cache, "write_ids", lambda *rest: write(path, "and so on and on") and write_ids(*rest))
+    with pytest.raises(WordRnnError, match="changed while"):
+        splits_of(path)

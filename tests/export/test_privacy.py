@@ -12,7 +12,7 @@ import tensorflow as tf
 
 import word_rnn
 from tests.chat import RARE_NAME, SECRETS, chat, secrets_in
-from tests.helpers import ROOT, TINY, contents, play, save, write
+from tests.helpers import STORED, TINY, contents, play, save, write
 from tests.training.scripted import train
 from word_rnn.model import TIMES_SEEN
 from word_rnn.store.loading import load_checkpoint
@@ -74,7 +74,7 @@ def test_a_tuned_model_keeps_the_bases_words_and_no_trace_of_which_it_used_once(
     once, never = model.vocabulary.encode(["pregnant", "horse"])
     assert whole.facts["word_counts"][once] == 1
     assert all(model.facts[name][once] == model.facts[name][never] for name in ("word_counts", "times_seen"))
-    assert stored().record.corpus is None and not model.sampling.common_codes and whole.sampling.common_codes
+    assert stored().record.corpus is None and not model.common_codes and whole.common_codes
 
 
 def test_the_order_of_words_does_not_depend_on_the_order_of_the_text(export):
@@ -179,9 +179,9 @@ def test_an_older_model_without_counts(export, options, has_text):
     assert "zorbles" in stored().model.vocabulary.ids
 
 
-@pytest.mark.parametrize("source", ["released/stopped", "store/format2/save", "store/format3/model.zip"])
+@pytest.mark.parametrize("source", ["1-stopped/save", "2-stopped/save", "3-first-shape/model.zip"])
 def test_stored_models_of_each_format(export, source):
-    export(ROOT / "tests" / source)
+    export(STORED / source)
     assert not any(name.startswith(("phrases", "sentence")) for name in stored().model.facts)
     words = stored().model.vocabulary.words
     assert "the" in words and not any(word.startswith("town") for word in words)

@@ -7,17 +7,16 @@ from tests.loop.fakes import At, run_loop, saver, scheduled, validate
 from word_rnn.costs import figures_of
 from word_rnn.loop.deciding import (
     DivideOnPlateau,
-    GuardAgainstDivergence,
     HalveUntilNoGain,
-    KeepFallback,
     MarkFirstFailure,
     StopAtMinimumRate,
     StopAtTargetCost,
     StopEarly,
 )
+from word_rnn.loop.divergence import GuardAgainstDivergence, KeepFallback
 from word_rnn.loop.measuring import MakeReport
 from word_rnn.loop.run import Phase
-from word_rnn.loop.triggers import every, on_new_best
+from word_rnn.loop.triggers import every
 from word_rnn.training.reports.inspection import WarnOfOverfitting, WarnOfSlowdown
 from word_rnn.training.reports.log import Recorder
 
@@ -60,17 +59,16 @@ def test_stops():
 
 
 def test_patience_divides_the_rate_and_brings_back_the_best_weights():
-    fallback = KeepFallback(on_new_best, lambda weights: True)
     # 4.1 is within the threshold, so it neither takes patience nor refills it.
     costs = validate([5, 6, 4, 6, 4.1, 6, 6, 6])
-    run = run_loop(costs, DivideOnPlateau(2, 1.05, 4, fallback), fallback, steps=8)
+    run = run_loop(costs, DivideOnPlateau(2, 1.05, 4, rolls_back=True), steps=8)
     assert run.updater.rates == [1] * 6 + [0.25] * 2
     assert (run.updater.weight, run.progress.rate_factor) == (3, 1 / 16)
 
 
 def test_a_division_outlasts_the_schedule():
     schedule = scheduled("exponential", 1, decay_rate=0.5)
-    run = run_loop(validate([5, 6, 4, 3, 2]), DivideOnPlateau(1, 1, 4, None), schedule=schedule, steps=5)
+    run = run_loop(validate([5, 6, 4, 3, 2]), DivideOnPlateau(1, 1, 4, rolls_back=False), schedule=schedule, steps=5)
     assert run.updater.rates == [1, 1, 0.25, 0.25, 0.125] and run.updater.weight == 5
 
 
@@ -87,7 +85,7 @@ def test_halving_goes_on_until_it_no_longer_helps():
 
 def diverge(reaction, costs):
     fallback, saved = KeepFallback(every(2), lambda weights: weights["weight"] != 6), []
-    run = run_loop(GuardAgainstDivergence(reaction, 10, fallback), fallback, saver(saved), costs=costs, steps=20)
+    run = run_loop(GuardAgainstDivergence(reaction, 10), fallback, saver(saved), costs=costs, steps=20)
     return run, [progress["step"] for progress in saved]
 
 
@@ -113,12 +111,12 @@ def test_lasting_divergence_stops_without_saving(reaction, expected):
 def test_a_thousand_healthy_steps_forgive_a_failure(apart, reason):
     fallback = KeepFallback(every(None), lambda weights: True)
     costs = dict.fromkeys(range(1, 6 * apart, apart), math.nan)
-    run = run_loop(GuardAgainstDivergence("rollback", 10, fallback), fallback, costs=costs, steps=5100)
+    run = run_loop(GuardAgainstDivergence("rollback", 10), fallback, costs=costs, steps=5100)
     assert run.progress.stop_reason == reason
 
 
 @pytest.mark.parametrize(
-    "make", [lambda: StopEarly(3), lambda: DivideOnPlateau(3, 1, 2, None), lambda: HalveUntilNoGain(1)]
+    "make", [lambda: StopEarly(3), lambda: DivideOnPlateau(3, 1, 2, rolls_back=False), lambda: HalveUntilNoGain(1)]
 )
 def test_decisions_survive_a_save_and_load(make):
     costs, first, second = [5, 6, 4, 6, 6, 6, 6], make(), make()

@@ -4,7 +4,7 @@ import pytest
 
 from tests.helpers import needs_posix
 from tests.loop.fakes import At, run_loop, saver, scheduled, validate
-from word_rnn.loop.deciding import LeaveTimeToFinish
+from word_rnn.loop.deadline import LeaveTimeToFinish
 from word_rnn.loop.progress import Progress
 from word_rnn.loop.run import Extension, Periodic, Phase
 from word_rnn.loop.triggers import any_of, at, every, on_new_best

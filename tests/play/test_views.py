@@ -4,17 +4,17 @@ from dataclasses import replace
 
 import pytest
 
-import word_rnn
 from tests.helpers import as_language_model, random_model
 from tests.sampling import models
 from word_rnn.messages import held_notes
 from word_rnn.play import views
 from word_rnn.sources.rules import ReadingRules
+from word_rnn.store.loading import load_checkpoint
 
 
 def offers(model, text):
     """The text as it would be after a click on each word."""
-    buttons = views.next_words(model, model._model.reader, text)
+    buttons = views.next_words(as_language_model(model), model.reader, text)
     after = {}
     for word, adds, back in re.findall(r'(?s)data-word="(.*?)" data-adds="(.*?)" data-back="(\d+)"', buttons):
         place = len(text) - int(back)
@@ -37,11 +37,11 @@ def offers(model, text):
     ],
 )
 def test_a_taken_word_is_spaced_as_the_corpus_would(trained, text, word, expected):
-    assert offers(word_rnn.load(trained.save), text)[word] == expected
+    assert offers(load_checkpoint(trained.save)[0].model, text)[word] == expected
 
 
 def test_a_half_typed_word_is_offered_only_its_endings(trained):
-    assert set(offers(word_rnn.load(trained.save), "The k")) == {"king", "knight"}
+    assert set(offers(load_checkpoint(trained.save)[0].model, "The k")) == {"king", "knight"}
 
 
 @pytest.mark.parametrize(
@@ -54,7 +54,7 @@ def test_a_half_typed_word_is_offered_only_its_endings(trained):
     ],
 )
 def test_other_tokenizers_and_scripts_get_their_own_spacing(tokenizer, text, word, expected):
-    model = as_language_model(random_model(["<unk>", "\n", " ", "a", "b", ",", "你", "好"], tokenizer))
+    model = random_model(["<unk>", "\n", " ", "a", "b", ",", "你", "好"], tokenizer)
     assert offers(model, text)[word] == expected
 
 
@@ -64,15 +64,16 @@ def test_other_tokenizers_and_scripts_get_their_own_spacing(tokenizer, text, wor
 )
 def test_the_coloured_text_is_exactly_the_typed_one(tokenizer, rules):
     words = ["<unk>", "\n", "the", "king", "--", "don't", "very"]
-    model = as_language_model(replace(random_model(words, tokenizer), rules=ReadingRules(**rules)))
+    model = replace(random_model(words, tokenizer), rules=ReadingRules(**rules))
     typed = "  The king—in the  middle,\tdon’t be _very_ <b>İYİ</b> &amp; {x} \n\n你好 (well-off)."
-    coloured = views.coloured(model, model._model.reader, typed)
+    coloured = views.coloured(as_language_model(model), model.reader, typed)
     assert html.unescape(re.sub("</?span.*?>", "", coloured)) == typed
 
 
 def test_each_token_has_its_own_colour_under_its_typed_spelling():
-    model = as_language_model(random_model(["<unk>", "\n", "the", "king", "--", "don't"]))
-    shown = re.findall(r'title="(.*?) bits".*?>(.*?)<', views.coloured(model, model._model.reader, "king—don’t the"))
+    stored = random_model(["<unk>", "\n", "the", "king", "--", "don't"])
+    model = as_language_model(stored)
+    shown = re.findall(r'title="(.*?) bits".*?>(.*?)<', views.coloured(model, stored.reader, "king—don’t the"))
     bits = [f"{token.surprisal:.1f}" for token in model.score("king--don't the", per_word=True, no_line_end=True).words]
     assert shown == list(zip(bits, ["king", "—", "don’t", "the"], strict=True))
 

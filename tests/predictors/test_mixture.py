@@ -9,11 +9,11 @@ from hypothesis import strategies as st
 import word_rnn
 from tests.helpers import as_language_model, mixed_model, play, random_model
 from word_rnn.messages import WordRnnError
-from word_rnn.predictors import recent, text_predictor
+from word_rnn.predictors import batching, recent
+from word_rnn.predictors.contexts import read_context
 from word_rnn.predictors.gate import UNFITTED, Opinions, fit_gate
-from word_rnn.predictors.mixture import MIXES
+from word_rnn.predictors.mixture import MIXES, Mixture
 from word_rnn.predictors.predictor import Rows, join
-from word_rnn.predictors.text_predictor import TextPredictor, read_context
 from word_rnn.training import facts
 
 sequences = st.lists(st.lists(st.integers(0, 14), min_size=1, max_size=25).map(np.array), min_size=1, max_size=5)
@@ -29,11 +29,10 @@ def fitted():
 @given(texts=sequences)
 def test_it_sums_to_one_and_gives_the_same_figures_in_any_batch(monkeypatch, mix, texts):
     monkeypatch.setattr(recent, "REMEMBERED", 9)
-    monkeypatch.setattr(text_predictor, "TOKENS_AT_ONCE", 7)
-    model = TextPredictor(fitted()[0], mix)
-    predictor = model.predictor
-    together = model.score_each(predictor.start(), texts)
-    with_entropy = model.score_each(predictor.start(), texts, with_entropy=True)
+    monkeypatch.setattr(batching, "TOKENS_AT_ONCE", 7)
+    predictor = Mixture(fitted()[0], mix)
+    together = batching.score_each(predictor, predictor.start(), texts)
+    with_entropy = batching.score_each(predictor, predictor.start(), texts, with_entropy=True)
     for ids, in_batch, in_full in zip(texts, together, with_entropy, strict=True):
         state = predictor.start()
         word_by_word = []
@@ -48,10 +47,10 @@ def test_it_sums_to_one_and_gives_the_same_figures_in_any_batch(monkeypatch, mix
 
 
 def test_joined_states_predict_as_they_did_apart():
-    model = TextPredictor(fitted()[0])
+    model = Mixture(fitted()[0])
     states = [read_context(model, text)[1] for text in ("", "The king spoke to the", "ANNA")]
-    apart = [model.predictor.logprobs(state)[0] for state in states]
-    np.testing.assert_allclose(model.predictor.logprobs(join(states)), apart, atol=1e-4)
+    apart = [model.logprobs(state)[0] for state in states]
+    np.testing.assert_allclose(model.logprobs(join(states)), apart, atol=1e-4)
 
 
 def test_a_vote_never_sees_the_word_that_it_predicts():
@@ -108,10 +107,10 @@ def test_helpers_that_only_do_harm_are_silenced():
 def test_only_what_was_asked_for_is_stored():
     model, figures = mixed_model(play(), mix="recent")
     assert not any(name.startswith("phrases") for name in model.facts) and figures["ngram_valid_perplexity"] is None
-    assert TextPredictor(model).mix == "recent" and as_language_model(model).generate(seed=0)
+    assert Mixture(model).mix == "recent" and as_language_model(model).generate(seed=0)
     for lacking in (model, random_model()):
         with pytest.raises(WordRnnError, match="without what --mix counts needs"):
-            TextPredictor(lacking, "counts")
+            Mixture(lacking, "counts")
 
 
 def test_the_counts_of_a_long_text_are_bounded_and_come_from_across_it(monkeypatch):

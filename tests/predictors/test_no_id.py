@@ -1,6 +1,5 @@
 """The classic tokenizer has no unknown word and no line end. Their id is -1, which must never mean the last word."""
 
-import json
 from dataclasses import replace
 from pathlib import Path
 from types import SimpleNamespace
@@ -9,15 +8,12 @@ import numpy as np
 import pytest
 
 import word_rnn
-from tests.helpers import mixed_model, play, random_checkpoint, save, write
-from word_rnn.predictors.counts import ORDER, count_phrases
-from word_rnn.predictors.mixture import MIXES, as_facts, stored_counts
+from tests.helpers import mixed_model, play, random_checkpoint, write
+from word_rnn.predictors.batching import state_after
+from word_rnn.predictors.mixture import MIXES, Mixture, stored_counts
 from word_rnn.predictors.predictor import Rows, select
-from word_rnn.predictors.text_predictor import TextPredictor
 from word_rnn.sampling.copying import Fingerprinter
 from word_rnn.sampling.filters import no_echo
-from word_rnn.store.checkpoint import _checksum
-from word_rnn.store.loading import load_checkpoint
 
 TEXT = "zodiacs ANNA:\n" + play(600)  # the last word of the vocabulary occurs once
 
@@ -30,12 +26,13 @@ def fitted():
 @pytest.mark.parametrize("mix", MIXES)
 @pytest.mark.parametrize("context", ["", "The", "qqq", "The qqq spoke qqq The qqq"])
 def test_the_last_word_gets_nothing_that_is_meant_for_unknown_ones(fitted, mix, context):
-    model = TextPredictor(fitted[0], mix)
+    model = fitted[0]
+    predictor = Mixture(model, mix)
     assert model.vocabulary.words[-1] == "zodiacs"
-    state = select(model.state_after(model.vocabulary.encode(context.split())), [0, 0])
-    probabilities = np.exp(model.predictor.logprobs(state))
+    state = select(state_after(predictor, model.vocabulary.encode(context.split())), [0, 0])
+    probabilities = np.exp(predictor.logprobs(state))
     assert probabilities.sum(1) == pytest.approx([1, 1], abs=1e-5)
-    network = np.exp(TextPredictor(fitted[0], "network").predictor.logprobs(state))
+    network = np.exp(Mixture(model, "network").logprobs(state))
     assert (probabilities[:, -1] <= network[:, -1] + 0.003).all()
 
 
@@ -73,24 +70,5 @@ def test_the_counts_have_a_true_perplexity(fitted):
 
 def test_an_unknown_word_in_a_prime_does_not_forbid_the_last_one(fitted):
     probabilities = np.ones(len(fitted[0].vocabulary))
-    no_echo(TextPredictor(fitted[0]), None, probabilities, SimpleNamespace(recent=np.array([-1])))
+    no_echo(fitted[0], None, probabilities, SimpleNamespace(recent=np.array([-1])))
     assert (probabilities == 1).all()
-
-
-def test_a_model_that_was_stored_with_the_fault_is_mended_on_loading(fitted):
-    model = fitted[0]
-    size = len(model.vocabulary)
-    ids = model.vocabulary.encode(word for word in TEXT.split() if word in model.vocabulary.ids)
-    harmed = count_phrases(ids, size, ORDER, unknown_id=size - 1)
-    stored = replace(random_checkpoint(), model=replace(model, facts=model.facts | as_facts(harmed)))
-    stored = replace(stored, record=replace(stored.record, figures=fitted[1], is_fitted=True))
-    path = save(Path("save"), stored) / "step-00000001/checkpoint.json"
-    manifest = json.loads(path.read_text()) | {"format_version": 2}
-    del manifest["checksum"]
-    path.write_text(json.dumps(manifest | {"checksum": _checksum(manifest)}))
-
-    loaded, _ = load_checkpoint(Path("save"))
-    assert harmed.shares[size - 1] > 0.1
-    np.testing.assert_array_equal(stored_counts(loaded.model).phrases.shares, count_phrases(ids, size, ORDER).shares)
-    assert not loaded.record.is_fitted and "valid_perplexity" not in loaded.record.figures
-    assert word_rnn.load("save").predict(candidates=["zodiacs"])[0].probability < 0.05

@@ -10,8 +10,10 @@ from tests.loop.fakes import At, FakeUpdater, run_loop
 from word_rnn.loop.progress import Progress
 from word_rnn.loop.run import Extension, Phase
 from word_rnn.messages import held_notes
+from word_rnn.training.reports.events import EventFile
 from word_rnn.training.reports.log import Recorder, WriteLog
-from word_rnn.training.reports.tensorboard import FIRST_CHART, EventFile, ProjectEmbedding, WriteTensorBoard
+from word_rnn.training.reports.projector import ProjectEmbedding
+from word_rnn.training.reports.tensorboard import FIRST_CHART, WriteTensorBoard
 
 
 class ReportEachStep(Extension):
@@ -93,7 +95,7 @@ def test_the_projector_is_there_as_text_before_the_first_step_ends(tmp_path, mon
     monkeypatch.setattr(FakeUpdater, "weights", lambda self: {"embedding": vectors})
     seen = []
     read = At(1, lambda run: seen.append(np.loadtxt(tmp_path / "first_embedding.tsv", delimiter="\t")), Phase.DECIDE)
-    monkeypatch.setattr("word_rnn.training.reports.tensorboard.FIRST_PROJECTED_WORDS", 2)
+    monkeypatch.setattr("word_rnn.training.reports.projector.FIRST_PROJECTED_WORDS", 2)
     report = At(2, lambda run: setattr(run, "report", {"cost": 1.0}), Phase.SUMMARIZE)
     run_loop(ProjectEmbedding(tmp_path, ["rare", "\n", "the"], np.array([1, 5, 9])), read, report, steps=2)
     np.testing.assert_allclose(seen[0], vectors[[2, 1]], rtol=2e-3)

@@ -10,8 +10,8 @@ from tensorboard.backend.event_processing.event_accumulator import EventAccumula
 from tensorboard.plugin_util import markdown_to_safe_html
 
 from tests.helpers import TINY, flags, read_log
+from word_rnn.training.reports.events import as_code_block
 from word_rnn.training.reports.inspection import describe
-from word_rnn.training.reports.tensorboard import as_code_block
 
 
 def test_the_log_and_the_summary(trained):

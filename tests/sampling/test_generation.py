@@ -5,13 +5,14 @@ import numpy as np
 import pytest
 
 import word_rnn
-from tests.helpers import play, random_checkpoint, write
+from tests.helpers import WORDS, play, random_checkpoint, write
 from word_rnn import LanguageModel, WordRnnError
-from word_rnn.data import cache
-from word_rnn.predictors import text_predictor
+from word_rnn.data import cache, tokenized
+from word_rnn.predictors import batching
 from word_rnn.predictors.mixture import Mixture
 from word_rnn.sampling.copying import longest_copied_runs
 from word_rnn.sampling.drawing import draw
+from word_rnn.sources.looks import Looks
 from word_rnn.sources.rules import AS_IT_STANDS
 from word_rnn.tokens.tokenizers import TOKENIZERS
 
@@ -79,7 +80,7 @@ def test_sample_2_draws_only_after_a_line_end(trained):
 
 
 def test_a_wide_beam_finds_the_likeliest_continuation():
-    pairs = [f"{a} {b}" for a in MODEL._model.vocabulary.words[1:] for b in MODEL._model.vocabulary.words[1:]]
+    pairs = [f"{a} {b}" for a in WORDS[1:] for b in WORDS[1:]]
     best = MODEL.predict("to", candidates=pairs)[0]
     assert MODEL.samples("to", 3, pick=2, width=200)[0].logprob == pytest.approx(math.log(best.probability), abs=1e-4)
 
@@ -97,7 +98,7 @@ def test_repeats_can_be_blocked(options):
 def test_a_wide_beam_and_a_long_prime_are_read_in_bounded_pieces(monkeypatch):
     prime = "to be " * 400
     expected = MODEL.samples(prime, 804, pick=2, count=50)
-    monkeypatch.setattr(text_predictor, "LOGITS_AT_ONCE", 7 * len(MODEL.vocabulary))
+    monkeypatch.setattr(batching, "LOGITS_AT_ONCE", 7 * len(MODEL.vocabulary))
     advance = Mixture.advance
     shapes = []
 
@@ -107,7 +108,7 @@ def test_a_wide_beam_and_a_long_prime_are_read_in_bounded_pieces(monkeypatch):
 
     monkeypatch.setattr(Mixture, "advance", watched)
     assert [sample.text for sample in MODEL.samples(prime, 804, pick=2, count=50)] == [s.text for s in expected]
-    assert np.max(shapes, 0).tolist() == [7, text_predictor.STREAM_TOKENS_AT_ONCE]
+    assert np.max(shapes, 0).tolist() == [7, batching.STREAM_TOKENS_AT_ONCE]
 
 
 def test_top_k_draws_evenly_among_words_that_tie():
@@ -116,9 +117,9 @@ def test_top_k_draws_evenly_among_words_that_tie():
 
 
 def test_the_longest_copied_run(tmp_path, monkeypatch):
-    monkeypatch.setattr(cache, "BLOCK_IDS", 3)
+    monkeypatch.setattr(tokenized, "BLOCK_IDS", 3)
     text = cache.tokenize_files(
-        [write(tmp_path / "a.txt", "a b c a b d e f")], TOKENIZERS["whitespace"], None, AS_IT_STANDS
+        [write(tmp_path / "a.txt", "a b c a b d e f")], TOKENIZERS["whitespace"], None, AS_IT_STANDS, False, Looks()
     )
     assert longest_copied_runs(text, [[*"xcabdx"], [*"abxde"], [*"xy"], [], [*"aaa"]]) == [4, 2, 0, 0, 1]
 

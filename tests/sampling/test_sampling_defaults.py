@@ -58,7 +58,7 @@ def test_n_and_lines_keep_their_meaning():
 
 
 def test_a_given_temperature_has_none_of_the_defaults_on_top():
-    bare = as_language_model(replace(stored(), sampling=replace(stored().sampling, is_plain=True)))
+    bare = as_language_model(replace(stored(), sampling=None))
     styled = as_language_model(stored())
     plain = styled.generate(n=60, seed=1, temperature=1)
     assert plain == bare.generate(n=60, seed=1) != styled.generate(n=60, seed=1)

@@ -8,7 +8,7 @@ import pytest
 
 import word_rnn
 from tests.chat import COMMON_CODES, SECRETS, chat, secrets_in
-from tests.helpers import ROOT, as_language_model, random_checkpoint, save, write
+from tests.helpers import STORED, as_language_model, random_checkpoint, save, write
 from tests.sampling.models import by_its_counts, counting_model
 from tests.training.scripted import train
 from word_rnn.data.corpus import TokenStream
@@ -107,7 +107,7 @@ def test_a_stream_is_starred_out_as_the_whole_text_is(tokenizer):
 def test_by_default_a_line_with_one_loses_to_a_line_without():
     text = "".join(f"call {verb}\ncall 55-{number}-77\n" for number, verb in enumerate(["me", "us"] * 40, 10))
     model = counting_model(text, layout="lines")
-    model = replace(model, sampling=replace(model.sampling, keeps_secrets=True))
+    model = replace(model, keeps_secrets=True)
 
     def starred(**options):
         return sum(
@@ -134,7 +134,7 @@ def test_what_the_user_typed_may_be_said():
 
 def test_a_model_that_knows_nothing_else_says_so():
     checkpoint = random_checkpoint(words=["a1", "b2"], tokenizer="classic")
-    model = replace(checkpoint.model, sampling=replace(checkpoint.model.sampling, keeps_secrets=True))
+    model = replace(checkpoint.model, keeps_secrets=True)
     with pytest.raises(word_rnn.WordRnnError, match="--keep_private"):
         word_rnn.load(save(Path("save"), replace(checkpoint, model=model))).generate(n=3)
 
@@ -155,7 +155,7 @@ def test_the_classic_preset_says_them_as_the_original_did():
     assert "830417" in wild_sample()
 
 
-@pytest.mark.parametrize("stored", ["tests/released/stopped", "tests/store/format3/model.zip"])
+@pytest.mark.parametrize("stored", ["1-stopped/save", "3-first-shape/model.zip"])
 def test_models_of_earlier_releases_keep_them_too(stored):
     """Their texts have each town once."""
-    assert "town" not in wild_sample(ROOT / stored) and "town" in wild_sample(ROOT / stored, keep_private=True)
+    assert "town" not in wild_sample(STORED / stored) and "town" in wild_sample(STORED / stored, keep_private=True)

@@ -7,7 +7,7 @@ from pathlib import Path
 import pytest
 
 import word_rnn
-from tests.helpers import ROOT, as_language_model, random_checkpoint, save
+from tests.helpers import STORED, as_language_model, random_checkpoint, save
 from tests.sampling.models import by_its_counts, counting_model, model, stored, story, texts
 from word_rnn import WordRnnError
 
@@ -60,7 +60,7 @@ def test_a_model_of_characters_is_steered_by_letters():
 
 
 def test_words_that_keep_their_signs_are_found():
-    first_format = word_rnn.load(ROOT / "tests/released/stopped")
+    first_format = word_rnn.load(STORED / "1-stopped/save")
     assert re.search(r"noun3\W*\Z", first_format.generate(ends_with="NOUN3", n=20, seed=0))
     for tokenizer in ("whitespace", "classic"):
         plain = as_language_model(replace(random_checkpoint(words=["the", "End.", "end,"], tokenizer=tokenizer).model))

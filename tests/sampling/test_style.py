@@ -8,7 +8,7 @@ from statistics import fmean
 import pytest
 
 import word_rnn
-from tests.helpers import ROOT, TINY, as_language_model
+from tests.helpers import STORED, TINY, as_language_model
 from tests.sampling.models import by_its_counts, counting_model, model, narration, stored, texts, verse
 from word_rnn.predictors.gate import UNFITTED
 
@@ -154,5 +154,5 @@ def test_a_star_is_a_wildcard_unless_it_stands_alone(ban, gone, kept):
 
 
 def test_a_model_of_the_second_format_draws_in_this_way_too():
-    earlier = word_rnn.load(ROOT / "tests/store/format2/save")
+    earlier = word_rnn.load(STORED / "2-stopped/save")
     assert earlier.generate(n=60, seed=0) != earlier.generate(n=60, seed=0, temperature=1)

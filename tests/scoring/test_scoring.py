@@ -10,9 +10,9 @@ import word_rnn
 from tests.helpers import WORDS, play, random_checkpoint, save, write
 from tests.scoring.models import SIGNS, table, with_model
 from word_rnn import LanguageModel, WordRnnError
-from word_rnn.predictors import text_predictor
+from word_rnn.predictors import batching
 from word_rnn.predictors.predictor import Scores
-from word_rnn.scoring.evaluation import NeuralCache
+from word_rnn.scoring.neural_cache import NeuralCache
 from word_rnn.sources.rules import ReadingRules
 
 MODEL = LanguageModel(random_checkpoint())
@@ -38,8 +38,8 @@ def test_lines_score_the_same_in_any_order_and_batch(monkeypatch):
     chance = random.Random(0)
     lines = [" ".join(chance.choices(WORDS[2:], k=chance.randrange(30))) for _ in range(40)] + ["", "to " * 300]
     alone = [MODEL.score(line).logprob for line in lines]
-    monkeypatch.setattr(text_predictor, "ROWS_AT_ONCE", 16)
-    monkeypatch.setattr(text_predictor, "TOKENS_AT_ONCE", 50)
+    monkeypatch.setattr(batching, "ROWS_AT_ONCE", 16)
+    monkeypatch.setattr(batching, "TOKENS_AT_ONCE", 50)
     assert [score.logprob for score in MODEL.score(reversed(lines))] == pytest.approx(alone[::-1], rel=1e-5)
 
 
@@ -71,7 +71,7 @@ def test_the_originals_models_score_unknown_and_first_words():
 
 
 def test_the_cache_sees_only_the_past():
-    features, cache = np.eye(2, dtype=np.float32)[[0, 1, 0, 0]], NeuralCache()
+    features, cache = np.eye(2, dtype=np.float32)[[0, 1, 0, 0]], NeuralCache(random_checkpoint(embedding_size=2).model)
     first = cache.probabilities(np.array([7, 8, 7, 9]), Scores(np.log(np.full(4, 0.1)), None, features), [math.log(3)])
     assert first[0] == pytest.approx([0.1, 0, 0.75, 0])
     second = cache.probabilities(np.array([9]), Scores(np.zeros(1), None, features[:1]), [math.log(3)])
@@ -179,7 +179,7 @@ def test_a_table_scored_by_line_gets_a_note(cli, tmp_path):
 
 
 def test_eval_has_no_limit_on_a_line(monkeypatch):
-    monkeypatch.setattr("word_rnn.sources.decoding.MAX_LINE_CHARACTERS", 100)
+    monkeypatch.setattr("word_rnn.sources.lines.MAX_LINE_CHARACTERS", 100)
     assert MODEL.evaluate(write(Path("a.txt"), "to be " * 500)).tokens == 1001
 
 

@@ -1,3 +1,4 @@
+import io
 import pickle
 
 import numpy as np
@@ -7,7 +8,7 @@ import word_rnn
 from tests.helpers import WORDS, random_checkpoint
 from tests.scoring.models import SIGNS
 from word_rnn import LanguageModel, WordRnnError
-from word_rnn.scoring import states
+from word_rnn.predictors import states
 
 
 @pytest.fixture(params=["trained", "untrained", "original"])
@@ -49,10 +50,19 @@ def test_many_states_advance_as_each_does_alone(model, monkeypatch):
         np.testing.assert_allclose(state.logprobs(), expected, atol=1e-3)
 
 
+def size_of(state):
+    """Without the model, which all states share."""
+    file = io.BytesIO()
+    pickler = pickle.Pickler(file)
+    pickler.persistent_id = lambda value: "shared" if value is state.predictor or hasattr(value, "cache_info") else None
+    pickler.dump(state)
+    return file.tell()
+
+
 def test_a_state_stops_growing_with_its_context(trained):
     model = word_rnn.load(trained.save)
-    long, longer = (model.start("The king spoke. " * times).after("The")._alone() for times in (600, 1200))
-    assert len(pickle.dumps(longer)) < 1.01 * len(pickle.dumps(long))
+    long, longer = (model.start("The king spoke. " * times).after("The") for times in (600, 1200))
+    assert size_of(longer) < 1.01 * size_of(long)
 
 
 def test_text_comes_back_from_its_ids():

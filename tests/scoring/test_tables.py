@@ -10,9 +10,9 @@ import word_rnn
 from tests.helpers import SHARED, needs_shared, random_checkpoint, save, write
 from tests.scoring.models import SIGNS, table
 from word_rnn import LanguageModel, WordRnnError
+from word_rnn.predictors.mixture import Mixture
 from word_rnn.predictors.network import NetworkPredictor
-from word_rnn.predictors.text_predictor import TextPredictor
-from word_rnn.scoring import lines, tables
+from word_rnn.scoring import lines, running_texts, tables
 from word_rnn.scoring.lines import Scorer
 from word_rnn.sources.formats.tables import Table
 from word_rnn.use_settings import ScoreSettings
@@ -111,7 +111,7 @@ def test_json_cells_stay_exact_and_no_column_is_lost(cli):
 @pytest.mark.parametrize("rows_at_once", [1024, 16])
 def test_rows_in_context_are_the_written_words_of_their_text(monkeypatch, order, rows_at_once):
     monkeypatch.setattr(lines, "LINES_AT_ONCE", rows_at_once)
-    monkeypatch.setattr(tables, "LINES_AT_ONCE", rows_at_once)
+    monkeypatch.setattr(running_texts, "LINES_AT_ONCE", rows_at_once)
     chance = random.Random(0)
     cells = ["The", "king,", '"to', 'be"', "--", "well-known", "zzyzx", "", "or not"]
     stories = {name: chance.choices(cells, k=25) for name in "abc"}
@@ -139,7 +139,7 @@ def test_interleaved_texts_score_as_sorted_ones_and_no_row_is_read_a_third_time(
     file = write(Path("a.json"), json.dumps(rows))
     expected = [score.logprob for score in model.score_table(file, "word", context="story", order="place")]
 
-    monkeypatch.setattr(tables, "LINES_AT_ONCE", 16)
+    monkeypatch.setattr(running_texts, "LINES_AT_ONCE", 16)
     read = []
     real = NetworkPredictor.read
     monkeypatch.setattr(NetworkPredictor, "read", lambda *given: read.extend(given[-1].ids) or real(*given))
@@ -151,11 +151,11 @@ def test_interleaved_texts_score_as_sorted_ones_and_no_row_is_read_a_third_time(
 @pytest.mark.parametrize("columns", [{}, {"context": "story"}, {"against": "word"}])
 def test_rows_are_read_only_as_they_are_needed(monkeypatch, columns):
     monkeypatch.setattr(lines, "LINES_AT_ONCE", 4)
-    monkeypatch.setattr(tables, "LINES_AT_ONCE", 4)
+    monkeypatch.setattr(running_texts, "LINES_AT_ONCE", 4)
     numbers = iter(range(100))
     row = {"word": "be", "story": "a"}
     source = Table("a", [row], iter([((number, row) for number in numbers)]))
-    scorer = Scorer(TextPredictor(random_checkpoint().model), ScoreSettings())
+    scorer = Scorer(Mixture(random_checkpoint().model), ScoreSettings())
     next(iter(tables.score_table(scorer, source, "word", columns.get("context"), None, columns.get("against"))))
     assert next(numbers) <= 8
 

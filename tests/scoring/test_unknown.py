@@ -6,7 +6,7 @@ import pytest
 import word_rnn
 from tests.helpers import random_checkpoint, save, write
 from word_rnn import LanguageModel, WordRnnError
-from word_rnn.scoring.unknown import warn_of_unknown
+from word_rnn.scoring.unknown_warning import warn_of_unknown
 from word_rnn.tokens.vocabulary import Vocabulary
 
 VOCABULARY = Vocabulary(["<unk>", "\n", "the", "king", "spoke", "to", "queen", "do", "n't", "well", "known"])

@@ -13,8 +13,10 @@ from tests.helpers import write
 from tests.sources.helpers import read_file, said
 from word_rnn.data.cache import tokenize_files
 from word_rnn.messages import WordRnnError
-from word_rnn.sources import decoding
-from word_rnn.sources.decoding import read_line_batches, read_text
+from word_rnn.sources import decoding, lines
+from word_rnn.sources.decoding import read_text
+from word_rnn.sources.lines import read_line_batches
+from word_rnn.sources.looks import Looks
 from word_rnn.sources.rules import AS_IT_STANDS
 from word_rnn.tokens.tokenizers import TOKENIZERS
 
@@ -37,13 +39,13 @@ def read(tmp_path, content, encoding=None):
     return "".join(read_text(write(tmp_path / "text.txt", content), encoding))
 
 
-@pytest.mark.parametrize("block_bytes", [37, 1 << 18])
+@pytest.mark.parametrize("block_bytes", [44, 1 << 18])
 @pytest.mark.parametrize("form", FORMS)
 def test_the_same_text_gives_the_same_ids(tmp_path, monkeypatch, form, block_bytes):
     monkeypatch.setattr(decoding, "BLOCK_BYTES", block_bytes)
     paths = [write(tmp_path / name, content) for name, content in (("plain", TEXT), ("other", FORMS[form]))]
     for name in ("words", "whitespace", "chars"):
-        plain, other = (tokenize_files([path], TOKENIZERS[name], None, AS_IT_STANDS) for path in paths)
+        plain, other = (tokenize_files([path], TOKENIZERS[name], None, AS_IT_STANDS, False, Looks()) for path in paths)
         assert (other.words, other.mapped().tolist()) == (plain.words, plain.mapped().tolist())
 
 
@@ -69,7 +71,7 @@ def test_other_encodings_are_read_and_named(tmp_path, capsys, text, encoding):
     assert read(tmp_path, text.encode(encoding), encoding) == text
 
 
-@pytest.mark.parametrize("lead", ["", "plain text\n" * 20_000], ids=["at once", "late"])
+@pytest.mark.parametrize("lead", ["", "plain text here\n" * 16_384], ids=["at once", "late"])
 @pytest.mark.parametrize(
     ("text", "encoding"),
     [
@@ -82,7 +84,16 @@ def test_older_encodings_are_read_too(tmp_path, text, encoding, lead):
     assert read(tmp_path, (lead + text * 20).encode(encoding)) == lead + text * 20
 
 
-@pytest.mark.parametrize("text", ["città è così\n", "naïve\n", "BM is für dich\n", "don’t\n", "the café\n"])
+@pytest.mark.parametrize(
+    "text",
+    [
+        "Perché la città è più bella di notte, quando non c'è più nessuno?\n",
+        "1,The naïve fool laughed.\n2,It was late.\n",
+        "BM is für dich\n",
+        "don’t\n",
+        "the café\n",
+    ],
+)
 def test_a_few_western_accents_are_enough(tmp_path, text):
     assert read(tmp_path, text.encode("cp1252")) == text
 
@@ -116,8 +127,9 @@ def test_text_that_only_mentions_a_signature_is_read(tmp_path, text):
     ("content", "named"),
     [
         (b"%PDF-1.7\n1 0 obj", "a PDF"),
-        (b"PK\x03\x04word/document.xml", "Word file"),
-        (b"\xd0\xcf\x11\xe0\xa1\xb1", "Word or other Office"),
+        (b"{\\rtf1\\ansi Hello}", "RTF"),
+        (b"PK\x03\x04\x14\0\0\0word/document.xml", r"a binary file \(application/"),
+        (b"\xd0\xcf\x11\xe0\xa1\xb1\x1a\xe1" + bytes(16), "a binary file"),
         (gzip.compress(b"%PDF-1.4"), "a PDF"),
         (random.Random(0).randbytes(5000), "a binary file"),
         (bytes(5000), "a binary file"),
@@ -128,6 +140,13 @@ def test_text_that_only_mentions_a_signature_is_read(tmp_path, text):
 def test_what_is_not_text_is_named(tmp_path, content, named):
     with pytest.raises(WordRnnError, match=named):
         read(tmp_path, content)
+
+
+def test_a_named_encoding_yields_to_a_byte_order_mark_and_makes_no_picture_text(tmp_path):
+    assert read(tmp_path, TEXT.encode("utf-16"), "cp1252") == read(tmp_path, TEXT.encode("utf-8-sig"), "cp1252") == TEXT
+    assert read(tmp_path, "中文".encode("utf-16-le") * 50, "utf-16-le") == "中文" * 50 + "\n"
+    with pytest.raises(WordRnnError, match="image/png"):
+        read(tmp_path, b"\x89PNG\r\n\x1a\n\0\0\0", "latin-1")
 
 
 def test_a_pipe_gives_its_lines_at_once_even_if_it_claims_to_be_seekable(monkeypatch):
@@ -143,7 +162,7 @@ def test_a_pipe_gives_its_lines_at_once_even_if_it_claims_to_be_seekable(monkeyp
 
 
 def test_a_line_one_character_too_long_is_refused_with_its_number(tmp_path, monkeypatch):
-    monkeypatch.setattr(decoding, "MAX_LINE_CHARACTERS", 10)
+    monkeypatch.setattr(lines, "MAX_LINE_CHARACTERS", 10)
     monkeypatch.setattr(decoding, "BLOCK_BYTES", 8)
     assert list(read_line_batches(write(tmp_path / "a.txt", "x" * 10))) == [["x" * 10]]
     with pytest.raises(WordRnnError, match=r"a\.txt has a line of over 10 characters \(line 2\)"):

@@ -1,29 +1,29 @@
 import gzip
 import json
 import re
+from functools import partial
 
 import pytest
 
 from tests.helpers import needs_posix, write
 from tests.sources.helpers import lines_of, read_path, said, sentences
-from word_rnn.data.preparing import read_corpus, reread
+from word_rnn.data.preparing import read_corpus
+from word_rnn.data.rereading import reread
 from word_rnn.data.settings import TextSettings
 from word_rnn.messages import WordRnnError
+from word_rnn.sources.documents import first_look
 from word_rnn.sources.finding import find_sources
 from word_rnn.sources.rules import ReadingRules
 
-NEW = ReadingRules(version=2, records=True)
 
-
-def found(folder, files, rules):
+def found(folder, files):
     for name in files.split(","):
         write(folder / name, gzip.compress(b"text") if name.endswith(".gz") else "text")
-    with find_sources([folder], None, rules) as sources:
+    with find_sources([folder], partial(first_look, encoding=None, rules=ReadingRules(records=True)), None) as sources:
         splits = (sources.train, sources.valid, sources.test)
     return " | ".join(",".join(path.name for path in paths) for paths in splits)
 
 
-@pytest.mark.parametrize("rules", [ReadingRules(), NEW], ids=["format 1", "new"])
 @pytest.mark.parametrize(
     ("files", "expected"),
     [
@@ -37,8 +37,8 @@ def found(folder, files, rules):
         ("test.txt", "test.txt |  | "),
     ],
 )
-def test_which_files_a_folder_means(tmp_path, files, expected, rules):
-    assert found(tmp_path, files, rules) == expected
+def test_which_files_a_folder_means(tmp_path, files, expected):
+    assert found(tmp_path, files) == expected
 
 
 @pytest.mark.parametrize(
@@ -67,11 +67,7 @@ def test_which_files_a_folder_means(tmp_path, files, expected, rules):
     ],
 )
 def test_splits_are_found_by_their_usual_names_and_never_by_accident(tmp_path, files, expected):
-    assert found(tmp_path, files, NEW) == expected
-
-
-def test_a_format_1_run_finds_the_files_that_it_did(tmp_path):
-    assert found(tmp_path, "Emma.txt,Night Train.txt,dev.txt", ReadingRules()) == "Night Train.txt |  | "
+    assert found(tmp_path, files) == expected
 
 
 @needs_posix
@@ -103,7 +99,7 @@ def test_whatever_is_left_out_is_named(tmp_path):
         ("b.txt", "", "empty"),
         ("settings.json", '{\n // a comment\n "a": 1\n}', "line 2: not valid JSON"),
         ("meta.json", '{"title": "The Old River", "author": "Ann Mary Lee"}', "describe"),
-        ("cover.png", b"\x89PNG" + bytes(9000), "an image"),
+        ("cover.png", b"\x89PNG\r\n\x1a\n" + bytes(9000), "image/png"),
     ],
     ids=lambda value: value[:12] if isinstance(value, str) else "",
 )

@@ -6,7 +6,7 @@ import pytest
 
 from tests.helpers import SHARED, needs_shared, play, write
 from tests.sources.helpers import lines_of, paragraphs, read_file, read_path, said, sentences, wrapped
-from word_rnn.data import cache
+from word_rnn.data import shuffling, tokenized
 from word_rnn.sources import layout
 
 PROSE = paragraphs()
@@ -185,8 +185,8 @@ def test_markers_bound_items(tmp_path, form):
 
 
 def test_a_list_of_names_is_learnt_by_character_shuffled_and_held_out_whole(tmp_path, monkeypatch):
-    monkeypatch.setattr(cache, "_PILE_IDS", 200)
-    monkeypatch.setattr(cache, "BLOCK_IDS", 101)
+    monkeypatch.setattr(shuffling, "_PILE_IDS", 200)
+    monkeypatch.setattr(tokenized, "BLOCK_IDS", 101)
     splits = read_file(tmp_path / "a.txt", "\n".join(NAMES), valid_fraction=0.2)
     train = lines_of(splits, splits.train)
     valid = lines_of(splits, splits.valid)

@@ -11,16 +11,12 @@ import numpy as np
 import pytest
 
 import word_rnn
-from tests.helpers import ROOT, exported_whole, play, random_checkpoint, write
-from tests.released.observe import output_of
-from tests.released.test_released import assert_holds
+from tests.helpers import exported_whole, play, random_checkpoint, write
 from tests.training.scripted import train
 from word_rnn import WordRnnError
 from word_rnn.store import model_file
 from word_rnn.store.checkpoint import FORMAT_VERSION
 from word_rnn.store.loading import load_checkpoint
-
-STORED = ROOT / "tests/store/format3"
 
 
 @pytest.fixture
@@ -143,9 +139,3 @@ def test_a_part_that_understates_its_size_is_not_unpacked(shared, method):
     _, peak = tracemalloc.get_traced_memory()
     tracemalloc.stop()
     assert peak < 3_000_000
-
-
-def test_format_version_3_gives_what_it_gave(cli):
-    shutil.copytree(STORED, ".", dirs_exist_ok=True)
-    for command, expected in json.loads(Path("expected.json").read_text("utf-8")).items():
-        assert_holds(output_of(cli, command), expected, command)

@@ -14,10 +14,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-import word_rnn
 from tests.helpers import assert_same_arrays, contents, needs_posix, save, start, write
 from tests.helpers import random_checkpoint as bare_checkpoint
-from tests.training.scripted import train
 from word_rnn.files import sync_file
 from word_rnn.messages import WordRnnError
 from word_rnn.model import SamplingDefaults
@@ -32,7 +30,7 @@ PARTS = ["checkpoint.json", "vocabulary.json", "weights.safetensors", "counts.sa
 
 def random_checkpoint(*arguments, **options):
     bare = bare_checkpoint(*arguments, **options)
-    extras = {"facts": {"keys": np.arange(9)}, "mixture": {"all": [0.5]}, "sampling": SamplingDefaults({"floor": 0.1})}
+    extras = {"facts": {"keys": np.arange(9)}, "mixture": {"all": [0.5]}, "sampling": SamplingDefaults(False)}
     return replace(bare, model=replace(bare.model, rules=ReadingRules(layout="prose"), **extras))
 
 
@@ -230,11 +228,3 @@ def test_loading_while_a_trainer_saves_and_prunes(tmp_path, capsys):
     while trainer.is_alive():
         seen.append(load_checkpoint(tmp_path)[0].step)
     assert len(set(seen)) > 3 and seen == sorted(seen) and not capsys.readouterr().err
-
-
-def test_format_version_1_still_opens_and_continues(tmp_path):
-    stored = Path(__file__).parent / "format1"
-    expected = json.loads((stored / "expected.json").read_text("utf-8"))
-    assert word_rnn.load(stored).score(expected["text"]).logprob == pytest.approx(expected["logprob"], abs=1e-4)
-    summary = train(stored / "input.txt", init_from=stored, max_steps=expected["steps"] + 2)
-    assert summary["resumed_from"] and summary["steps"] == expected["steps"] + 2

@@ -7,7 +7,7 @@ import pytest
 
 from tests.helpers import play, write
 from tests.training.scripted import train
-from word_rnn.data import preparing
+from word_rnn.data import choosing
 
 OF_THE_NETWORK = [
     "score lines.txt --mix network",
@@ -40,10 +40,16 @@ def test_with_all_counts_damaged_the_network_still_gives_what_it_gave(cli, damag
 
 
 @pytest.mark.parametrize(
-    "command",
-    ["neighbors kign", "sample --unique", "score lines.txt", "eval lines.txt --cache --valid lines.txt", "info"],
+    ("command", "printed"),
+    [
+        ("neighbors kign", "'kign' is not in the model's vocabulary"),
+        ("sample --unique --prime ANNA", "ANNA"),
+        ("score lines.txt", "logprob"),
+        ("eval lines.txt --cache --valid lines.txt", "cache_weight"),
+        ("info", "checkpoint_step"),
+    ],
 )
-def test_the_training_text_is_not_looked_for(cli, monkeypatch, command):
-    monkeypatch.setattr(preparing, "find_sources", lambda *_: pytest.fail("it looked"))
+def test_the_training_text_is_not_looked_for(cli, monkeypatch, command, printed):
+    monkeypatch.setattr(choosing, "find_sources", lambda *_: pytest.fail("it looked"))
     result = cli(*command.split())
-    assert result.out or "'kign' is not in the model's vocabulary" in result.err
+    assert printed in result.out + result.err and result.status == command.startswith("neighbors")

@@ -28,7 +28,7 @@ def test_spaced_marks_score_as_usual_ones(base, spaced, usual):
 
 @pytest.mark.parametrize("text", ["Well . . . no", "It is good :) I think", "It fell by .5 today", "I use .NET daily"])
 def test_a_mark_that_is_part_of_something_keeps_its_space(base, text):
-    assert base._model.reader._spacing.usual(text) == text
+    assert base.decode(base.encode(text)).count(" ") == text.count(" ")
 
 
 def test_a_mark_in_a_row_of_its_own_costs_what_it_does_on_its_word(base):

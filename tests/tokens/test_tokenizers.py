@@ -8,7 +8,8 @@ from hypothesis import strategies as st
 
 from tests.helpers import SHARED, needs_shared
 from word_rnn.messages import WordRnnError
-from word_rnn.sources.decoding import read_text, tidy
+from word_rnn.sources.decoding import read_text
+from word_rnn.sources.lines import tidy
 from word_rnn.tokens.tokenizers import TOKENIZERS, label, surface
 
 WORDS = TOKENIZERS["words"]

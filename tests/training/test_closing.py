@@ -10,7 +10,7 @@ import pytest
 import word_rnn
 from tests.helpers import TINY, contents, flags, needs_posix, play, write
 from tests.training.scripted import SMALL, ScriptedUpdater, latest, scripted, stop_at, train
-from word_rnn.nn import step
+from word_rnn.nn import evaluating
 from word_rnn.training import closing, facts, finishing
 
 
@@ -122,7 +122,7 @@ def test_the_last_validation_serves_the_mixture_if_it_is_of_the_best_weights(tex
 
 
 def test_a_text_in_several_parts_gets_the_figures_of_the_whole(corpus, monkeypatch):
-    monkeypatch.setattr(step, "TOKENS_IN_A_PART", 150)
+    monkeypatch.setattr(evaluating, "TOKENS_IN_A_PART", 150)
     summary = word_rnn.train(corpus, **TINY | {"max_steps": 1})
     for name in ("valid", "test"):
         found = word_rnn.load().evaluate(corpus / f"play.{name}.txt", unknown="pooled")

@@ -7,16 +7,18 @@ import numpy as np
 import pytest
 
 import word_rnn
-from tests.helpers import TINY, assert_same_arrays, exported_whole, play, random_checkpoint, write
+from tests.helpers import TINY, assert_same_arrays, exported_whole, plan_of, play, random_checkpoint, write
 from tests.training.scripted import latest, stop_at, train
-from word_rnn.model_words import with_words
+from word_rnn.predictors.contexts import read_context
+from word_rnn.predictors.mixture import Mixture
 from word_rnn.predictors.network import NetworkPredictor
 from word_rnn.predictors.predictor import Rows, select
-from word_rnn.predictors.text_predictor import TextPredictor
-from word_rnn.sampling import shortlist
-from word_rnn.sampling.request import Request
+from word_rnn.sampling import writing_models
+from word_rnn.sampling.request import make_request
+from word_rnn.sampling.settings import SampleSettings
+from word_rnn.sampling.writer import Writer
+from word_rnn.sampling.writing_models import WritingModels
 from word_rnn.store.loading import load_checkpoint
-from word_rnn.training.plan import make_plan
 
 STORY = """"I don't know," said Anna--and left. The boys' dog barked at Ben.
 She said, "He can't say 'yes' to it."
@@ -34,8 +36,8 @@ def old():
 
 def start_on(text, **given):
     """The plan, and each word's first vector."""
-    plan = make_plan({"data_dir": str(write(Path("new.txt"), text)), "init_from": "old", **given}, workers=1)
-    return plan, dict(zip(plan.corpus.vocabulary.words, plan.starting_weights()["embedding"], strict=True))
+    plan = plan_of(data_dir=str(write(Path("new.txt"), text)), init_from="old", **given)
+    return plan, dict(zip(plan.blank.vocabulary.words, plan.starting_weights()["embedding"], strict=True))
 
 
 def vector(model, word):
@@ -65,7 +67,7 @@ def test_straight_marks_take_over_from_curly_ones_too():
 
 def test_a_text_with_both_kinds_of_mark_keeps_both(old):
     plan, vectors = start_on(CURLY * 30 + STORY * 10)
-    assert plan.corpus.train.unknown_rate == 0
+    assert plan.train.unknown_rate == 0
     np.testing.assert_array_equal(vectors["don't"], vectors["don’t"])
     np.testing.assert_array_equal(vectors['"'], vectors["”"])
 
@@ -93,7 +95,7 @@ def test_a_new_word_starts_at_its_frequency(tied, new_share):
     exported_whole(checkpoint, Path("old"))
     chances = np.append(np.full(28, (1 - new_share) / 28), np.arange(1, 11) * new_share / 55)
     plan, _ = start_on(" ".join(np.random.default_rng(0).choice(words[2:], 5000, p=chances)), valid_fraction=0.0)
-    text = plan.corpus.train
+    text = plan.train
     network = NetworkPredictor(plan.model(plan.starting_weights()))
     contexts = Rows(text[np.arange(5000).reshape(500, 10)])
     state = network.advance(select(network.start(), [0] * 500), contexts)
@@ -102,7 +104,7 @@ def test_a_new_word_starts_at_its_frequency(tied, new_share):
 
 def test_stranger_text_gets_more_epochs_and_a_higher_rate(old):
     familiar, strange = (start_on(text)[0].settings for text in (STORY * 20, STORY * 20 + "Quux zork blip.\n" * 40))
-    afresh = make_plan({"data_dir": "new.txt", "rnn_size": TINY["rnn_size"]}, workers=1).settings
+    afresh = plan_of(data_dir="new.txt", rnn_size=TINY["rnn_size"]).settings
     assert familiar.num_epochs < strange.num_epochs <= afresh.num_epochs
     assert familiar.learning_rate < strange.learning_rate <= afresh.learning_rate
     assert familiar.weight_decay == 0
@@ -110,7 +112,7 @@ def test_stranger_text_gets_more_epochs_and_a_higher_rate(old):
 
 def test_only_new_words_are_hidden_for_being_rare(old):
     plan, _ = start_on("She said it.\n" * 60 + "The dog met a zebra.\n", valid_fraction=0.0)
-    vocabulary = plan.corpus.vocabulary
+    vocabulary = plan.blank.vocabulary
     ids = np.concatenate([plan.batches.read(epoch, 0).targets for epoch in range(200)], None)
     times = {word: np.count_nonzero(ids == vocabulary.ids[word]) for word in ("dog", "zebra", "<unk>")}
     assert times["zebra"] < 0.75 * times["dog"] and times["<unk>"]
@@ -129,19 +131,19 @@ def test_samples_have_no_mark_or_name_of_the_earlier_text(old, drawing):
 def test_bare_samples_start_near_the_state_that_the_text_leaves(old, content):
     train(write(Path("new.txt"), content), init_from="old", max_steps=1, layout="lines")
     model = word_rnn.load(mix="network")
-    predictor = TextPredictor(load_checkpoint(Path("save"))[0].model, "network")
-    (draft,) = Request(predictor, {"n": 1, "seed": 0}).writer.write(1)
+    models = WritingModels(Mixture(load_checkpoint(Path("save"))[0].model, "network"))
+    (draft,) = Writer(make_request(models, {"n": 1, "seed": 0})).write(1)
 
     def distance_after(context):
-        (guess,) = model.predict(context, candidates=[draft.kept_text])
-        return abs(draft.kept_logprob - np.log(guess.probability))
+        (guess,) = model.predict(context, candidates=[draft.kept.text])
+        return abs(draft.kept.logprob - np.log(guess.probability))
 
     assert distance_after(content) < distance_after("") / 5
 
 
 def test_a_run_that_only_harms_the_model_ends_with_the_weights_that_it_began_with(trained, cli):
     data = write(Path("new.txt"), play(seed=7))
-    start = make_plan({"data_dir": str(data), "init_from": str(trained.save)}, workers=1).starting_weights()
+    start = plan_of(data_dir=str(data), init_from=str(trained.save)).starting_weights()
     options = "--learning_rate 0.5 --warmup_steps 0 --max_steps 3 --on_divergence warn --threads 1"
     result = cli("train", data, "--init_from", trained.save, *options.split())
     assert result.status == 0 and "No validation has beaten the starting weights" in result.err
@@ -162,18 +164,20 @@ def test_a_stopped_run_ends_as_an_unbroken_one(trained):
 
 
 def test_a_shortlist_keeps_the_words_in_use_and_their_odds(old, monkeypatch):
-    monkeypatch.setattr(shortlist, "COMMON_WORDS", 4)
+    monkeypatch.setattr(writing_models, "COMMON_WORDS", 4)
     train(write(Path("new.txt"), CURLY * 30), init_from="old", max_steps=1)
-    whole = TextPredictor(load_checkpoint(Path("save"))[0].model, "counts")
-    kept = shortlist.shortlist(whole, "The DOG")
-    short = TextPredictor(with_words(whole.stored, kept), "network")
-    assert {"Anna", "glad", "dog", "."} <= set(short.vocabulary.words) and "barked" not in short.vocabulary.ids
+    models = WritingModels(Mixture(load_checkpoint(Path("save"))[0].model))
+    unprimed, of_known_words, short = (
+        models.in_its_own_style(SampleSettings(prime=prime)) for prime in ("", "Anna", "The DOG")
+    )
+    words = set(short.predictor.model.vocabulary.words)
+    assert {"Anna", "glad", "dog", "."} <= words and "barked" not in words
+    assert unprimed is of_known_words and "dog" not in unprimed.predictor.model.vocabulary.ids
 
-    def next_words(model):
-        state = model.state_after(model.vocabulary.encode(model.reader.tokens("She said, “He")))
-        return model.predictor.network.logprobs(state)[0]
+    def next_words(predictor):
+        return predictor.network.logprobs(read_context(predictor, "She said, “He")[1])[0]
 
-    assert np.ptp(next_words(short) - next_words(whole)[kept]) < 1e-5
+    assert np.ptp(next_words(short.predictor) - next_words(models.whole)[short.whole_ids]) < 1e-5
     (sample,) = word_rnn.load().samples(lines=1, seed=0)
     assert sample.logprob == pytest.approx(word_rnn.load().score(sample.text).logprob, rel=1e-4)
 
@@ -183,5 +187,5 @@ def test_a_fine_tuned_word_has_one_square_and_a_run_keeps_the_kind_that_it_began
     sampled = {"softmax": "sampled", "sampled_words": 16, "precision": TINY["precision"], "threads": 1}
     word_rnn.train(data, init_from=trained.save, max_steps=1, **sampled)
     assert latest().training_state["square/embedding"].shape[1] == 1
-    assert make_plan({"resume": True, "softmax": "full"}, workers=1).one_square_a_word
-    assert not make_plan({"data_dir": str(data), "save_dir": "new", **sampled}, workers=1).one_square_a_word
+    assert plan_of(resume=True, softmax="full").one_square_a_word
+    assert not plan_of(data_dir=str(data), save_dir="new", **sampled).one_square_a_word

@@ -3,20 +3,19 @@
 import numpy as np
 import pytest
 
-from tests.helpers import SHARED, needs_shared, play, write
+from tests.helpers import SHARED, needs_shared, plan_of, play, write
 from word_rnn.messages import WordRnnError
-from word_rnn.training.plan import make_plan
 from word_rnn.training.recipe import HELPERS_EFFORT, closing_effort
 
 
 def plan(data_dir=None, **given):
-    return make_plan(given | ({"data_dir": str(data_dir)} if data_dir else {}), workers=1)
+    return plan_of(**given | ({"data_dir": str(data_dir)} if data_dir else {}))
 
 
 def test_the_classic_preset_is_the_original(tmp_path):
     made = plan(write(tmp_path / "input.txt", play()), preset="classic")
     settings, weights = made.settings, made.starting_weights()
-    assert made.corpus.vocabulary.words == sorted(set(play().split())) and made.corpus.valid is None
+    assert made.blank.vocabulary.words == sorted(set(play().split())) and made.valid is None
     assert (settings.num_epochs, settings.learning_rate, settings.decay_rate, settings.grad_clip) == (
         50,
         0.002,
@@ -52,7 +51,7 @@ def test_defaults_follow_the_size_of_the_corpus(tmp_path):
 
 def test_a_huge_vocabulary_is_capped_and_sampled(tmp_path, corpus):
     made = plan(write(tmp_path / "a.txt", " ".join(f"w{n}" for n in range(200_000))))
-    assert made.architecture.vocab_size == 50_000 and made.corpus.train.unknown_rate > 0.7
+    assert made.architecture.vocab_size == 50_000 and made.train.unknown_rate > 0.7
     small = plan(corpus)
     assert made.settings.sample_size(made.architecture) and not small.settings.sample_size(small.architecture)
     efforts = [closing_effort(each.settings, each.architecture) - HELPERS_EFFORT for each in (made, small)]
@@ -61,7 +60,7 @@ def test_a_huge_vocabulary_is_capped_and_sampled(tmp_path, corpus):
 
 def test_the_originals_default_folder_is_used_if_it_is_there(tmp_path):
     write(tmp_path / "data/tinyshakespeare/input.txt", "to be or not")
-    assert "or" in plan().corpus.vocabulary.ids
+    assert "or" in plan().blank.vocabulary.ids
 
 
 @pytest.mark.parametrize("given", [{"rnn_size": 99}, {"model": "gru"}, {"tokenizer": "chars"}, {"min_count": 3}])
@@ -77,6 +76,11 @@ def test_resuming_on_other_text_is_refused(trained, tmp_path):
 
 @needs_shared
 def test_real_corpora_have_their_known_sizes():
-    ptb = plan(SHARED / "data/ptb", tokenizer="whitespace").corpus
-    assert [len(part) for part in (ptb.train, ptb.valid, ptb.test, ptb.vocabulary)] == [929_589, 73_760, 82_430, 10_000]
-    assert len(plan(SHARED / "data/tinyshakespeare", preset="classic").corpus.vocabulary) == 25_670
+    ptb = plan(SHARED / "data/ptb", tokenizer="whitespace")
+    assert [len(part) for part in (ptb.train, ptb.valid, ptb.test, ptb.blank.vocabulary)] == [
+        929_589,
+        73_760,
+        82_430,
+        10_000,
+    ]
+    assert len(plan(SHARED / "data/tinyshakespeare", preset="classic").blank.vocabulary) == 25_670

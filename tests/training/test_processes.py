@@ -146,8 +146,8 @@ def test_workers_agree_on_signals_and_survive_a_death(corpus):
     for number in (signal.SIGTERM, signal.SIGKILL):
         before, workers = newest(), start_workers(**options)
         try:
-            wait_for(lambda before=before: newest() not in ([], before))
-            time.sleep(1)
+            for _ in range(3):  # saves, so that both are well into their steps
+                before = wait_for(lambda before=before: (saved := newest()) != before and saved)
             workers[1].send_signal(number)
         finally:
             (chief, status), (_, other_status) = finish(workers)

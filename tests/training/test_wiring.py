@@ -11,14 +11,24 @@ from pathlib import Path
 import pytest
 
 import word_rnn
-from tests.helpers import ROOT, assert_same_arrays, contents, exported_whole, flags, needs_posix, play, read_log, write
+from tests.helpers import (
+    STORED,
+    CountSteps,
+    assert_same_arrays,
+    contents,
+    exported_whole,
+    flags,
+    needs_posix,
+    plan_of,
+    play,
+    read_log,
+    write,
+)
 from tests.loop.fakes import At
-from tests.released.observe import CountSteps
 from tests.training.scripted import SMALL, latest, scripted, stop_at, train
 from word_rnn import Phase, WordRnnError
 from word_rnn.store import save_folder
 from word_rnn.store.loading import list_checkpoints
-from word_rnn.training.plan import make_plan
 
 
 @pytest.fixture
@@ -113,12 +123,12 @@ def test_a_cost_is_too_high_above_twice_that_of_guessing_and_five_more(text, cap
 
 
 def settings_on_resuming(**given):
-    return make_plan({"resume": True, **given}, workers=1).settings
+    return plan_of(resume=True, **given).settings
 
 
 def test_derived_values_follow_their_sources_and_given_ones_stay(text):
     train(text, max_steps=2, optimizer="sgd")
-    fresh = make_plan({"data_dir": "text", "max_steps": 2, **SMALL}, workers=1).settings
+    fresh = plan_of(data_dir="text", max_steps=2, **SMALL).settings
     resumed = settings_on_resuming(optimizer="adam")
     assert (resumed.learning_rate, resumed.weight_decay) == (fresh.learning_rate, fresh.weight_decay) != (1, 0)
     train(resume=True, max_steps=4, learning_rate=0.5, schedule="linear")
@@ -126,11 +136,11 @@ def test_derived_values_follow_their_sources_and_given_ones_stay(text):
     assert (resumed.learning_rate, resumed.schedule) == (0.5, "linear") and resumed.weight_decay > 0
 
 
-def test_a_run_of_format_1_keeps_its_given_rate_but_not_its_derived_decay():
-    shutil.copytree(ROOT / "tests/released/stopped", "save")
-    shutil.copy(ROOT / "tests/released/play.txt", ".")
-    resumed = settings_on_resuming(optimizer="sgd")
-    assert (resumed.learning_rate, resumed.weight_decay, resumed.mix) == (0.08, 0, "network")
+def test_a_run_of_format_1_keeps_its_rate_and_decay_unless_they_must_follow_a_flag():
+    shutil.copytree(STORED / "1-stopped", ".", dirs_exist_ok=True)
+    unchanged, changed = settings_on_resuming(), settings_on_resuming(optimizer="sgd")
+    assert (unchanged.learning_rate, unchanged.weight_decay, unchanged.mix) == (0.08, 0.174, "network")
+    assert (changed.learning_rate, changed.weight_decay) == (1, 0)
 
 
 @pytest.mark.parametrize(
@@ -259,7 +269,7 @@ def test_the_classic_preset_stores_a_bare_network(text):
         word_rnn.train(text, preset="classic", rnn_size=4, max_steps=2)
     train(resume=True, max_steps=3)
     model = latest().model
-    assert list(model.facts) == ["times_seen"] and not model.mixture and model.sampling.is_plain
+    assert list(model.facts) == ["times_seen"] and not model.mixture and model.is_bare
 
 
 def test_a_model_to_share_holds_no_path_and_can_be_trained_further(text):
@@ -305,7 +315,7 @@ def test_thirty_words_shrink_the_batch(capsys):
 
 
 def test_without_data_it_trains_on_the_python_reference(capsys):
-    assert len(make_plan({}, workers=1).corpus.vocabulary) > 2000
+    assert len(plan_of().blank.vocabulary) > 2000
     assert "Python language reference" in capsys.readouterr().err
 
 
@@ -326,10 +336,3 @@ def test_unknown_and_mistyped_options_are_named(text):
         word_rnn.train(text, num_epoch=1)
     with pytest.raises(WordRnnError, match="--rnn_size must be a whole number"):
         word_rnn.train(text, rnn_size="big")
-
-
-def test_resuming_a_finished_run_of_an_old_format_leaves_its_files_alone():
-    stored = Path(shutil.copytree(ROOT / "tests/store/format1", "save"))
-    before = contents(stored / "step-00000040")
-    assert train(stored / "input.txt", resume=True)["steps"] == 40
-    assert contents(stored / "step-00000040") == before

@@ -7,12 +7,12 @@ from typing import Any
 import word_rnn
 from word_rnn.cli.parsing import Parser
 from word_rnn.cli.printing import print_text
-from word_rnn.data.preparing import Choices, choose_reading
+from word_rnn.data.choosing import Choices, choose_reading
 from word_rnn.data.settings import TextSettings
 from word_rnn.messages import WordRnnError, note
 from word_rnn.options import checked_values
 from word_rnn.sources.as_learnt import read_as_learnt
-from word_rnn.sources.decoding import peek
+from word_rnn.sources.lines import peek
 from word_rnn.sources.notes import Notes, describe, list_files
 from word_rnn.sources.rules import LINE_BREAK
 from word_rnn.termination import starting_up

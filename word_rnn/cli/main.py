@@ -15,7 +15,7 @@ from word_rnn import __version__
 from word_rnn.cache_folder import forget_unused
 from word_rnn.cli.parsing import Parser
 from word_rnn.messages import WordRnnError, note
-from word_rnn.startup import collect_garbage_seldom
+from word_rnn.startup import collecting_garbage_seldom
 from word_rnn.termination import exiting_on_sigterm, starting_up
 
 COMMANDS = {
@@ -39,11 +39,10 @@ _FILES |= dict.fromkeys(("info", "export", "convert"), "stored") | dict.fromkeys
 
 def main(arguments: Sequence[str] | None = None) -> int:
     _prepare_streams()
-    collect_garbage_seldom()
     atexit.register(gc.freeze)  # or Python searches all its objects for garbage as it exits, which is slow
     arguments = list(sys.argv[1:] if arguments is None else arguments)
     try:
-        with exiting_on_sigterm():
+        with collecting_garbage_seldom(), exiting_on_sigterm():
             with starting_up():
                 command = _top_parser().parse_args(arguments[:1]).command
                 options = vars(command_parser(command).parse_args(arguments[1:]))

@@ -8,10 +8,13 @@ from typing import Any
 from word_rnn.cli.parsing import Parser, typed_text
 from word_rnn.cli.printing import print_json, print_text
 from word_rnn.messages import WordRnnError, held_notes, note
-from word_rnn.predictors.text_predictor import TextPredictor
-from word_rnn.sampling.request import Request, Sample
+from word_rnn.predictors.mixture import Mixture
+from word_rnn.sampling.accepting import Sample
+from word_rnn.sampling.request import make_request
+from word_rnn.sampling.samples import samples, stream
 from word_rnn.sampling.settings import SampleSettings, sample_settings
-from word_rnn.scoring.unknown import warn_of_unknown
+from word_rnn.sampling.writing_models import WritingModels
+from word_rnn.scoring.unknown_warning import warn_of_unknown
 from word_rnn.store.loading import load_checkpoint
 
 
@@ -35,16 +38,16 @@ def run_sample(text: str | None, save_dir: str, mix: str, json: bool, quiet: boo
     settings = sample_settings(options)
     with held_notes() if quiet else nullcontext():
         checkpoint, _ = load_checkpoint(Path(save_dir), needs_facts=mix != "network")
-        model = TextPredictor(checkpoint.model, mix)
-        request = Request(model, options)
-        warn_of_unknown(model.vocabulary, request.writer.prime_tokens)
+        model = checkpoint.model
+        request = make_request(WritingModels(Mixture(model, mix)), options)
+        warn_of_unknown(model.vocabulary, request.prime.tokens)
         if settings.count == 1 and not json and settings.corpus is None:
             with held_notes() as notes:  # until the last line is whole
-                _print_as_made(request.stream())
+                _print_as_made(stream(request))
             for late in notes:
                 note(late)
         else:
-            _print_all(request.samples(with_logprobs=json), json, has_lines=model.vocabulary.is_open)
+            _print_all(samples(request, with_logprobs=json), json, has_lines=model.vocabulary.is_open)
 
 
 def _print_as_made(pieces: Iterable[str]) -> None:
@@ -56,14 +59,14 @@ def _print_as_made(pieces: Iterable[str]) -> None:
         print_text("\n")
 
 
-def _print_all(samples: list[Sample], json: bool, has_lines: bool) -> None:
+def _print_all(found: list[Sample], json: bool, has_lines: bool) -> None:
     """Samples of one line each, such as names, need nothing between them."""
-    is_a_list = has_lines and all("\n" not in sample.text.rstrip("\n") for sample in samples)
-    for number, sample in enumerate(samples, 1):
+    is_a_list = has_lines and all("\n" not in sample.text.rstrip("\n") for sample in found)
+    for number, sample in enumerate(found, 1):
         if json:
             print_json({name: value for name, value in vars(sample).items() if value is not None})
             continue
-        if len(samples) > 1 and not is_a_list:
+        if len(found) > 1 and not is_a_list:
             note(f"--- sample {number} ---")
         _print_as_made([sample.text])
         if sample.copied is not None:

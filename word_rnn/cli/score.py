@@ -6,19 +6,24 @@ from collections.abc import Iterable, Iterator
 from dataclasses import astuple
 from itertools import chain, islice
 from json import dumps
+from pathlib import Path
 from typing import Any
 
 from word_rnn.cli.parsing import Parser
 from word_rnn.cli.printing import print_json, print_rows
 from word_rnn.language_model import load
 from word_rnn.messages import WordRnnError, note, one_line
-from word_rnn.scoring.lines import LineScore
-from word_rnn.scoring.tables import RowScore
-from word_rnn.sources.decoding import STANDARD_INPUT
-from word_rnn.sources.formats.records import is_table
+from word_rnn.predictors.mixture import Mixture
+from word_rnn.scoring.lines import LineScore, Scorer
+from word_rnn.scoring.tables import RowScore, score_table
+from word_rnn.sources.formats.records import is_table, read_table
+from word_rnn.sources.names import STANDARD_INPUT
+from word_rnn.store.loading import load_checkpoint
+from word_rnn.use_settings import ScoreSettings
 
 Score = LineScore | RowScore
 
+_OF_TABLES = ("context", "order", "against")
 _FIGURES = ["logprob", "tokens", "unknown", "perplexity"]
 _WORD_COLUMNS = ["line", "position", "word", "logprob", "surprisal", "entropy", "unknown"]
 
@@ -29,7 +34,7 @@ def declare_score(parser: Parser) -> None:
     parser.add_example("word-rnn score words.tsv --column word --context story", "in context")
     parser.add_positional("file", "a text or a table; without it, standard input", nargs="?", default=STANDARD_INPUT)
     of_lines = ("per_word", "per_written_word", "no_line_end")
-    of_tables = ("column", "context", "order", "against")
+    of_tables = ("column", *_OF_TABLES)
     parser.add_model(*of_lines, *of_tables, "unknown", "mix", "input_encoding", "json")
     parser.main_flags = ("--save_dir", "--per_word", "--per_written_word", *(f"--{name}" for name in of_tables))
 
@@ -37,7 +42,7 @@ def declare_score(parser: Parser) -> None:
 def run_score(file: str, save_dir: str, mix: str, column: str | None, json: bool, **options: Any) -> None:
     by_word = options["per_word"] or options["per_written_word"]
     if column is None:
-        for name in ("context", "order", "against"):
+        for name in _OF_TABLES:
             if options.pop(name) is not None:
                 raise WordRnnError(f"--{name} needs --column, the column that holds the text to score.")
         if is_table(file):
@@ -45,10 +50,12 @@ def run_score(file: str, save_dir: str, mix: str, column: str | None, json: bool
         _print_scores(load(save_dir, mix).score_file(file, **options), [], ["text", *_FIGURES], by_word, json)
         return
 
-    table = load(save_dir, mix).score_table(file, column, **options)
+    checkpoint, _ = load_checkpoint(Path(save_dir), needs_facts=mix != "network")
+    table = read_table(file, options.pop("input_encoding"), column)
+    columns = {name: options.pop(name) for name in _OF_TABLES}
+    rows = score_table(Scorer(Mixture(checkpoint.model, mix), ScoreSettings(**options)), table, column, **columns)
     figures = [*_FIGURES, "surprisal"]
-    rows = table.rows
-    if options["against"] is not None:
+    if columns["against"] is not None:
         figures += ["logprob_against", "outcome", "unknown_against"]
         rows = _counting_outcomes(rows)
     _print_scores(rows, table.columns, figures, by_word, json)

@@ -8,9 +8,10 @@ from word_rnn.cli.parsing import Parser
 from word_rnn.cli.printing import print_fields
 from word_rnn.export.formats import FORMATS, export, write_save_folder
 from word_rnn.messages import DamagedModelError, WordRnnError, note
-from word_rnn.store.checkpoint import PERPLEXITIES, read_record
+from word_rnn.store.checkpoint import read_record
 from word_rnn.store.legacy import is_legacy, read_legacy
 from word_rnn.store.loading import list_checkpoints, load_checkpoint
+from word_rnn.store.record import PERPLEXITIES
 
 
 def declare_info(parser: Parser) -> None:

@@ -7,10 +7,10 @@ from itertools import islice
 
 import numpy as np
 
-from word_rnn.data.cache import whole_items
 from word_rnn.data.corpus import Excerpt, TokenStream
 from word_rnn.data.hashing import sequence_hashes, stirred
 from word_rnn.data.preparing import Splits
+from word_rnn.data.shuffling import whole_items
 from word_rnn.messages import one_line
 from word_rnn.sources.rules import LINE_BREAK
 from word_rnn.tokens.vocabulary import LINE_END, UNKNOWN, Vocabulary

@@ -6,7 +6,7 @@ from itertools import islice, pairwise
 
 import numpy as np
 
-from word_rnn.data.cache import TokenizedText
+from word_rnn.data.tokenized import TokenizedText
 from word_rnn.messages import WordRnnError
 from word_rnn.tokens.lookalikes import known_spelling
 from word_rnn.tokens.vocabulary import LINE_END, NO_ID, UNKNOWN, Vocabulary
@@ -71,14 +71,6 @@ class TokenStream:
 
     def first(self, tokens: int) -> np.ndarray:
         return self[np.arange(min(len(self), tokens))]
-
-
-@dataclass(frozen=True)
-class Corpus:
-    vocabulary: Vocabulary
-    train: TokenStream
-    valid: TokenStream | None
-    test: TokenStream | None
 
 
 def hold_out(text: TokenizedText, fraction: float | None, has_items: bool) -> tuple[Excerpt, Excerpt | None]:

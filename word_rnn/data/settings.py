@@ -45,14 +45,10 @@ def rules_from_flags(settings: TextSettings, inherited: ReadingRules | None) -> 
     """What is settled before any text is seen. A model that is fine-tuned passes on how it treats text."""
     if settings.raw and settings.column:
         raise WordRnnError("--raw reads a table as plain text, so --column has no meaning with it. Leave one out.")
-    records = not settings.raw
-    clean = not settings.raw and settings.tokenizer not in ("whitespace", "classic")
-    if inherited and inherited.version > 1 and not settings.raw:
-        records = inherited.records or settings.column is not None
-        clean = inherited.clean
+    wants_cleaning = settings.tokenizer not in ("whitespace", "classic") or (inherited is not None and inherited.clean)
+    clean = wants_cleaning and not settings.raw
     return ReadingRules(
-        version=2,
-        records=records,
+        records=not settings.raw,
         column=settings.column,
         clean=clean,
         strip_markup=clean,

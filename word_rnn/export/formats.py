@@ -11,9 +11,9 @@ from word_rnn.files import replacing
 from word_rnn.messages import WordRnnError, import_extra, note
 from word_rnn.model import Model
 from word_rnn.startup import import_tensorflow
-from word_rnn.store.checkpoint import Checkpoint
 from word_rnn.store.loading import Found, holds_model
 from word_rnn.store.model_file import write_model_file
+from word_rnn.store.record import Checkpoint
 from word_rnn.store.save_folder import SaveFolder
 from word_rnn.tokens.tokenizers import label
 

@@ -5,14 +5,14 @@ from dataclasses import replace
 import numpy as np
 
 from word_rnn.data.corpus import TokenStream
-from word_rnn.data.preparing import reread
+from word_rnn.data.rereading import reread
 from word_rnn.export.unknown_share import with_rare_words_as_unknown
 from word_rnn.messages import WordRnnError, counted
 from word_rnn.model import FOREIGN_WORDS, PUBLIC, TIMES_SEEN, WORD_COUNTS, Model
 from word_rnn.model_words import with_words
 from word_rnn.sampling.copying import FINGERPRINTS
 from word_rnn.sampling.foreign_words import foreign_words
-from word_rnn.store.checkpoint import Checkpoint
+from word_rnn.store.record import Checkpoint
 from word_rnn.tokens.codes import COMMON_CODE, holds_code
 from word_rnn.tokens.tokenizers import is_word
 from word_rnn.tokens.vocabulary import LINE_END, UNKNOWN, Vocabulary
@@ -48,7 +48,7 @@ def without_private_text(checkpoint: Checkpoint, is_rare: np.ndarray) -> Checkpo
     known_words = int(is_inherited.sum())
     if WORD_COUNTS in model.facts:
         model = _without_small_counts(model, is_inherited)
-    model = replace(model, sampling=replace(model.sampling, common_codes=[]))
+    model = replace(model, common_codes=[])
     settings = record.settings | {"mix": next(iter(model.mixture), "network")}
     # The figures were those of the model with all its words and counts.
     record = replace(record, settings=settings, known_words=known_words, corpus=None, figures={}, valid_cost=None)

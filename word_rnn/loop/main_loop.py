@@ -29,6 +29,7 @@ class MainLoop:
 
     def train(self) -> None:
         run = self._run
+        run.previous = copy(run.progress)
         with listening(self._signals):
             try:
                 self._agree()  # an extension may set the time budget from the clock, and all workers must set the same

@@ -38,12 +38,11 @@ class Validate(Periodic):
     def act(self, run: Run) -> None:
         self._measure(run, "train")
         self._measure(run, "valid")
-        to_beat = self.highest_sane_cost if run.progress.best_cost is None else run.progress.best_cost
-        if run.values.get("valid_cost", math.inf) < to_beat:
-            run.progress.best_cost = run.values["valid_cost"]
-            run.progress.best_step = run.progress.step
-            if run.progress.step > 0:  # the start is seldom the best for long, and the run's end tests it if it is
-                self._measure(run, "test")
+        if run.values.get("valid_cost", math.inf) < self.highest_sane_cost:
+            run.best.offer(run.values["valid_cost"])
+        # The start is seldom the best for long, and the run's end tests it if it is.
+        if run.best.is_the_present_model and run.progress.step > 0:
+            self._measure(run, "test")
 
     def after_training(self, run: Run) -> None:
         super().after_training(run)

@@ -3,40 +3,18 @@
 from copy import copy
 from dataclasses import dataclass, field
 from enum import IntEnum
-from typing import Any, ClassVar, Protocol
+from typing import Any, ClassVar
 
-from word_rnn.loop.profile import CompiledTimes, Profile
+from word_rnn.loop.best import Best
+from word_rnn.loop.profile import Profile
 from word_rnn.loop.progress import Budget, Progress
 from word_rnn.loop.signals import Requests
 from word_rnn.loop.triggers import Trigger, every
+from word_rnn.loop.updater import Updater
 
 INTERRUPTED = "interrupted"
 FAILED = "error"
 DIVERGED = "diverged"
-
-Snapshot = dict[str, Any]  # arrays by name, which the loop only passes on
-
-
-class Updater(Protocol):
-    """What a run needs from the model."""
-
-    times: dict[str, CompiledTimes]
-
-    @property
-    def words_per_second(self) -> float | None: ...
-
-    def update(self, batch: Any, progress: Progress, learning_rate: float) -> dict[str, float]:
-        """Takes one step and returns `cost`, `words` and other figures. A non-finite step changes nothing."""
-
-    def weights(self) -> Snapshot: ...
-
-    def gradients(self) -> Snapshot:
-        """Those of the last step, before clipping."""
-
-    def training_state(self) -> Snapshot:
-        """All but the weights that the next step depends on."""
-
-    def restore(self, weights: Snapshot, training_state: Snapshot) -> None: ...
 
 
 @dataclass
@@ -49,9 +27,11 @@ class Run:
     values: dict[str, float] = field(default_factory=dict)  # what has been measured at this step
     report: dict[str, float] | None = None  # at steps that report: the same, with means since the last report
     requests: Requests = field(default_factory=Requests)
+    best: Best = field(init=False)
     previous: Progress = field(init=False)  # the progress before this step
 
     def __post_init__(self) -> None:
+        self.best = Best(self.progress, self.updater)
         self.previous = copy(self.progress)
 
     @property
@@ -66,6 +46,10 @@ class Run:
 
     def fired(self, trigger: Trigger) -> bool:
         return trigger(self.previous, self.progress)
+
+    def roll_back(self) -> None:
+        self.best.roll_back()
+        self.values["rolled_back"] = 1
 
     def stop(self, reason: str) -> None:
         """Ends the run after this step. The first reason stands, unless it was an interruption."""

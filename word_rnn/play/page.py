@@ -7,9 +7,9 @@ from typing import Any
 import gradio as gr
 from gradio.events import api
 
-from word_rnn.language_model import LanguageModel
 from word_rnn.messages import WordRnnError, held_notes
 from word_rnn.play import views
+from word_rnn.play.playable import Playable
 from word_rnn.tokens.reader import Reader
 
 # The reader's own fonts, so that none is fetched.
@@ -23,7 +23,7 @@ STYLE, _WRITING_HTML, _WRITING_SCRIPT = (
 _SHORTENED = f"(...values) => values.map(value => value?.slice?.(0, {2 * views.MAX_CHARACTERS + 1}) ?? value)"
 
 
-def make_page(model: LanguageModel, reader: Reader) -> gr.Blocks:
+def make_page(model: Playable, reader: Reader) -> gr.Blocks:
     with gr.Blocks(title="word-rnn", analytics_enabled=False) as page:
         gr.HTML("<h1>word-rnn</h1><p>Write with your model, and see what it expects.</p>", elem_id="heading")
         with gr.Row(elem_id="columns"):
@@ -34,7 +34,7 @@ def make_page(model: LanguageModel, reader: Reader) -> gr.Blocks:
     return page
 
 
-def _add_writing(model: LanguageModel, reader: Reader) -> None:
+def _add_writing(model: Playable, reader: Reader) -> None:
     def describe(text: str) -> tuple[str, str]:
         return _with_remarks(lambda: views.next_words(model, reader, text))
 
@@ -50,7 +50,7 @@ def _add_writing(model: LanguageModel, reader: Reader) -> None:
         api(answer, queue=False)
 
 
-def _add_sampling(model: LanguageModel, page: gr.Blocks) -> None:
+def _add_sampling(model: Playable, page: gr.Blocks) -> None:
     def draw(prime: str, word: str, use_defaults: bool, temperature: float) -> tuple[str, str]:
         return _with_remarks(lambda: views.samples(model, prime, word, None if use_defaults else temperature))
 

@@ -6,8 +6,8 @@ import warnings
 from contextlib import suppress
 from typing import Any
 
-from word_rnn.language_model import LanguageModel
 from word_rnn.messages import WordRnnError, import_extra, in_notebook, note
+from word_rnn.play.playable import Playable
 from word_rnn.play.visitors import is_another_user
 from word_rnn.tokens.reader import Reader
 
@@ -22,7 +22,7 @@ _FOLDERS = ("/assets/", "/static/", "/svelte/", "/gradio_api/run/")
 _OFF = {"ssr_mode": False, "mcp_server": False, "pwa": False, "run_history": False}  # extras of Gradio
 
 
-def serve(model: LanguageModel, reader: Reader, port: int | None) -> None:
+def serve(model: Playable, reader: Reader, port: int | None) -> None:
     """In a notebook, shows the page and returns. Elsewhere, prints its address and serves until Ctrl-C."""
     warnings.filterwarnings("ignore", "IProgress not found")  # of a notebook widget that the page does not use
     gradio = import_extra("gradio", "play")

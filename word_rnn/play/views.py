@@ -6,12 +6,12 @@ from contextlib import suppress
 from itertools import pairwise
 from typing import Any
 
-from word_rnn.language_model import LanguageModel
 from word_rnn.messages import WordRnnError, held_notes, printable
+from word_rnn.play.playable import Playable
 from word_rnn.sampling.punctuation import is_full_stop
 from word_rnn.scoring.lines import word_edges
 from word_rnn.scoring.prediction import Prediction
-from word_rnn.sources.decoding import tidy
+from word_rnn.sources.lines import tidy
 from word_rnn.tokens.reader import Reader
 
 MAX_CHARACTERS = 5000
@@ -22,7 +22,7 @@ _EXAMPLE_CHARACTERS = 160
 _WHITE_SPACE = re.compile(r"(<eos>|▁|\\t)+")  # as the model names it
 
 
-def example(model: LanguageModel) -> str:
+def example(model: Playable) -> str:
     """Most of a sentence of the model's own, so that the page opens in the middle of writing."""
     with held_notes():
         sentences = [sample.text.strip() for sample in model.samples(sentences=1, count=20, seed=0)]
@@ -31,7 +31,7 @@ def example(model: LanguageModel) -> str:
     return _escaped(most.rsplit(" ", 1)[0])
 
 
-def next_words(model: LanguageModel, reader: Reader, text: str) -> str:
+def next_words(model: Playable, reader: Reader, text: str) -> str:
     """A half-typed word's endings come first. Each button says what it adds, and how far back from the end."""
     last_line = _checked(text).rpartition("\n")[2]
     *_, begun, space = "", *reader.cut(last_line)
@@ -47,13 +47,13 @@ def next_words(model: LanguageModel, reader: Reader, text: str) -> str:
     return "".join(buttons)
 
 
-def next_sentence(model: LanguageModel, text: str) -> str:
+def next_sentence(model: Playable, text: str) -> str:
     """A name or a line of verse has no full stop. It gets its line end, so that the next one is a new one."""
     sentence = model.generate(_checked(text), sentences=1).removeprefix(tidy(text))
     return sentence if is_full_stop(sentence) else sentence + "\n"
 
 
-def coloured(model: LanguageModel, reader: Reader, text: str) -> str:
+def coloured(model: Playable, reader: Reader, text: str) -> str:
     """Each line is scored on its own, as by `word-rnn score`."""
     lines = []
     for score in model.score(_checked(text).split("\n"), per_word=True, no_line_end=True):
@@ -70,7 +70,7 @@ def coloured(model: LanguageModel, reader: Reader, text: str) -> str:
     return "\n".join(lines)
 
 
-def samples(model: LanguageModel, prime: str, word: str, temperature: float | None) -> str:
+def samples(model: Playable, prime: str, word: str, temperature: float | None) -> str:
     """Without a temperature, the model draws in the way that suits it best."""
     options: dict[str, Any] = {"sentences": 1, "contains": _checked(word).strip() or None}
     if temperature is not None:
@@ -95,7 +95,7 @@ def _checked(text: str) -> str:
     return text
 
 
-def _spaced(model: LanguageModel, line: str, word: str) -> tuple[str, int]:
+def _spaced(model: Playable, line: str, word: str) -> tuple[str, int]:
     """What a word adds to a line, and how far from its end: a comma goes before a space that was typed."""
     if _WHITE_SPACE.fullmatch(word):
         return word.replace("<eos>", "\n").replace("▁", " ").replace("\\t", "\t"), 0
@@ -108,7 +108,7 @@ def _spaced(model: LanguageModel, line: str, word: str) -> tuple[str, int]:
     return word, typed_spaces
 
 
-def _needs_space(model: LanguageModel, line: str, word: str) -> bool:
+def _needs_space(model: Playable, line: str, word: str) -> bool:
     """That depends on the language, so the model is asked."""
     joined, spaced = line + word, f"{line} {word}"
     joined_ids, spaced_ids = model.encode(joined), model.encode(spaced)

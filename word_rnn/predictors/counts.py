@@ -60,7 +60,7 @@ def count_phrases(
     del keys  # they are the largest arrays here
     shares = np.zeros(len(all_keys), np.float32)
     backoffs = np.ones(len(all_keys), np.float32)
-    shares[:vocab_size] = _word_shares(smoothed_counts[0])
+    shares[:vocab_size] = word_shares(smoothed_counts[0])
     first_node = vocab_size
     for level in smoothed_counts[1:]:
         nodes = slice(first_node, first_node + len(level))
@@ -74,15 +74,7 @@ def count_phrases(
     return Phrases(all_keys, np.concatenate([*counts, np.zeros(1, np.int32)]), shares, backoffs)
 
 
-def without_unknown_share(phrases: Phrases, vocab_size: int) -> Phrases:
-    """Works out the single words' shares anew from the pairs, with nothing set aside for unknown words."""
-    pairs = phrases.keys[vocab_size : phrases.keys.searchsorted((vocab_size + 1) * vocab_size)]
-    shares = phrases.shares.copy()
-    shares[:vocab_size] = _word_shares(np.bincount(pairs % vocab_size, minlength=vocab_size))
-    return phrases._replace(shares=shares)
-
-
-def _word_shares(counts: np.ndarray) -> np.ndarray:
+def word_shares(counts: np.ndarray) -> np.ndarray:
     kept, taken = _discount(counts)
     return (kept + taken.sum() / len(counts)) / counts.sum()
 

@@ -6,16 +6,19 @@ recent text the second.
 
 import math
 from collections.abc import Sequence
+from functools import cached_property
 
 import numpy as np
 
 from word_rnn.messages import WordRnnError
 from word_rnn.model import WORD_COUNTS, Arrays, Model
-from word_rnn.predictors.counts import CountGuesses, Counts, Phrases, without_unknown_share
+from word_rnn.predictors.counts import CountGuesses, Counts, Phrases
 from word_rnn.predictors.gate import SIDE_BY_SIDE, UNFITTED, Gate, Opinions, join_opinions
 from word_rnn.predictors.network import NetworkPredictor
 from word_rnn.predictors.predictor import PredictorState, Rows, Scores
 from word_rnn.predictors.recent import Recent, Votes
+from word_rnn.predictors.spelling import Spelling
+from word_rnn.tokens.tokenizers import surface
 from word_rnn.tokens.vocabulary import NO_ID
 from word_rnn.use_settings import check
 
@@ -33,13 +36,21 @@ Guesses = CountGuesses | Votes
 class Mixture:
     """Its state is the network's, with one more array for each helper, under that helper's name. It may have none."""
 
-    def __init__(self, model: Model, mix: str) -> None:
+    def __init__(self, model: Model, mix: str = "all") -> None:
+        self.model = model
+        self.asked_mix = mix
+        self.mix = mix = available_mix(model, mix)
         self.network = NetworkPredictor(model)
         self._gate = Gate.from_json(model.mixture[mix]) if MIXES[mix] else UNFITTED
         self.counts = stored_counts(model) if "counts" in MIXES[mix] else None
         self._helpers: dict[str, Counts | Recent] = {"counts": self.counts} if self.counts else {}
         if "recent" in MIXES[mix]:
             self._helpers["recent"] = Recent(model.architecture.feature_size, model.facts[WORD_COUNTS])
+
+    @cached_property
+    def spelling(self) -> Spelling:
+        """Of the words that are not in the vocabulary."""
+        return Spelling([surface(word) for word in self.model.vocabulary.words])
 
     def start(self, layers: np.ndarray | None = None) -> PredictorState:
         """One row, at the start of a line. Before it the network's layers are blank, unless they are given."""
@@ -128,8 +139,6 @@ def available_mix(model: Model, mix: str) -> str:
 
 def stored_counts(model: Model) -> Counts:
     phrases = Phrases(*(model.facts[f"phrases/{name}"] for name in Phrases._fields))
-    if not model.vocabulary.is_open:  # in format 2, its last word got the share of an unknown word that it lacks
-        phrases = without_unknown_share(phrases, len(model.vocabulary))
     return Counts(phrases, len(model.vocabulary), model.vocabulary.line_end_id)
 
 

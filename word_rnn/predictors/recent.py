@@ -58,6 +58,10 @@ class Recent:
         return Votes(cosines, words, self._rarities)
 
     def guess_each(self, state: np.ndarray, rows: Rows, features: np.ndarray) -> "Votes":
+        return Votes(*self.voters(state, rows, features), self._rarities)
+
+    def voters(self, state: np.ndarray, rows: Rows, features: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """For the place before each token [tokens, window]: how like it each remembered place is, and its word."""
         queries = _unit_length(features)
         window = min(REMEMBERED, max(len(memory.words) for memory in state) + rows.lengths[0])
         cosines, words = _nobody(len(queries), window)
@@ -72,7 +76,7 @@ class Recent:
             # Token t stands in column window + t, and sees only the columns from t up to its own.
             cosines[part] = sliding_window_view(all_cosines, window, axis=1).diagonal().T
             words[part] = sliding_window_view(all_words[0], window)[:tokens]
-        return Votes(cosines, words, self._rarities)
+        return cosines, words
 
 
 class Votes:

@@ -2,10 +2,10 @@
 
 import numpy as np
 
-from word_rnn.data.cache import TokenizedText
 from word_rnn.data.hashing import sequence_hashes
 from word_rnn.data.settings import TextSettings
-from word_rnn.predictors.text_predictor import TextPredictor
+from word_rnn.data.tokenized import TokenizedText
+from word_rnn.model import Model
 from word_rnn.sampling.punctuation import is_full_stop
 from word_rnn.sampling.settings import SampleSettings
 from word_rnn.tokens.tokenizers import is_word
@@ -37,13 +37,13 @@ class Fingerprinter:
         return bool(len(found) and (places < len(known)).all() and (known[places] == found).all())
 
 
-def read_compared_text(model: TextPredictor, settings: SampleSettings) -> TokenizedText:
+def read_compared_text(model: Model, settings: SampleSettings) -> TokenizedText:
     from word_rnn.data.preparing import read_corpus  # slow to import, and few samples need it
 
     text = TextSettings(
         data_dir=settings.corpus, input_encoding=settings.input_encoding, tokenizer=model.tokenizer.name
     )
-    return read_corpus(text, rules=model.stored.rules, same_text=True).train.text
+    return read_corpus(text, rules=model.rules, same_text=True).train.text
 
 
 def longest_copied_runs(text: TokenizedText, samples: list[list[str]]) -> list[int]:

@@ -1,12 +1,12 @@
-"""Chooses the next word of each draft."""
+"""Chooses the next word of each text."""
 
 from dataclasses import dataclass
 
 import numpy as np
 
-from word_rnn.sampling.draft import Draft
 from word_rnn.sampling.filters import Filter
 from word_rnn.sampling.settings import DRAW_AFTER_LINE_END, SampleSettings
+from word_rnn.sampling.text_so_far import TextSoFar
 
 _BLOCK = 128
 
@@ -18,23 +18,23 @@ class Drawer:
     line_end: int
     random: np.random.Generator
 
-    def __call__(self, probabilities: list[np.ndarray], drafts: list[Draft]) -> list[int]:
+    def __call__(self, probabilities: list[np.ndarray], texts: list[TextSoFar]) -> list[int]:
         settings = self.settings
-        weights = self.filtered(probabilities, drafts)
+        weights = self.filtered(probabilities, texts)
         if not settings.is_random:
             return weights.argmax(1).tolist()
         words = draw(weights, settings.temperature, settings.top_k, settings.top_p, self.random)
         if settings.sample == DRAW_AFTER_LINE_END:
-            at_line_start = [not len(draft.ids) or draft.ids[-1] == self.line_end for draft in drafts]
+            at_line_start = [not len(text.ids) or text.ids[-1] == self.line_end for text in texts]
             words = np.where(at_line_start, words, weights.argmax(1))
         return words.tolist()
 
-    def filtered(self, probabilities: list[np.ndarray], drafts: list[Draft]) -> np.ndarray:
-        """What the filters leave of them: [drafts, vocabulary]."""
+    def filtered(self, probabilities: list[np.ndarray], texts: list[TextSoFar]) -> np.ndarray:
+        """What the filters leave of them: [texts, vocabulary]."""
         weights = np.array(probabilities)
-        for row, draft in zip(weights, drafts, strict=True):
+        for row, text in zip(weights, texts, strict=True):
             for apply in self.filters:
-                apply(row, draft)
+                apply(row, text)
         return weights
 
 

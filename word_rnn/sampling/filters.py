@@ -1,6 +1,6 @@
 """Rules for what may come next in a sample.
 
-A filter takes the next word's probabilities [vocabulary] and the draft, and changes the first in place. They need
+A filter takes the next word's probabilities [vocabulary] and the text so far, and changes the first in place. They need
 not sum to 1 afterwards. What else it needs comes before those, and the two lists fill that in.
 """
 
@@ -11,16 +11,15 @@ from functools import partial
 import numpy as np
 
 from word_rnn.messages import WordRnnError
-from word_rnn.model import FOREIGN_WORDS
-from word_rnn.predictors.text_predictor import TextPredictor
-from word_rnn.sampling.draft import MAX_SENTENCE_TOKENS, Draft
+from word_rnn.model import FOREIGN_WORDS, Model
 from word_rnn.sampling.novelty import Novelty
 from word_rnn.sampling.phrases import Phrase, ends_of, followers
 from word_rnn.sampling.secrets import Secrets
 from word_rnn.sampling.stopping import Ending
+from word_rnn.sampling.text_so_far import MAX_SENTENCE_TOKENS, TextSoFar
 from word_rnn.tokens.vocabulary import NO_ID
 
-Filter = Callable[[np.ndarray, Draft], object]
+Filter = Callable[[np.ndarray, TextSoFar], object]
 
 MIN_P = 0.07  # of the likeliest token's probability
 MIN_P_AT_A_START = 0.01  # many words can start a sentence, and none of them can be wrong yet
@@ -30,11 +29,11 @@ ECHO_COST = 3.0  # nats; a ban would force nonsense where only one word fits
 
 
 def choose_filters(
-    model: TextPredictor, start: Draft, bans: list[Phrase], no_repeat_ngram: int, must_end_lines: bool
+    model: Model, start: TextSoFar, bans: list[Phrase], no_repeat_ngram: int, must_end_lines: bool
 ) -> list[Filter]:
     """Those that hold however a sample is drawn."""
     is_allowed = np.ones(len(model.vocabulary), np.float32)
-    is_allowed[model.stored.facts.get(FOREIGN_WORDS, [])] = 0
+    is_allowed[model.facts.get(FOREIGN_WORDS, [])] = 0
     is_allowed[start.ids[start.ids != NO_ID]] = 1
     is_allowed[[word for phrase in bans if len(phrase) == 1 for word in phrase[0]]] = 0
     if model.vocabulary.is_open:
@@ -51,14 +50,14 @@ def choose_filters(
     return chosen
 
 
-def secret_filters(model: TextPredictor, secrets: Secrets) -> list[Filter]:
+def secret_filters(model: Model, secrets: Secrets) -> list[Filter]:
     ids = model.vocabulary.encode(secrets.words & model.vocabulary.ids.keys())
     if len(ids) == len(model.vocabulary):
         raise WordRnnError("All that this model could say may be private. --keep_private allows it.")
     return [lambda probabilities, _: secrets.withhold(ids, probabilities)] if len(ids) else []
 
 
-def style_filters(model: TextPredictor, novelty: Novelty, ending: Ending) -> list[Filter]:
+def style_filters(model: Model, novelty: Novelty, ending: Ending) -> list[Filter]:
     """How a model draws when no flag says. `attempts.py` has the rest of that."""
     chosen: list[Filter] = [partial(first_token, model), partial(paired_marks, model, ending)]
     if model.tokenizer.name == "chars":  # letters repeat all the time, and a rare one says no more than a common one
@@ -66,51 +65,51 @@ def style_filters(model: TextPredictor, novelty: Novelty, ending: Ending) -> lis
     return [*chosen, partial(no_echo, model, novelty), partial(telling_words, model, model.is_word.astype(np.float32))]
 
 
-def only_allowed(is_allowed: np.ndarray, probabilities: np.ndarray, draft: Draft) -> None:
+def only_allowed(is_allowed: np.ndarray, probabilities: np.ndarray, text: TextSoFar) -> None:
     probabilities *= is_allowed
 
 
-def never_finish(phrase: Phrase, probabilities: np.ndarray, draft: Draft) -> None:
+def never_finish(phrase: Phrase, probabilities: np.ndarray, text: TextSoFar) -> None:
     *start, last = phrase
-    if ends_of(start, draft.ids[-len(start) :].tolist()):
+    if ends_of(start, text.ids[-len(start) :].tolist()):
         forbid(probabilities, last)
 
 
-def end_long_lines(line_end: int, probabilities: np.ndarray, draft: Draft) -> None:
-    if draft.line_length >= MAX_SENTENCE_TOKENS:
+def end_long_lines(line_end: int, probabilities: np.ndarray, text: TextSoFar) -> None:
+    if text.tally.in_line >= MAX_SENTENCE_TOKENS:
         allow_only(probabilities, [line_end])
 
 
-def no_repeated_run(length: int, exempt: list[int], probabilities: np.ndarray, draft: Draft) -> None:
-    forbid(probabilities, list(set(followers(draft.ids, length - 1)) - {NO_ID, *exempt}))
+def no_repeated_run(length: int, exempt: list[int], probabilities: np.ndarray, text: TextSoFar) -> None:
+    forbid(probabilities, list(set(followers(text.ids, length - 1)) - {NO_ID, *exempt}))
 
 
-def first_token(model: TextPredictor, probabilities: np.ndarray, draft: Draft) -> None:
+def first_token(model: Model, probabilities: np.ndarray, text: TextSoFar) -> None:
     """No sample starts with a blank line. In prose it opens a quotation only as often as any sentence does."""
-    if len(draft.ids):
+    if len(text.ids):
         return
-    forbid(probabilities, draft.punctuation.line_ends)
+    forbid(probabilities, text.punctuation.line_ends)
     quote = int(probabilities.argmax())
-    if model.layout == "prose" and draft.punctuation.pairs_after(quote, ()):
-        other_sentences = model.frequencies[draft.punctuation.full_stops].sum() - model.frequencies[quote]
+    if model.rules.layout == "prose" and text.punctuation.pairs_after(quote, ()):
+        other_sentences = model.frequencies[text.punctuation.full_stops].sum() - model.frequencies[quote]
         if other_sentences > 0:
             odds = model.frequencies[quote] / other_sentences
             probabilities[quote] = min(probabilities[quote], odds * np.delete(probabilities, quote).sum())
 
 
-def paired_marks(model: TextPredictor, ending: Ending, probabilities: np.ndarray, draft: Draft) -> None:
+def paired_marks(model: Model, ending: Ending, probabilities: np.ndarray, text: TextSoFar) -> None:
     """Quotes and brackets close in the order that they opened, and before their line or the sample ends."""
-    closing = draft.punctuation.closing_marks(draft.open_pairs)
+    closing = text.punctuation.closing_marks(text.open_pairs)
     misplaced = []
-    for at, pair in enumerate(draft.punctuation.pairs):
-        if at in draft.open_pairs:
+    for at, pair in enumerate(text.punctuation.pairs):
+        if at in text.open_pairs:
             misplaced += pair["open"] + pair["close"]
         elif not pair["alone"]:
             misplaced += [word for word in pair["close"] if word not in pair["open"]]
     forbid(probabilities, [word for word in misplaced if word not in closing])
     if not closing or not probabilities[closing].any():
         return
-    if draft.at_sentence_end and ending.is_near(draft):
+    if text.at_sentence_end and ending.is_near(text.tally):
         allow_only(probabilities, closing)
     elif model.vocabulary.is_open:
         likeliest = closing[probabilities[closing].argmax()]
@@ -118,26 +117,26 @@ def paired_marks(model: TextPredictor, ending: Ending, probabilities: np.ndarray
         probabilities[model.vocabulary.line_end_id] = 0
 
 
-def no_echo(model: TextPredictor, novelty: Novelty, probabilities: np.ndarray, draft: Draft) -> None:
+def no_echo(model: Model, novelty: Novelty, probabilities: np.ndarray, text: TextSoFar) -> None:
     """A sample seldom repeats its own phrases. It never doubles a word, unless the training text does."""
-    words = draft.recent[model.is_word[draft.recent] & (draft.recent != NO_ID)]
+    words = text.recent[model.is_word[text.recent] & (text.recent != NO_ID)]
     probabilities[followers(words, FREE_ECHO)] *= math.exp(-ECHO_COST)
     if len(words) and not novelty.is_ever_doubled(words[-1]):
         forbid(probabilities, [words[-1]])
 
 
-def min_p(probabilities: np.ndarray, draft: Draft) -> np.ndarray:
+def min_p(probabilities: np.ndarray, text: TextSoFar) -> np.ndarray:
     """Most nonsense comes from unlikely words, so they are dropped (Nguyen et al. 2024). It gives those that stay."""
-    share = MIN_P_AT_A_START if draft.at_line_start or draft.at_sentence_end else MIN_P
+    share = MIN_P_AT_A_START if text.at_line_start or text.at_sentence_end else MIN_P
     likely = np.flatnonzero(probabilities > share * probabilities.max())
     allow_only(probabilities, likely)
     return likely
 
 
-def telling_words(model: TextPredictor, is_word: np.ndarray, probabilities: np.ndarray, draft: Draft) -> None:
+def telling_words(model: Model, is_word: np.ndarray, probabilities: np.ndarray, text: TextSoFar) -> None:
     """Min-p; and of the words that it leaves, which all fit, the rarer ones say more and so are favoured."""
     of_all_words = probabilities @ is_word
-    likely = min_p(probabilities, draft)
+    likely = min_p(probabilities, text)
     words = likely[model.is_word[likely]]
     favoured = probabilities[words] / model.frequencies[words] ** RARITY_POWER
     # Words stay as likely against signs as they were, or else lines and paragraphs would change in length.

@@ -1,45 +1,51 @@
 """How a language model writes: predict the next word, draw one, append it, and do it again."""
 
 import math
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Generator
+from itertools import islice
+from typing import Any
 
 import numpy as np
+from more_itertools import flatten
 
-from word_rnn.predictors.mixture import Mixture
-from word_rnn.predictors.predictor import Rows, join, select
+from word_rnn.predictors.states import next_probabilities
 from word_rnn.sampling.draft import Draft
+from word_rnn.sampling.text_so_far import TextSoFar
 
-Draw = Callable[[list[np.ndarray], list[Draft]], list[int]]  # from each draft's probabilities, a word for each
-IsDone = Callable[[Draft], bool]
-Job = Iterator[list[Draft]]  # turn after turn, the drafts that need one more word
-
-
-def write(predictor: Mixture, jobs: list[Job], draw: Draw) -> None:
-    """Writes on the drafts of all the jobs side by side, since a batch is much quicker than one after another."""
-    while drafts := [draft for job in jobs for draft in next(job, [])]:
-        probabilities = predict(predictor, drafts)
-        words = draw(probabilities, drafts)
-        for row, draft in enumerate(drafts):
-            draft.append(words[row], math.log(probabilities[row][words[row]]))
+Draw = Callable[[list[np.ndarray], list[TextSoFar]], list[int]]  # from each text's probabilities, a word for each
+# A job writes one sample. It yields the drafts that need one more word, gets them back with it, and returns the last.
+Job = Generator[list[Draft], list[Draft], Draft]
 
 
-def until(is_done: IsDone, drafts: list[Draft]) -> Job:
-    while drafts := [draft for draft in drafts if not is_done(draft)]:
-        yield drafts
-
-
-def predict(predictor: Mixture, drafts: list[Draft]) -> list[np.ndarray]:
+def predict(drafts: list[Draft]) -> list[np.ndarray]:
     """For each draft, the probability of each next word: [vocabulary]."""
-    # Forks that have not yet parted hold the same state and the same word, so the first stands in for the others.
-    firsts: dict[tuple[int, int | None], Draft] = {}
-    stand_ins = [firsts.setdefault((id(draft.state), draft.unread), draft) for draft in drafts]
-    if behind := [draft for draft in firsts.values() if draft.unread is not None]:
-        words = Rows(np.array([[draft.unread] for draft in behind]))
-        state = predictor.advance(join([draft.state for draft in behind]), words)
-        for row, draft in enumerate(behind):
-            draft.state = select(state, [row])
-    for draft, stand_in in zip(drafts, stand_ins, strict=True):
-        draft.state = stand_in.state
-    probabilities = predictor.probabilities(join([draft.state for draft in firsts.values()]))
-    found = dict(zip(firsts.values(), probabilities, strict=True))
-    return [found[stand_in] for stand_in in stand_ins]
+    return next_probabilities([draft.state for draft in drafts])
+
+
+def with_drawn_words(drafts: list[Draft], probabilities: list[np.ndarray], draw: Draw) -> list[Draft]:
+    words = draw(probabilities, [draft.so_far for draft in drafts])
+    choices = zip(drafts, probabilities, words, strict=True)
+    return [draft.followed_by(word, math.log(chances[word])) for draft, chances, word in choices]
+
+
+def with_one_more_word(draft: Draft) -> Job:
+    (longer,) = yield [draft]
+    return longer
+
+
+def write(jobs: list[Job], draw: Draw) -> list[Draft]:
+    """Does the jobs side by side, since one batch of drafts is much quicker than one draft after another."""
+    results: dict[Job, Draft] = {}
+    answers: dict[Job, Any] = dict.fromkeys(jobs)  # None starts a job
+    while True:
+        asked = {}
+        for job, answer in answers.items():
+            try:
+                asked[job] = job.send(answer)
+            except StopIteration as end:
+                results[job] = end.value
+        if not asked:
+            return [results[job] for job in jobs]
+        drafts = list(flatten(asked.values()))
+        longer = iter(with_drawn_words(drafts, predict(drafts), draw))
+        answers = {job: list(islice(longer, len(own))) for job, own in asked.items()}

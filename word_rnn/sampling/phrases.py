@@ -8,13 +8,13 @@ import numpy as np
 import regex
 
 from word_rnn.messages import WordRnnError, one_line
-from word_rnn.predictors.text_predictor import TextPredictor
+from word_rnn.model import Model
 from word_rnn.tokens.tokenizers import surface
 
 Phrase = list[list[int]]  # for each of its tokens, the ids that spell it
 
 
-def banned_phrase(model: TextPredictor, text: str) -> Phrase:
+def banned_phrase(model: Model, text: str) -> Phrase:
     """A star in a word stands for any letters."""
     if model.tokenizer.name == "chars":  # to which a word is banned inside other words anyway
         text = text.strip("*") or text
@@ -29,7 +29,7 @@ def banned_phrase(model: TextPredictor, text: str) -> Phrase:
     return phrase
 
 
-def wanted_phrase(model: TextPredictor, text: str, flag: str) -> Phrase:
+def wanted_phrase(model: Model, text: str, flag: str) -> Phrase:
     tokens = model.reader.tokens(text.strip())
     if not tokens:
         raise WordRnnError(f"{flag} is empty, as this model reads it. Give a word or a phrase.")

@@ -4,7 +4,7 @@ from functools import cached_property
 
 import regex
 
-from word_rnn.model import SamplingDefaults
+from word_rnn.model import Model, SamplingDefaults
 from word_rnn.sources.rules import LINE_BREAK
 from word_rnn.tokens.vocabulary import LINE_END
 
@@ -18,8 +18,10 @@ CERTAIN_PERIOD = -0.2  # a log probability; a short word whose period is this su
 
 
 class Punctuation:
-    def __init__(self, words: list[str], defaults: SamplingDefaults) -> None:
-        self._words = words
+    def __init__(self, model: Model) -> None:
+        self.model = model
+        self._words = words = model.vocabulary.words
+        defaults = model.sampling or SamplingDefaults()
         self.line_ends = [index for index, word in enumerate(words) if word in (LINE_END, LINE_BREAK)]
         self.pairs = defaults.pairs
         self._opens = {word: at for at, pair in enumerate(self.pairs) for word in pair["open"]}

@@ -1,140 +1,80 @@
-"""Answers a request for samples: has drafts written, and tries again for those that will not do."""
+"""A request for samples: its flags, checked, and what follows from them before any word is written."""
 
-from collections import Counter
-from collections.abc import Iterator, Mapping
-from dataclasses import dataclass, replace
-from itertools import chain
-from typing import Any
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Any, NamedTuple
 
 import numpy as np
 
-from word_rnn.messages import WordRnnError, note
-from word_rnn.predictors.text_predictor import TextPredictor
-from word_rnn.sampling.copying import FINGERPRINTS, Fingerprinter, longest_copied_runs, read_compared_text
-from word_rnn.sampling.draft import Draft
-from word_rnn.sampling.remarks import remark_on_drafts
-from word_rnn.sampling.settings import BEAM_SEARCH, DRAWING_OPTIONS, sample_settings
-from word_rnn.sampling.writer import Writer
+from word_rnn.messages import WordRnnError
+from word_rnn.predictors.contexts import read_context
+from word_rnn.predictors.mixture import Mixture
+from word_rnn.predictors.states import State
+from word_rnn.sampling.remarks import remark_on_flags, remark_on_prime
+from word_rnn.sampling.secrets import Secrets
+from word_rnn.sampling.settings import DRAWING_OPTIONS, SampleSettings, sample_settings
+from word_rnn.sampling.stopping import Ending
+from word_rnn.sampling.writing_models import WritingModel, WritingModels
+from word_rnn.sources.lines import tidy
 
-MAX_TOKENS = 10_000_000  # of all the samples of a request that are held in memory
-MAX_ROUNDS = 30
-MIN_ROUND = 8  # samples
-FRUITLESS_DRAWS = 100  # in a row; then the rest of a request is given up
+
+class Prime(NamedTuple):
+    text: str
+    tokens: list[str]
+    state: State  # after them
 
 
 @dataclass(frozen=True)
-class Sample:
-    text: str  # the prime, then its continuation
-    logprob: float  # of the continuation, at temperature 1
-    copied: int | None = None  # the longest run of tokens that is also in the corpus, if one was given
-
-
 class Request:
-    def __init__(self, model: TextPredictor, options: Mapping[str, Any]) -> None:
-        settings = sample_settings(options)
-        if settings.lines and not model.vocabulary.is_open:
-            raise WordRnnError("This model has the original's tokens, which have no line ends. Use -n, not --lines.")
-        if settings.unique and FINGERPRINTS not in model.stored.facts:
-            note(
-                "This model does not know its corpus's sentences, so --unique only rules out empty samples and repeats."
-            )
-        # Any drawing option turns the model's own style off.
-        self._has_style = not (model.sampling.is_plain or options.keys() & DRAWING_OPTIONS)
-        self._model = model
-        self._settings = settings
-        self.writer = Writer(model, settings, self._has_style)
-        self._ending = self.writer.ending
-        self._fingerprinter = Fingerprinter(model.vocabulary.words) if settings.unique else None
-        self._echo = "" if settings.no_echo else self.writer.prime
+    settings: SampleSettings
+    has_style: bool  # the model draws in its own way, since no flag says how
+    whole: Mixture
+    writing: WritingModel  # the part of the whole that draws
+    prime: Prime
+    ending: Ending
+    secrets: Secrets
+    random: np.random.Generator
 
-    def stream(self) -> Iterator[str]:
-        """The text in pieces, as it is made, unless it can be judged only as a whole."""
-        settings = self._settings
-        may_be_rejected = settings.needs_checking or self.writer.rewrites_copies
-        if may_be_rejected or settings.count != 1 or settings.pick == BEAM_SEARCH:
-            return iter([self.one_text()])
-        return chain([self._echo], self.writer.pieces())
+    @property
+    def rewrites_copies(self) -> bool:
+        return self.has_style and self.ending.is_an_item
 
-    def one_text(self) -> str:
-        if self._settings.count != 1:
-            raise WordRnnError("generate() gives one text. For several, call samples(count=...).")
-        return self.samples(with_logprobs=False)[0].text
+    @property
+    def echo(self) -> str:
+        """What each sample starts with."""
+        return "" if self.settings.no_echo else self.prime.text
 
-    def samples(self, with_logprobs: bool = True) -> list[Sample]:
-        """A caller that does not look at each `logprob` can save the time that it takes to get them right."""
-        settings = self._settings
-        if settings.count * self._ending.expected_tokens > MAX_TOKENS:
-            raise WordRnnError(
-                f"That is over {MAX_TOKENS:,} tokens in all, which is the limit. Ask for less, or for one sample "
-                "with no --json and nothing to check, which is printed as it is made."
-            )
-        drafts, samples = zip(*self._accepted()[: settings.count], strict=True)
-        remark_on_drafts(settings, drafts, self.writer.secrets)
-        if not (self._has_style and with_logprobs):
-            return list(samples)
-        # The model's own style leaves a part of the model out. These are the figures of the whole, as in `score`.
-        prime = self._model.vocabulary.encode(self.writer.prime_tokens)
-        sequences = [np.array(draft.kept_words) for draft in drafts]
-        scores = self._model.score_each(self._model.state_after(prime), sequences, read_before=len(prime))
-        return [replace(sample, logprob=float(own[:, 0].sum())) for sample, own in zip(samples, scores, strict=True)]
 
-    def _accepted(self) -> list[tuple[Draft, Sample]]:
-        settings = self._settings
-        corpus = read_compared_text(self._model, settings) if settings.corpus is not None else None
-        accepted: list[tuple[Draft, Sample]] = []
-        flaws = Counter[str]()
-        seen: set[str] = set()
-        size = settings.count
-        fruitless = 0
-        for _ in range(MAX_ROUNDS if settings.is_random else 1):
-            drafts = list(self.writer.write(size))
-            tokens = [[self._model.vocabulary.words[word] for word in draft.kept_words] for draft in drafts]
-            runs = longest_copied_runs(corpus, tokens) if corpus else [None] * len(drafts)
-            for draft, copied in zip(drafts, runs, strict=True):
-                sample = Sample(self._echo + self._ending.trimmed(draft.kept_text), draft.kept_logprob, copied)
-                flaw = self._flaw(draft, sample, seen)
-                if flaw:
-                    flaws[flaw] += 1
-                    fruitless += 1
-                else:
-                    accepted.append((draft, sample))
-                    seen.add(sample.text)
-                    fruitless = 0
-            missing = settings.count - len(accepted)
-            if missing <= 0 or not flaws:
-                return accepted
-            if settings.is_steered:  # such samples are slow to write, and a batch of them is no faster
-                size = missing
-            elif settings.max_copied is None:
-                size = max(MIN_ROUND, min(settings.count, 4 * missing))
-            if settings.max_copied is None and fruitless >= FRUITLESS_DRAWS:
-                break
-        ((flaw, _),) = flaws.most_common(1)
-        shortfall = f"Only {len(accepted):,} of {settings.count:,} samples could be made: the others {flaw}"
-        if not accepted or settings.max_copied is not None:
-            raise WordRnnError(shortfall)
-        note(shortfall)
-        return accepted
+def make_request(models: WritingModels, options: Mapping[str, Any]) -> Request:
+    settings = sample_settings(options)
+    model = models.whole.model
+    if settings.lines and not model.vocabulary.is_open:
+        raise WordRnnError("This model has the original's tokens, which have no line ends. Use -n, not --lines.")
+    has_style = not (model.is_bare or options.keys() & DRAWING_OPTIONS)
+    writing = models.in_its_own_style(settings) if has_style else models.as_loaded
+    secrets = Secrets(models.known_codes, settings)
+    random = np.random.default_rng(settings.seed)
 
-    def _flaw(self, draft: Draft, sample: Sample, seen: set[str]) -> str | None:
-        """How the sentence "the others ..." ends, if this sample will not do."""
-        settings = self._settings
-        if draft.is_too_long or len(sample.text) > (settings.max_chars or len(sample.text)):
-            return f"were longer than --max_chars {settings.max_chars}. Raise it."
-        if not all(steering.is_met(draft.kept_words) for steering in self.writer.steerings):
-            return "had no place for the words of --contains or --ends_with. Allow a longer sample."
-        if len(sample.text) < settings.min_chars:
-            return f"were shorter than --min_chars {settings.min_chars}. Lower it, or ask for more --lines."
-        if settings.max_copied is not None and (sample.copied or 0) > settings.max_copied:
-            return f"copied more than --max_copied {settings.max_copied} tokens. Raise the limit or --temperature."
-        if settings.unique and (not draft.kept_text.strip() or sample.text in seen or self._is_old(draft)):
-            return "were repeats or in the corpus. A higher --temperature gives more that are new."
-        return None
+    text = tidy(settings.prime)
+    if not text.strip() and not model.vocabulary.is_open:  # the original's models start from a random word
+        words = [word for word in writing.predictor.model.vocabulary.words if word not in secrets.words]
+        text = str(random.choice(words or [""]))
+    prime = _read_prime(writing.predictor, text, has_style)
+    remark_on_flags(model, settings)
+    by_parts = has_style and model.tokenizer.name != "chars"
+    ending = Ending(settings, model, prime.text, len(prime.tokens), by_parts)
+    return Request(settings, has_style, models.whole, writing, prime, ending, secrets, random)
 
-    def _is_old(self, draft: Draft) -> bool:
-        """Whether it holds nothing but sentences or lines of the corpus."""
-        known = self._model.stored.facts.get(FINGERPRINTS)
-        if known is None or self._fingerprinter is None:
-            return False
-        tokens = self._model.context_tokens(self.writer.prime + self._ending.trimmed(draft.kept_text))
-        return self._fingerprinter.are_all_in(self._model.vocabulary.encode(tokens), known)
+
+def _read_prime(predictor: Mixture, text: str, has_style: bool) -> Prime:
+    model = predictor.model
+    opening = model.sampling.opening if has_style and model.sampling else None
+    layers = None if opening is None else np.array(opening, np.float32)
+    context = model.reader.without_markup(text)
+    tokens, arrays = read_context(predictor, context, layers, any_case=not model.is_bare)
+    remark_on_prime(model, context, tokens)
+    if not tokens:
+        text = ""
+    elif tokens[-1].endswith(" ") and not text.endswith(" "):
+        text += " "  # its last sign was read as one that a space follows
+    return Prime(text, tokens, State(predictor, arrays))

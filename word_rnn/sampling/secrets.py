@@ -16,16 +16,33 @@ from word_rnn.sampling.settings import SampleSettings
 from word_rnn.tokens.codes import BETWEEN_CODES, COMMON_CODE, codes_in, holds_code
 
 
-class Secrets:
-    def __init__(self, model: Model, settings: SampleSettings) -> None:
-        self.were_withheld = False
-        self._are_kept = model.sampling.keeps_secrets and not settings.keep_private
+class KnownCodes:
+    """The codes that a model has met."""
+
+    def __init__(self, model: Model) -> None:
+        self.may_be_secret = model.keeps_secrets
         words = model.vocabulary.words
-        with_codes = [index for index, word in enumerate(words) if holds_code(word)] if self._are_kept else []
+        with_codes = [index for index, word in enumerate(words) if holds_code(word)] if model.keeps_secrets else []
         common = [words[index] for index in with_codes if model.facts[TIMES_SEEN][index] >= COMMON_CODE]
-        typed = [settings.prime, settings.contains or "", settings.ends_with or ""]
-        self._allowed = "\n".join([*typed, *model.sampling.common_codes, *common]).casefold()
-        self.words = {words[index] for index in with_codes if self.are_in(words[index])}
+        self.common = "\n".join([*model.common_codes, *common]).casefold()
+        # Each word that holds rare codes, and those codes.
+        self.rare = {words[index]: codes for index in with_codes if (codes := self._rare_ones_in(words[index]))}
+
+    def _rare_ones_in(self, word: str) -> list[str]:
+        codes = (code[0].casefold() for code in codes_in(word))
+        return [code for code in codes if code not in self.common]
+
+
+class Secrets:
+    """Those of one request."""
+
+    def __init__(self, known: KnownCodes, settings: SampleSettings) -> None:
+        self.were_withheld = False
+        self._are_kept = known.may_be_secret and not settings.keep_private
+        typed = "\n".join([settings.prime, settings.contains or "", settings.ends_with or ""]).casefold()
+        self._allowed = f"{typed}\n{known.common}"
+        rare = known.rare if self._are_kept else {}
+        self.words = {word for word, codes in rare.items() if any(code not in typed for code in codes)}
 
     def are_in(self, text: str) -> bool:
         return bool(self._spans(text))

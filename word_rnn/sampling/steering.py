@@ -6,13 +6,16 @@ Many scouts write on side by side. Each place in each is a chance for the phrase
 import heapq
 import math
 from dataclasses import dataclass
+from operator import attrgetter
+from typing import NamedTuple
 
 import numpy as np
 
 from word_rnn.messages import WordRnnError
-from word_rnn.predictors.text_predictor import TextPredictor
+from word_rnn.predictors.batching import rows_at_once
+from word_rnn.predictors.mixture import Mixture
 from word_rnn.sampling import loop
-from word_rnn.sampling.draft import Draft
+from word_rnn.sampling.draft import Draft, Stop
 from word_rnn.sampling.drawing import Drawer
 from word_rnn.sampling.filters import allow_only
 from word_rnn.sampling.phrases import Phrase, ends_of, wanted_phrase
@@ -25,104 +28,118 @@ WEIGHT_OF_THE_WAY = 0.05  # of the log probability of a scout's own words, which
 MOST_CLOSING_MARKS = 4
 
 
+class _Place(NamedTuple):
+    """A draft that has begun the phrase."""
+
+    draft: Draft
+    chance: float  # a logarithm
+
+    def saying(self, spellings: list[int], probabilities: np.ndarray, counts: bool = True) -> "_Place":
+        """With the likeliest of these spellings."""
+        word = spellings[probabilities[spellings].argmax()]
+        logprob = math.log(probabilities[word])
+        return _Place(self.draft.followed_by(word, logprob), self.chance + (logprob if counts else 0))
+
+
 @dataclass(frozen=True)
 class Steering:
-    model: TextPredictor
+    predictor: Mixture
     draw: Drawer
     ending: Ending
     phrase: Phrase
     is_last: bool  # the sample ends on the phrase
 
     def is_due(self, draft: Draft) -> bool:
-        return not self.is_last or self.ending.can_end_within(draft, HORIZON + len(self.phrase))
+        return not self.is_last or self.ending.can_end_within(draft.so_far.tally, HORIZON + len(self.phrase))
 
-    def is_met(self, ids: list[int]) -> bool:
-        ends = ends_of(self.phrase, ids)
-        return bool(ends) and not (self.is_last and self.model.is_word[ids[ends[-1] :]].any())
+    def is_met(self, ids: np.ndarray) -> bool:
+        ends = ends_of(self.phrase, ids.tolist())
+        return bool(ends) and not (self.is_last and self.predictor.model.is_word[ids[ends[-1] :]].any())
 
     def steered(self, draft: Draft) -> Draft:
         """The draft, up to and with the phrase. If that fits nowhere, the draft is finished as it is."""
-        chances = self._find_places(draft)
-        drafts = list(chances)
-        for spellings in self.phrase[1:] if drafts else []:
-            for other, probabilities in zip(drafts, loop.predict(self.model.predictor, drafts), strict=True):
-                chances[other] += _say(other, spellings, probabilities)
+        places = self._find_places(draft)
+        for spellings in self.phrase[1:] if places else []:
+            predictions = loop.predict([place.draft for place in places])
+            places = [place.saying(spellings, chances) for place, chances in zip(places, predictions, strict=True)]
         if self.is_last:
-            self._close(chances)
-        draft.is_finished = True
-        return max(filter(self._holds_phrase, drafts), key=chances.__getitem__, default=draft)
+            places = self._closed(places)
+        likeliest_first = sorted(places, key=attrgetter("chance"), reverse=True)
+        settled = (self._settled(place.draft) for place in likeliest_first)
+        return next(filter(self._holds_phrase, settled), draft._replace(stop=draft.stop or Stop.STEERED))
 
-    def _find_places(self, draft: Draft) -> dict[Draft, float]:
-        """Drafts that have just said the phrase's first token, each with the log of its chance."""
-        best: dict[Draft, float] = {}
-        scouts = [draft.fork() for _ in range(min(SCOUTS, self.model.rows_at_once(len(draft.recent) + draft.length)))]
+    def _find_places(self, draft: Draft) -> list[_Place]:
+        """The likeliest places, each with the phrase's first token said."""
+        written = draft.so_far.tally.tokens
+        count = min(SCOUTS, rows_at_once(self.predictor, len(draft.so_far.recent) + written))
 
-        def note_places_and_draw(probabilities: list[np.ndarray], drafts: list[Draft]) -> list[int]:
-            nonlocal best
+        def goes_on(scout: Draft) -> bool:
+            tally = scout.so_far.tally
+            return not scout.stop and self.ending.has_room(tally) and tally.tokens <= written + HORIZON
+
+        places: list[_Place] = []
+        scouts = [draft] * count
+        while scouts := list(filter(goes_on, map(self.ending.settled, scouts))):
+            probabilities = loop.predict(scouts)
             # Scouts that have not yet parted offer the same place, which counts once.
-            rows = {scout.recent.tobytes(): row for row, scout in enumerate(drafts) if self._is_place(scout)}
+            rows = {scout.so_far.recent.tobytes(): row for row, scout in enumerate(scouts) if self._is_place(scout)}
             for row in rows.values():
-                other = drafts[row].fork()
                 # The highest of logarithms with Gumbel noise is a draw by their probabilities.
                 noise = TEMPERATURE * self.draw.random.gumbel() if self.draw.settings.is_random else 0
-                way_there = WEIGHT_OF_THE_WAY * other.logprob
-                best[other] = _say(other, self.phrase[0], probabilities[row]) + way_there + noise
-            best = dict(heapq.nlargest(len(scouts), best.items(), key=lambda place: place[1]))
-            return self.draw(probabilities, drafts)
-
-        def is_done(scout: Draft) -> bool:
-            return self.ending.settle(scout) or not self.ending.has_room(scout) or scout.length > draft.length + HORIZON
-
-        loop.write(self.model.predictor, [loop.until(is_done, scouts)], note_places_and_draw)
-        return best
+                way_there = WEIGHT_OF_THE_WAY * scouts[row].logprob
+                places.append(_Place(scouts[row], way_there + noise).saying(self.phrase[0], probabilities[row]))
+            places = heapq.nlargest(count, places, key=attrgetter("chance"))
+            scouts = loop.with_drawn_words(scouts, probabilities, self.draw)
+        return places
 
     def _is_place(self, scout: Draft) -> bool:
         if self.ending.tokens is None:
             return True
-        to_spare = self.ending.tokens - scout.length - len(self.phrase)
-        for_a_mark = int(self.model.vocabulary.is_open and self.ending.tokens > len(self.phrase))
+        to_spare = self.ending.tokens - scout.so_far.tally.tokens - len(self.phrase)
+        for_a_mark = int(self.predictor.model.vocabulary.is_open and self.ending.tokens > len(self.phrase))
         return to_spare == for_a_mark if self.is_last else to_spare >= 0
 
-    def _close(self, chances: dict[Draft, float]) -> None:
-        """Ends each draft's sentence and its line. How likely a full stop is there adds to its chance."""
-        drafts = list(chances)
-        line_end = [self.model.vocabulary.line_end_id] if self.model.vocabulary.is_open else []
+    def _closed(self, places: list[_Place]) -> list[_Place]:
+        """With each one's sentence and line ended."""
+        closed: list[_Place] = []
         for _ in range(MOST_CLOSING_MARKS):
-            if not (drafts := [draft for draft in drafts if not (self.ending.settle(draft) or draft.at_line_start)]):
-                break
-            for draft, probabilities in zip(drafts, loop.predict(self.model.predictor, drafts), strict=True):
-                marks = draft.punctuation.closing_marks(draft.open_pairs) + line_end
-                allowed = probabilities.copy()
-                if line_end:  # the original's tokens have their full stops on them, so the next word shows an end
-                    allow_only(allowed, marks if draft.at_full_stop else marks + draft.punctuation.full_stops)
-                mark = int(self.draw.filtered([allowed], [draft]).argmax())
-                if not draft.at_full_stop:
-                    chances[draft] += math.log(probabilities[mark])
-                _say(draft, [mark], probabilities)
+            still_open: list[_Place] = []
+            for draft, chance in places:
+                draft = self.ending.settled(draft)
+                (closed if draft.stop or draft.so_far.at_line_start else still_open).append(_Place(draft, chance))
+            predictions = loop.predict([place.draft for place in still_open]) if still_open else []
+            places = list(map(self._with_closing_mark, still_open, predictions))
+        return closed + places
+
+    def _with_closing_mark(self, place: _Place, probabilities: np.ndarray) -> _Place:
+        """How likely a full stop is there adds to the place's chance."""
+        so_far = place.draft.so_far
+        vocabulary = self.predictor.model.vocabulary
+        allowed = probabilities.copy()
+        if vocabulary.is_open:  # the original's tokens have their full stops on them, so the next word shows an end
+            marks = [*so_far.punctuation.closing_marks(so_far.open_pairs), vocabulary.line_end_id]
+            allow_only(allowed, marks if so_far.at_full_stop else marks + so_far.punctuation.full_stops)
+        mark = int(self.draw.filtered([allowed], [so_far]).argmax())
+        return place.saying([mark], probabilities, counts=not so_far.at_full_stop)
+
+    def _settled(self, draft: Draft) -> Draft:
+        draft = self.ending.settled(draft)
+        ends_here = self.is_last and self.ending.has_default_length and not draft.stop
+        return draft._replace(stop=Stop.STEERED) if ends_here else draft
 
     def _holds_phrase(self, draft: Draft) -> bool:
-        self.ending.settle(draft)
-        draft.is_finished |= self.is_last and self.ending.has_default_length
-        if draft.is_finished:
-            return self.is_met(draft.kept_words) and not draft.is_too_long
+        if draft.stop:
+            return self.is_met(draft.kept.words) and draft.stop != Stop.TOO_LONG
         return not self.is_last
 
 
-def choose_steerings(model: TextPredictor, draw: Drawer, ending: Ending, bans: list[Phrase]) -> list[Steering]:
+def choose_steerings(predictor: Mixture, draw: Drawer, ending: Ending, bans: list[Phrase]) -> list[Steering]:
     settings = draw.settings
     steerings = []
     for flag, text in {"--contains": settings.contains, "--ends_with": settings.ends_with}.items():
         if text is not None:
-            phrase = wanted_phrase(model, text, flag)
+            phrase = wanted_phrase(predictor.model, text, flag)
             if any(ends_of(ban, [spellings[0] for spellings in phrase]) for ban in bans):
                 raise WordRnnError(f"{flag} asks for what --ban rules out. Leave one of them out.")
-            steerings.append(Steering(model, draw, ending, phrase, is_last=flag == "--ends_with"))
+            steerings.append(Steering(predictor, draw, ending, phrase, is_last=flag == "--ends_with"))
     return steerings
-
-
-def _say(draft: Draft, spellings: list[int], probabilities: np.ndarray) -> float:
-    """Appends the likeliest spelling, and gives its log probability."""
-    word = spellings[probabilities[spellings].argmax()]
-    logprob = math.log(probabilities[word])
-    draft.append(word, logprob)
-    return logprob

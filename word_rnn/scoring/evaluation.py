@@ -1,27 +1,17 @@
 """The perplexity of a text read as one stream, with or without a neural cache."""
 
 import math
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
 from dataclasses import dataclass
-
-import numpy as np
 
 from word_rnn.costs import perplexity
 from word_rnn.messages import WordRnnError
-from word_rnn.predictors.predictor import Scores
-from word_rnn.predictors.text_predictor import TextPredictor
-from word_rnn.scoring.unknown import SPELLED, UnknownTally, unknown_logprobs
-from word_rnn.tokens.vocabulary import LINE_END, NO_ID
-
-CACHE_SIZE = 2000
-_SHARPNESSES = (4.0, 6.0, 8.0, 10.0, 12.0, 15.0, 20.0, 30.0)
-_WEIGHTS = np.linspace(0, 0.5, 51)
-
-
-@dataclass(frozen=True)
-class CacheSettings:
-    sharpness: float = 12.0  # multiplies the cosine of two states
-    weight: float = 0.1  # the cache's share of the probability
+from word_rnn.predictors.batching import score_stream
+from word_rnn.predictors.mixture import Mixture
+from word_rnn.predictors.unknown_words import SPELLED, unknown_logprobs
+from word_rnn.scoring.neural_cache import CacheSettings, NeuralCache
+from word_rnn.scoring.unknown_warning import UnknownTally
+from word_rnn.tokens.vocabulary import LINE_END
 
 
 @dataclass(frozen=True)
@@ -35,22 +25,21 @@ class Evaluation:
     cache: CacheSettings | None = None
 
 
-def evaluate_stream(model: TextPredictor, text: Iterable[str], cache: CacheSettings | None, rule: str) -> Evaluation:
-    memory = NeuralCache()
+def evaluate_stream(predictor: Mixture, text: Iterable[str], cache: CacheSettings | None, rule: str) -> Evaluation:
+    model = predictor.model
+    memory = NeuralCache(model)
     unknown_words = UnknownTally(model.vocabulary)
     tokens = known_tokens = characters = 0
     cost = known_cost = spelling_cost = 0.0
     previous = LINE_END
-    for stretch, ids, scores in model.score_stream(text):
-        logprobs = scores.logprobs
-        if cache:
-            logprobs = _mix(logprobs, memory.probabilities(ids, scores, [cache.sharpness])[0], cache.weight)
+    for stretch, ids, scores in score_stream(predictor, text):
+        logprobs = memory.logprobs(ids, scores, cache) if cache else scores.logprobs
         known = logprobs[ids != model.vocabulary.unknown_id]
         tokens += len(ids)
         known_tokens += len(known)
         cost -= float(logprobs.sum())
         known_cost -= float(known.sum())
-        spelling_cost -= float(unknown_logprobs(model, stretch, SPELLED).sum())
+        spelling_cost -= float(unknown_logprobs(predictor, stretch, SPELLED).sum())
         characters += len(model.reader.join(stretch, previous))
         unknown_words.add(stretch)
         previous = stretch[-1]
@@ -69,41 +58,3 @@ def evaluate_stream(model: TextPredictor, text: Iterable[str], cache: CacheSetti
         bits_per_character=spelled_cost / characters / math.log(2),
         cache=cache,
     )
-
-
-class NeuralCache:
-    """The continuous cache of Grave et al. 2017: words that followed a similar recent state become likelier."""
-
-    def __init__(self) -> None:
-        self._earlier: tuple[np.ndarray, np.ndarray] | None = None
-
-    def probabilities(self, ids: np.ndarray, scores: Scores, sharpnesses: Sequence[float]) -> np.ndarray:
-        """[sharpness, token]: what the cache gives each target. Then it remembers the stretch."""
-        queries = scores.features / (np.linalg.norm(scores.features, axis=1, keepdims=True) + 1e-12)
-        keys, words = self._earlier or (queries[:0], ids[:0])
-        keys = np.concatenate([keys, queries])
-        words = np.concatenate([words, ids])
-        age = np.arange(len(keys) - len(queries), len(keys))[:, None] - np.arange(len(keys))
-        has_a_vote = (age > 0) & (age <= CACHE_SIZE) & (words != NO_ID)
-        cosines = np.where(has_a_vote, queries @ keys.T, np.float32(-np.inf))
-        same_word = (ids[:, None] == words).astype(np.float32)
-        result = np.tile(np.exp(scores.logprobs), (len(sharpnesses), 1))  # stands where the cache is empty
-        for row, sharpness in zip(result, sharpnesses, strict=True):
-            weights = np.exp(sharpness * cosines)
-            total = weights.sum(1)
-            np.divide(np.einsum("ij,ij->i", weights, same_word), total, out=row, where=total > 0)
-        self._earlier = keys[-CACHE_SIZE:], words[-CACHE_SIZE:]
-        return result
-
-
-def fit_cache(model: TextPredictor, validation: Iterable[str]) -> CacheSettings:
-    cache = NeuralCache()
-    totals = np.zeros((len(_WEIGHTS), len(_SHARPNESSES)))
-    for _, ids, scores in model.score_stream(validation):
-        totals += _mix(scores.logprobs, cache.probabilities(ids, scores, _SHARPNESSES), _WEIGHTS[:, None, None]).sum(-1)
-    weight, sharpness = np.unravel_index(totals.argmax(), totals.shape)
-    return CacheSettings(_SHARPNESSES[sharpness], round(float(_WEIGHTS[weight]), 2))
-
-
-def _mix(logprobs: np.ndarray, cached: np.ndarray, weight: float | np.ndarray) -> np.ndarray:
-    return np.log((1 - weight) * np.exp(logprobs) + weight * cached)

@@ -12,8 +12,10 @@ from more_itertools import chunked
 
 from word_rnn.costs import perplexity
 from word_rnn.messages import WordRnnError
-from word_rnn.predictors.text_predictor import TextPredictor
-from word_rnn.scoring.unknown import POOLED, UnknownTally, unknown_logprobs, unknown_rule
+from word_rnn.predictors.batching import score_each
+from word_rnn.predictors.mixture import Mixture
+from word_rnn.predictors.unknown_words import POOLED, unknown_logprobs, unknown_rule
+from word_rnn.scoring.unknown_warning import UnknownTally
 from word_rnn.tokens.reader import Reader
 from word_rnn.tokens.tokenizers import surface
 from word_rnn.tokens.vocabulary import LINE_END
@@ -48,13 +50,14 @@ class LineScore:
 class Scorer:
     """Scores texts in one way, and keeps count of their unknown words."""
 
-    def __init__(self, model: TextPredictor, settings: ScoreSettings, without_spelling: str = POOLED) -> None:
+    def __init__(self, predictor: Mixture, settings: ScoreSettings, if_bare: str = POOLED) -> None:
         if settings.per_word and settings.per_written_word:
             raise WordRnnError("--per_word and --per_written_word are two kinds of row. Give one of them.")
-        self.model = model
+        self.predictor = predictor
+        self.model = model = predictor.model
         self.lists_words = settings.per_word or settings.per_written_word
         self.unknown_words = UnknownTally(model.vocabulary)
-        self._unknown_rule = unknown_rule(model, settings.unknown, without_spelling)
+        self._unknown_rule = unknown_rule(model, settings.unknown, if_bare)
         self._settings = settings
         self._line_end = "" if settings.no_line_end else LINE_END
         self.line_end_tokens = len(model.reader.tokens(self._line_end))
@@ -70,14 +73,14 @@ class Scorer:
         """For each sequence of ids [tokens, 2]: log probability and entropy."""
         # A repeat is scored once. That also makes it tie exactly, whatever the rounding in a batch.
         distinct = {ids.tobytes(): ids for ids in sequences}
-        found = self.model.score_each(self.model.predictor.start(), list(distinct.values()), self.lists_words)
+        found = score_each(self.predictor, self.predictor.start(), list(distinct.values()), self.lists_words)
         figures = dict(zip(distinct, found, strict=True))
         return [figures[ids.tobytes()] for ids in sequences]
 
     def summarize(self, text: str, tokens: list[str], figures: np.ndarray) -> LineScore:
         """A text's score, from its tokens and the figures of their ids."""
         self.unknown_words.add(tokens)
-        logprobs = figures[:, 0] + unknown_logprobs(self.model, tokens, self._unknown_rule)
+        logprobs = figures[:, 0] + unknown_logprobs(self.predictor, tokens, self._unknown_rule)
         unknown = (self.model.vocabulary.encode(tokens) == self.model.vocabulary.unknown_id).tolist()
         words = None
         if self.lists_words:

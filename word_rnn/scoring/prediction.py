@@ -8,8 +8,12 @@ from itertools import chain
 import numpy as np
 
 from word_rnn.messages import WordRnnError, one_line
-from word_rnn.predictors.text_predictor import TextPredictor, read_context, readings_of
-from word_rnn.scoring.unknown import unknown_logprobs, warn_of_unknown
+from word_rnn.model import Model
+from word_rnn.predictors.batching import score_each, state_after
+from word_rnn.predictors.contexts import read_context, readings_of
+from word_rnn.predictors.mixture import Mixture
+from word_rnn.predictors.unknown_words import unknown_logprobs
+from word_rnn.scoring.unknown_warning import warn_of_unknown
 from word_rnn.tokens.tokenizers import is_word, surface
 
 
@@ -26,17 +30,18 @@ class Neighbor:
     similarity: float  # the cosine of the two embeddings
 
 
-def likeliest_words(model: TextPredictor, context: str, top: int, complete: bool) -> list[Prediction]:
+def likeliest_words(predictor: Mixture, context: str, top: int, complete: bool) -> list[Prediction]:
     """With `complete`, the context's last word is unfinished, and the words that begin so share all the probability."""
+    model = predictor.model
     if complete and model.tokenizer.name == "chars":
         raise WordRnnError("This model predicts characters, so it finishes a word by itself. Leave out --complete.")
-    tokens, state = read_context(model, context)
+    tokens, state = read_context(predictor, context)
     begun = ""
     if complete and tokens and is_word(tokens[-1]) and not context[-1].isspace():
         begun = tokens.pop()
-        state = model.state_after(model.vocabulary.encode(tokens))
+        state = state_after(predictor, model.vocabulary.encode(tokens))
     warn_of_unknown(model.vocabulary, tokens)
-    probabilities = np.exp(model.predictor.logprobs(state)[0]).tolist()
+    probabilities = np.exp(predictor.logprobs(state)[0]).tolist()
     by_surface: dict[str, float] = defaultdict(float)  # a mark has a token for each spacing
     for index, (token, probability) in enumerate(zip(model.vocabulary.words, probabilities, strict=True)):
         if index != model.vocabulary.unknown_id:
@@ -49,9 +54,10 @@ def likeliest_words(model: TextPredictor, context: str, top: int, complete: bool
     return [Prediction(*pair) for pair in sorted(by_surface.items(), key=lambda pair: -pair[1])[:top]]
 
 
-def rank_candidates(model: TextPredictor, context: str, candidates: Iterable[str], rule: str) -> list[Prediction]:
+def rank_candidates(predictor: Mixture, context: str, candidates: Iterable[str], rule: str) -> list[Prediction]:
     """A candidate of several tokens gets the probability of them all, in turn."""
-    context_tokens, state = read_context(model, context)
+    model = predictor.model
+    context_tokens, state = read_context(predictor, context)
     as_typed = {candidate: candidate_tokens(model, candidate) for candidate in candidates}
     readings = []  # each sequence of tokens that a candidate can mean
     for candidate, tokens in as_typed.items():
@@ -62,12 +68,12 @@ def rank_candidates(model: TextPredictor, context: str, candidates: Iterable[str
         readings += [(candidate, spacing) for spacing in spacings]
     warn_of_unknown(model.vocabulary, list(chain(context_tokens, *as_typed.values())))
     ids = [model.vocabulary.encode(tokens) for _, tokens in readings]
-    found = model.score_each(state, ids, read_before=len(context_tokens))
+    found = score_each(predictor, state, ids, read_before=len(context_tokens))
 
     logprobs: dict[str, float] = defaultdict(lambda: -np.inf)
     is_unknown = {}
     for (candidate, tokens), token_ids, figures in zip(readings, ids, found, strict=True):
-        logprob = figures[:, 0].sum() + unknown_logprobs(model, tokens, rule).sum()
+        logprob = figures[:, 0].sum() + unknown_logprobs(predictor, tokens, rule).sum()
         logprobs[candidate] = np.logaddexp(logprobs[candidate], logprob)
         is_unknown[candidate] = model.vocabulary.unknown_id in token_ids
     # Ranked by logarithm, since the probability of a long phrase rounds to 0.
@@ -75,23 +81,23 @@ def rank_candidates(model: TextPredictor, context: str, candidates: Iterable[str
     return [Prediction(candidate, float(np.exp(logprobs[candidate])), is_unknown[candidate]) for candidate in ranked]
 
 
-def candidate_tokens(model: TextPredictor, candidate: str) -> list[str]:
+def candidate_tokens(model: Model, candidate: str) -> list[str]:
     """White space can be given by the name that it has in the list of likeliest words, such as <eos>."""
     if candidate in model.white_space:
         return [model.white_space[candidate]]
     return model.reader.tokens(candidate if model.tokenizer.name == "chars" else candidate.strip(" "))
 
 
-def nearest_words(model: TextPredictor, word: str, top: int) -> list[Neighbor]:
+def nearest_words(model: Model, word: str, top: int) -> list[Neighbor]:
     index = _id_of(model, word)
-    vectors = model.stored.weights["embedding"]
+    vectors = model.weights["embedding"]
     lengths = np.linalg.norm(vectors, axis=1) + 1e-12
     cosines = vectors @ vectors[index] / (lengths * lengths[index])
     others = [other for other in np.argsort(-cosines)[: top + 2] if other not in (index, model.vocabulary.unknown_id)]
     return [Neighbor(surface(model.vocabulary.words[other]), float(cosines[other])) for other in others[:top]]
 
 
-def _id_of(model: TextPredictor, word: str) -> int:
+def _id_of(model: Model, word: str) -> int:
     ids = model.vocabulary.ids
     tokens = [word] if word in ids else candidate_tokens(model, word)
     if len(tokens) != 1:

@@ -9,10 +9,11 @@ from itertools import dropwhile, groupby, repeat
 
 from word_rnn.sources import layout
 from word_rnn.sources.cleaning import clean, indentation, without_markup
-from word_rnn.sources.decoding import Source, name_of, peek, split_lines
 from word_rnn.sources.documents import Document, has_records, open_document
 from word_rnn.sources.formats import markdown
 from word_rnn.sources.formats.containers import text_of
+from word_rnn.sources.lines import peek, split_lines
+from word_rnn.sources.names import Source, name_of
 from word_rnn.sources.notes import Notes
 from word_rnn.sources.rules import LINE_BREAK, ReadingRules
 

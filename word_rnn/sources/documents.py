@@ -8,12 +8,13 @@ from pathlib import Path
 
 from word_rnn.sources import layout
 from word_rnn.sources.cleaning import MARKER
-from word_rnn.sources.decoding import Source, ending_of, name_of, peek, split_lines
 from word_rnn.sources.formats import conversations, markdown, records
 from word_rnn.sources.formats.containers import text_of
 from word_rnn.sources.formats.conversations import SUBTITLE_ENDINGS, subtitle_lines
 from word_rnn.sources.formats.gutenberg import without_boilerplate
 from word_rnn.sources.formats.json_records import ASSIGNMENT
+from word_rnn.sources.lines import peek, split_lines
+from word_rnn.sources.names import Source, ending_of, name_of
 from word_rnn.sources.notes import Notes
 from word_rnn.sources.rules import ReadingRules
 from word_rnn.sources.supplied import ITEMS_FILE

@@ -2,10 +2,9 @@
 
 import os
 import re
-from collections import defaultdict
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from itertools import chain
 from pathlib import Path
 
@@ -13,11 +12,11 @@ from more_itertools import unique_everseen
 
 from word_rnn.cache_folder import ENTRY_NAME, scratch_folder
 from word_rnn.messages import WordRnnError, one_line
-from word_rnn.sources.decoding import PACKED_ENDINGS, ending_of
-from word_rnn.sources.documents import first_look
+from word_rnn.sources.documents import Document
 from word_rnn.sources.formats.containers import DOCUMENTS, unpack
+from word_rnn.sources.names import PACKED_ENDINGS, ending_of
 from word_rnn.sources.notes import list_files
-from word_rnn.sources.rules import ReadingRules
+from word_rnn.sources.split_names import named_splits
 
 _NOT_CORPUS = re.compile(r"(?i)(readme|licen[cs]e)(\..*)?|desktop\.ini|.*~")
 # What is hidden, and what a save folder, a log folder or the cache holds. A run must never learn its own output.
@@ -25,12 +24,8 @@ _UNSEEN = re.compile(
     rf"\..*|__MACOSX|(damaged-)?step-\d{{8}}(-\d+)?|{ENTRY_NAME}"
     r"|events\.out\.tfevents\..*|(words_vocab|config)\.pkl|model\.ckpt-\d+\..*"
 )
-_INPUT = re.compile(r"(?i)input\.txt(\.gz|\.bz2|\.xz)?")
-_SPLIT_NAME = re.compile(
-    r"(?i)(?P<before>|.*[._ -])(?P<role>train(ing)?|val(id|idation)?|dev|test(ing)?)\d*(?P<after>|[_ -][^.]*)"
-    r"(\.(txt|text|tokens|raw|csv|tsv|json|jsonl|ndjson))*(\.gz|\.bz2|\.xz)?"
-)
-_FORMAT_1_SPLIT_NAME = re.compile(r"(?i)(?P<before>|.*[._ -])(?P<role>train|valid|test)(?P<after>)\.txt(\.\w+)?")
+
+Look = Callable[[Path], Document]  # gives the start of a file
 
 
 @dataclass(frozen=True)
@@ -46,12 +41,10 @@ class Sources:
 
 
 @contextmanager
-def find_sources(
-    paths: list[Path], encoding: str | None, rules: ReadingRules, exclude: Sequence[Path] = ()
-) -> Iterator[Sources]:
+def find_sources(paths: list[Path], look: Look, column: str | None, exclude: Sequence[Path] = ()) -> Iterator[Sources]:
     """`exclude` has the folders that the run itself writes to. The files of a zip exist only within this block."""
     with scratch_folder() as scratch:
-        parts = [_sources_in(path, encoding, rules, exclude, scratch / str(at)) for at, path in enumerate(paths)]
+        parts = [_sources_in(path, look, column, exclude, scratch / str(at)) for at, path in enumerate(paths)]
         train, valid, test = (_each_once(getattr(part, role) for part in parts) for role in ("train", "valid", "test"))
         read = {*train, *valid, *test}
         left_out = {path: reason for part in parts for path, reason in part.left_out.items() if path not in read}
@@ -63,9 +56,7 @@ def _each_once(lists: Iterable[list[Path]]) -> list[Path]:
     return list(unique_everseen(chain.from_iterable(lists), key=os.path.abspath))
 
 
-def _sources_in(
-    data_dir: Path, encoding: str | None, rules: ReadingRules, exclude: Sequence[Path], scratch: Path
-) -> Sources:
+def _sources_in(data_dir: Path, look: Look, column: str | None, exclude: Sequence[Path], scratch: Path) -> Sources:
     if not os.path.exists(data_dir):
         given = str(data_dir)
         if "\n" in given or len(given) > 255 or len(given.split()) > 5:
@@ -88,13 +79,13 @@ def _sources_in(
     ours = (folder for folder in sorted(excluded) if data_dir.resolve() in folder.parents and any(folder.glob("[!.]*")))
     left_out |= dict.fromkeys(ours, "checkpoints, logs and the cache are never text")
     files = [path for path in files if path not in left_out]
-    train, valid, test = _named_splits(files, rules)
+    train, valid, test = named_splits(files)
     named = {*train, *valid, *test}
     others = [path for path in files if path not in named]
     if train:
         left_out |= dict.fromkeys(others, f"{train[0].name} is the training text, by its name")
         return Sources(train, valid, test, left_out)
-    left_out |= _strays(others or files, encoding, rules)
+    left_out |= _strays(others or files, look, column)
     if not (train := [path for path in others or files if path not in left_out]):
         reasons = "".join(f" {path.name} is left out: {reason}." for path, reason in list(left_out.items())[:3])
         raise WordRnnError(f"{data_dir} has no text files.{reasons or ' Put a .txt file there.'}")
@@ -119,45 +110,15 @@ def _walk(folder: Path, excluded: set[Path], seen: set[Path]) -> Iterator[Path]:
             yield from _walk(path, excluded, seen)
 
 
-def _named_splits(files: list[Path], rules: ReadingRules) -> tuple[list[Path], list[Path], list[Path]]:
-    """The files whose names, or whose folder's, say which split they are. A title such as "Night Train" does not."""
-    top = Path(os.path.commonpath([path.parent for path in files] or [Path()]))
-    split_name = _FORMAT_1_SPLIT_NAME if rules.version == 1 else _SPLIT_NAME
-    families: dict[str, dict[Path, str]] = defaultdict(dict)  # wiki.train.txt and wiki.test.txt are of "wiki.*"
-    for path in files:
-        if name := split_name.fullmatch(path.relative_to(top).parts[0]):
-            family = name["before"] + "*" + re.sub(r"[_ -](\d+|of)\b", "", name["after"])
-            families[family.lower()][path] = name["role"].lower()
-    roles = {path: role for path, role in families["*"].items() if path.parent == top and "train" not in role}
-    for family, members in families.items():
-        words = set(members.values())
-        has_partner = bool(words & {"train", "training"}) and bool(words - {"train", "training"})
-        # "training", "dev" and "test" are everyday words, so on their own they must be all that there is.
-        is_plain = bool(words & {"train", "valid", "validation"}) or len(members) == len(files)
-        is_dotted = family.endswith(".*") and all(f".{role}" in str(path) for path, role in members.items())
-        if (has_partner and is_plain) or is_dotted or rules.version == 1:
-            roles |= members
-
-    def named(*words: str) -> list[Path]:
-        return [path for path in files if roles.get(path) in words]
-
-    train = named("train", "training") or [path for path in files if path.parent == top and _INPUT.fullmatch(path.name)]
-    if not train:  # among many texts only the plainest names mark a split, and "test" needs a partner
-        plainest = r"valid|test\." if len(roles) > 1 or len(files) == 2 or rules.version == 1 else "valid"
-        roles = {path: role for path, role in roles.items() if re.match(plainest, path.name.lower())}
-    return train, named("valid", "validation", "val", "dev"), named("test", "testing")
-
-
-def _strays(files: list[Path], encoding: str | None, rules: ReadingRules) -> dict[Path, str]:
+def _strays(files: list[Path], look: Look, column: str | None) -> dict[Path, str]:
     """The files that have no text to learn, each with the reason."""
     strays = {}
     plain: list[Path] = []
     conversations: list[Path] = []
     tables: dict[Path, bool] = {}  # and whether their text is in doubt
-    uncleaned = replace(rules, clean=False)  # which is quicker, and shows as well what kind of file it is
     for path in files:
         try:
-            document = first_look(path, encoding, uncleaned)
+            document = look(path)
         except WordRnnError as error:
             strays[path] = str(error).replace(f"{path}, ", "").replace(str(path), "it").removesuffix(".")
             continue
@@ -169,6 +130,6 @@ def _strays(files: list[Path], encoding: str | None, rules: ReadingRules) -> dic
             (conversations if document.column else plain).append(path)
     # An export lists its users and channels beside its messages, and a folder of tales may have a catalogue.
     for path, is_in_doubt in tables.items():
-        if not rules.column and ((conversations and ending_of(path) == ".json") or (plain and is_in_doubt)):
+        if not column and ((conversations and ending_of(path) == ".json") or (plain and is_in_doubt)):
             strays[path] = "it seems only to describe the other files; --column can name its text"
     return strays

@@ -8,9 +8,8 @@ UNSPACED_SCRIPTS = r"\p{Han}\p{Hiragana}\p{Katakana}\p{Thai}\p{Lao}\p{Khmer}\p{M
 
 @dataclass(frozen=True)
 class ReadingRules:
-    """The defaults take text as it stands, as models of checkpoint format 1 do."""
+    """The defaults take text as it stands."""
 
-    version: int = 1  # of the way in which a folder's files and splits are found
     records: bool = False  # tables and subtitles give their text, not their syntax
     column: str | None = None  # where a table has it; otherwise the obvious one
     clean: bool = False  # no Project Gutenberg licence, time stamps, markers or odd white space

@@ -5,7 +5,7 @@ import json
 import shutil
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
-from dataclasses import asdict, dataclass, field
+from dataclasses import asdict
 from pathlib import Path
 from typing import Any
 
@@ -15,9 +15,12 @@ import safetensors.numpy
 from word_rnn.files import file_digest, replacing, sync_file, sync_folder
 from word_rnn.messages import DamagedModelError, warn
 from word_rnn.model import Arrays, Model, SamplingDefaults, check_weights
-from word_rnn.network import WORD_TABLES, Architecture
+from word_rnn.network import Architecture
 from word_rnn.sources.rules import ReadingRules
-from word_rnn.store.upgrades import upgrade
+from word_rnn.store.packing import packed, unpacked
+from word_rnn.store.record import Checkpoint, Record
+from word_rnn.store.times_seen import with_times_seen
+from word_rnn.store.upgrades import upgrade_arrays, upgrade_manifest
 from word_rnn.tokens.tokenizers import TOKENIZERS
 from word_rnn.tokens.vocabulary import Vocabulary
 
@@ -28,44 +31,12 @@ WEIGHTS = "weights.safetensors"
 FACTS = "counts.safetensors"
 TRAINING_STATE = "training.safetensors"
 
-# Among a record's figures: those of the whole model, of its network alone, and of its counts alone.
-PERPLEXITIES = [f"{part}{text}_perplexity" for part in ("", "network_", "ngram_") for text in ("valid", "test")]
 
 ReadFile = Callable[[Path], bytes]
-SCALES = "/scales"  # after a table's name: what one unit is worth in each of its rows
 
 
 class NewerFormatError(DamagedModelError):
     """A checkpoint says that a later release wrote it."""
-
-
-@dataclass(frozen=True)
-class Record:
-    """The run that made a checkpoint, as JSON values."""
-
-    run: str  # also the name of its log folder
-    settings: dict[str, Any]  # every option, the derived ones too
-    progress: dict[str, Any]
-    valid_cost: float | None = None  # the network's, with these very weights; the lowest marks the best checkpoint
-    figures: dict[str, Any] = field(default_factory=dict)  # all else that was measured of this very model
-    is_fitted: bool = False  # whether the model has had the fitting that ends a run
-    given: dict[str, Any] = field(default_factory=dict)  # the options that the user named
-    known_words: int = 0  # so many, at the start of the vocabulary, came trained from the model that was fine-tuned
-    corpus: str | None = None  # a fingerprint; the original's folders have none
-    device: str | None = None
-    words_per_second: float | None = None
-    extensions: dict[str, dict[str, Any]] = field(default_factory=dict)
-
-
-@dataclass(frozen=True)
-class Checkpoint:
-    model: Model
-    record: Record
-    training_state: Arrays = field(default_factory=dict)  # empty unless it was asked for, and is there
-
-    @property
-    def step(self) -> int:
-        return int(self.record.progress["step"])
 
 
 def write_checkpoint(checkpoint: Checkpoint, folder: Path, pack: bool = False) -> None:
@@ -88,9 +59,16 @@ def write_checkpoint(checkpoint: Checkpoint, folder: Path, pack: bool = False) -
     _write_manifest(checkpoint, folder, digests)
 
 
-def amend_checkpoint(checkpoint: Checkpoint, folder: Path) -> None:
-    """Stores other JSON values with the same arrays. Readers see the old manifest or the new."""
-    _write_manifest(checkpoint, folder, _read_manifest(folder)["sha256"])
+def amend_checkpoint(checkpoint: Checkpoint, folder: Path) -> bool:
+    """Stores other JSON values with the same arrays. Readers see the old manifest or the new.
+
+    It declines if the folder has an earlier format, whose arrays are not those that were loaded from it.
+    """
+    manifest = _read_manifest(folder)
+    if manifest["format_version"] < FORMAT_VERSION:
+        return False
+    _write_manifest(checkpoint, folder, manifest["sha256"])
+    return True
 
 
 def read_record(folder: Path) -> Record:
@@ -107,8 +85,8 @@ def read_checkpoint(
         tokenizer = TOKENIZERS[manifest["tokenizer"]]
         rules = ReadingRules(**manifest["reading"])
         mixture = dict(manifest["mixture"])
-        sampling = SamplingDefaults(**manifest["sampling"])
-        spells_unknown = bool(manifest["spells_unknown"])
+        sampling = None if manifest["sampling"] is None else SamplingDefaults(**manifest["sampling"])
+        secrets = bool(manifest["keeps_secrets"]), list(manifest["common_codes"])
 
     def verified(name: str) -> bytes:
         content = read_file(folder / name)
@@ -140,8 +118,11 @@ def read_checkpoint(
         warn(f"{error} Using the network, which is whole, without what was counted.")
         facts = {}
         mixture = {}
-    model = Model(architecture, tokenizer, Vocabulary(words), weights, rules, facts, mixture, sampling, spells_unknown)
-    return Checkpoint(model, manifest["record"], training_state)
+    model = Model(architecture, tokenizer, Vocabulary(words), weights, rules, facts, mixture, sampling, *secrets)
+    with blaming(folder / FACTS):
+        if manifest["format_version"] < FORMAT_VERSION:
+            model = upgrade_arrays(model)
+        return with_times_seen(Checkpoint(model, manifest["record"], training_state))
 
 
 @contextmanager
@@ -165,8 +146,9 @@ def _write_manifest(checkpoint: Checkpoint, folder: Path, digests: dict[str, str
         "tokenizer": model.tokenizer.name,
         "reading": asdict(model.rules),
         "mixture": model.mixture,
-        "sampling": asdict(model.sampling),
-        "spells_unknown": model.spells_unknown,
+        "sampling": asdict(model.sampling) if model.sampling else None,
+        "keeps_secrets": model.keeps_secrets,
+        "common_codes": model.common_codes,
         "record": asdict(checkpoint.record),
         "sha256": digests,
     }
@@ -188,7 +170,8 @@ def _read_manifest(folder: Path, read_file: ReadFile = Path.read_bytes) -> dict[
             )
         if manifest.pop("checksum") != _checksum(manifest):
             raise ValueError("it does not match its checksum")
-        upgrade(manifest)
+        if manifest["format_version"] < FORMAT_VERSION:
+            upgrade_manifest(manifest)
         record = Record(**manifest["record"])
         if not isinstance(record.progress["step"], int) or not isinstance(record.valid_cost, float | int | None):
             raise ValueError("its step or cost is no number")
@@ -197,29 +180,3 @@ def _read_manifest(folder: Path, read_file: ReadFile = Path.read_bytes) -> dict[
 
 def _checksum(manifest: dict[str, Any]) -> str:
     return hashlib.sha256(json.dumps(manifest, sort_keys=True).encode()).hexdigest()
-
-
-def packed(weights: Arrays) -> Arrays:
-    """Word vectors are most of a model, so they get 8 bits. The rest get 16. Perplexity rises by a thousandth."""
-    arrays = {}
-    for name, values in weights.items():
-        if name in WORD_TABLES and values.ndim == 2:
-            scales = np.abs(values).max(axis=1, keepdims=True) / 127  # [words, 1]
-            arrays[name] = np.round(values / np.where(scales > 0, scales, 1)).astype(np.int8)
-            arrays[name + SCALES] = scales
-        else:
-            arrays[name] = values.astype(np.float16)
-    return arrays
-
-
-def unpacked(arrays: Arrays) -> Arrays:
-    """Weights that were never packed come back as they are."""
-    weights = {}
-    for name, values in arrays.items():
-        if values.dtype == np.int8:
-            weights[name] = values * arrays[name + SCALES].reshape(len(values), 1)
-        elif values.dtype == np.float16:
-            weights[name] = values.astype(np.float32)
-        elif not name.endswith(SCALES):
-            weights[name] = values
-    return weights

@@ -15,7 +15,9 @@ from word_rnn.messages import DamagedModelError, WordRnnError
 from word_rnn.model import Arrays, Model, check_weights
 from word_rnn.network import CELLS, Architecture, layer_names
 from word_rnn.startup import import_tensorflow
-from word_rnn.store.checkpoint import Checkpoint, Record, blaming
+from word_rnn.store.checkpoint import blaming
+from word_rnn.store.record import Checkpoint, Record
+from word_rnn.store.times_seen import with_times_seen
 from word_rnn.tokens.tokenizers import TOKENIZERS
 from word_rnn.tokens.vocabulary import Vocabulary
 
@@ -63,11 +65,12 @@ def read_legacy(path: Path) -> Checkpoint:
     number = re.search(r"[0-9]+$", prefix.name)
     step = int(number[0]) + 1 if number else 0  # its files count from 0
     settings = {name: config[name] for name in _KEPT_SETTINGS if isinstance(config.get(name), str | int | float)}
-    return Checkpoint(
+    checkpoint = Checkpoint(
         Model(architecture, TOKENIZERS["classic"], Vocabulary(words), weights),
         Record("original", settings | {"preset": "classic"}, {"step": step}, given=settings),
         _adam_state(architecture, variables, step),
     )
+    return with_times_seen(checkpoint)
 
 
 def _latest_name(pointer: Path) -> str:

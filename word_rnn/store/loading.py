@@ -1,15 +1,16 @@
-"""Finds and loads the checkpoint that a path means. Which one is the best is decided here alone."""
+"""Finds and loads the checkpoint that a path means. A save folder means its best one."""
 
 import math
 import re
 import time
+from contextlib import suppress
 from pathlib import Path
 
 from word_rnn.messages import DamagedModelError, WordRnnError, warn
 from word_rnn.store import legacy
-from word_rnn.store.checkpoint import MANIFEST, WEIGHTS, Checkpoint, NewerFormatError, read_checkpoint, read_record
+from word_rnn.store.checkpoint import MANIFEST, WEIGHTS, NewerFormatError, read_checkpoint, read_record
 from word_rnn.store.model_file import is_model_file, read_model_file
-from word_rnn.store.times_seen import with_times_seen
+from word_rnn.store.record import Checkpoint
 
 EARLIER_RUNS = "previous"
 # A new run's first checkpoints wait in these, in turn, while it takes a folder over. See `SaveFolder.take_over`.
@@ -62,11 +63,7 @@ def load_checkpoint(path: Path, latest: bool = False, for_training: bool = False
 
     A caller that uses the network alone does not need the facts, and gets the model even if they are damaged.
     """
-    checkpoint, place = _find(path.expanduser(), latest, for_training, needs_facts)
-    return with_times_seen(checkpoint), place
-
-
-def _find(path: Path, latest: bool, for_training: bool, needs_facts: bool) -> Found:
+    path = path.expanduser()
     if is_model_file(path):
         return read_model_file(path, needs_facts), path
     if path.is_file() and (path.parent / MANIFEST).exists():
@@ -105,6 +102,25 @@ def _first_whole(listed: list[Path], latest: bool, for_training: bool, needs_fac
                 warn(f"{problem} Using {path} instead.")
         return checkpoint, path
     raise DamagedModelError(f"{next(iter(problems.values()))} No other checkpoint there is whole; restore a copy.")
+
+
+def best_up_to(latest: Checkpoint, path: Path) -> tuple[Checkpoint | None, list[Path]]:
+    """The best checkpoint of a run that is still whole, up to its `latest` one; and those that are damaged."""
+    others = list_checkpoints(path.parent)
+    damaged = [other for other in others if step_of(other) > latest.step]
+    if latest.record.progress.get("best_step") == latest.step:
+        return latest, damaged
+    for other in best_first([other for other in others if step_of(other) <= latest.step]):
+        try:
+            candidate = read_checkpoint(other)
+        except DamagedModelError:
+            damaged.append(other)
+            continue
+        if candidate.record.valid_cost is not None and candidate.record.run == latest.record.run:
+            with suppress(DamagedModelError):  # without its optimiser's state it is still the best model
+                candidate = read_checkpoint(other, for_training=True)
+            return candidate, damaged
+    return None, damaged
 
 
 def base_file(name: str) -> Path:

@@ -8,7 +8,8 @@ from zipfile import ZIP_DEFLATED, ZIP_STORED, BadZipFile, ZipFile, is_zipfile
 
 from word_rnn.files import sync_file
 from word_rnn.messages import DamagedModelError, WordRnnError
-from word_rnn.store.checkpoint import MANIFEST, Checkpoint, read_checkpoint, write_checkpoint
+from word_rnn.store.checkpoint import MANIFEST, read_checkpoint, write_checkpoint
+from word_rnn.store.record import Checkpoint
 
 MAX_UNPACKED_BYTES = 1_000_000_000
 

@@ -4,6 +4,7 @@ import os
 import shutil
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
+from dataclasses import replace
 from pathlib import Path
 
 from filelock import FileLock, Timeout
@@ -12,10 +13,11 @@ from safetensors import SafetensorError
 from word_rnn.files import sync_file, sync_folder, unused_path
 from word_rnn.messages import DamagedModelError, WordRnnError, note, warn
 from word_rnn.store import loading
-from word_rnn.store.checkpoint import MANIFEST, Checkpoint, read_record, write_checkpoint
+from word_rnn.store.checkpoint import MANIFEST, amend_checkpoint, read_checkpoint, read_record, write_checkpoint
 from word_rnn.store.earlier_runs import keep_only_the_best
 from word_rnn.store.loading import ARRIVING, EARLIER_RUNS, INCOMING, best_first, checkpoints_in, list_checkpoints
 from word_rnn.store.model_file import is_model_file
+from word_rnn.store.record import Checkpoint
 
 _UNFINISHED = ".unfinished-"  # being written, or being deleted
 
@@ -98,13 +100,25 @@ class SaveFolder:
 
     def take_over(self, checkpoints: list[Checkpoint]) -> None:
         """Makes these the folder's model with one rename. Whenever it is stopped, readers see one run or the other."""
+        self._bring_in(checkpoints, INCOMING)
+
+    def amend(self, checkpoint: Checkpoint, path: Path) -> None:
+        """Stores a checkpoint's new mixture and figures."""
+        with self._saving(path):
+            if amend_checkpoint(checkpoint, path):
+                return
+        with suppress(DamagedModelError):
+            checkpoint = replace(checkpoint, training_state=read_checkpoint(path, for_training=True).training_state)
+        self._bring_in([checkpoint], ARRIVING)
+
+    def _bring_in(self, checkpoints: list[Checkpoint], waiting_room: str) -> None:
         with self._saving(self.path / _name_of(checkpoints[-1])):
             draft = self.path / (_UNFINISHED + "run")
             draft.mkdir()
             for checkpoint in checkpoints:
                 write_checkpoint(checkpoint, draft / _name_of(checkpoint))
             sync_folder(draft)
-            draft.rename(self.path / INCOMING)
+            draft.rename(self.path / waiting_room)
         self.is_this_runs = True
         with suppress(OSError):  # the model is safe, and the next save or run tries again
             self._settle_in()
@@ -121,8 +135,11 @@ class SaveFolder:
             (self.path / INCOMING).rename(self.path / ARRIVING)
         if (self.path / ARRIVING).exists():
             for path in sorted(checkpoints_in(self.path / ARRIVING), reverse=True):
+                if (replaced := self.path / path.name).exists():
+                    replaced.rename(self.path / (_UNFINISHED + path.name))
                 path.rename(self.path / path.name)
             shutil.rmtree(self.path / ARRIVING)
+            self._clear_unfinished()
             sync_folder(self.path)
 
     @contextmanager

@@ -1,11 +1,11 @@
-"""Tells how often a model's owner wrote each word, for the models that were stored without that fact."""
+"""Estimates how often a model's owner wrote each word, where that was never stored, or has been damaged."""
 
 from dataclasses import replace
 
 import numpy as np
 
 from word_rnn.model import PUBLIC, TIMES_SEEN, WORD_COUNTS, Model
-from word_rnn.store.checkpoint import Checkpoint, Record
+from word_rnn.store.record import Checkpoint, Record
 from word_rnn.tokens.codes import holds_code
 
 WORDS_OF_THE_FIRST_BASE = 32_103

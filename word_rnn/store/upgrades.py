@@ -1,57 +1,77 @@
-"""Puts the manifests of earlier formats in today's terms, so that nothing else need ask how old a model is."""
+"""Turns what earlier releases stored into today's format as it is read, so nothing else asks how old a model is.
 
-import math
+The manifest is turned first, since a save folder ranks its checkpoints without reading their arrays.
+"""
+
+from dataclasses import replace
 from typing import Any
 
+import numpy as np
 
-def upgrade(manifest: dict[str, Any]) -> None:
+from word_rnn.model import Model
+from word_rnn.predictors.counts import word_shares
+from word_rnn.predictors.gate import UNFITTED
+
+Json = dict[str, Any]
+
+
+def upgrade_manifest(manifest: Json) -> None:
+    """Of format 1, 2 or 3."""
     record = manifest["record"]
     if manifest["format_version"] == 1:
-        _upgrade_from_format_1(manifest, record)
-    if "spells_unknown" not in manifest:
-        manifest["spells_unknown"] = bool(manifest["sampling"])  # which a bare network, as of --preset classic, lacked
+        _add_what_format_1_lacks(manifest, record)
+    if "spells_unknown" not in manifest:  # format 3 gained it, and `is_fitted`, after its first models were stored
+        manifest["spells_unknown"] = bool(manifest["sampling"])
         record["is_fitted"] = "ngram_valid_perplexity" in record["figures"]
         record.pop("fine_tuned", None)
     if manifest["format_version"] == 2 and manifest["tokenizer"] == "classic" and manifest["mixture"]:
         _forget_the_fitting(manifest, record)
-    sampling = manifest["sampling"]
-    if "is_plain" not in sampling:  # it held the figures of a way of drawing, unless it had none
-        sampling["is_plain"] = not sampling.pop("style", None)
-        sampling.pop("ends_whole", None)
-    sampling.setdefault("keeps_secrets", record["settings"].get("preset") != "classic")
+
+    is_bare = not manifest.pop("spells_unknown")
+    sampling = {key: value for key, value in manifest["sampling"].items() if key in ("full_stops", "pairs", "opening")}
+    manifest["sampling"] = None if is_bare else sampling
+    manifest["keeps_secrets"] = record["settings"].get("preset") != "classic"
+    manifest["common_codes"] = []
+
+    # Fine-tuning inherits --raw from the settings. Format 1 read every text as it stood, but no one had asked for that.
+    if manifest["reading"].pop("version", 1) == 1:
+        record["settings"].pop("raw", None)
+    elif not manifest["reading"]["records"]:
+        record["settings"]["raw"] = True
 
 
-def _forget_the_fitting(manifest: dict[str, Any], record: dict[str, Any]) -> None:
-    """It took each unknown word for the vocabulary's last. So its gates do harm, and its figures are false."""
-    unfitted = {"bias": [0.0], "hidden": [], "hidden_bias": [], "output": []}
-    manifest["mixture"] = dict.fromkeys(manifest["mixture"], unfitted)
+def upgrade_arrays(model: Model) -> Model:
+    """Of format 1, 2 or 3.
+
+    A vocabulary with no unknown word gave that word's share of the counts to its last one. Format 2 did so, and a run
+    that was resumed took it into format 3. The shares are worked out anew from the pairs, which harms no sound ones.
+    """
+    if model.vocabulary.is_open or "phrases/keys" not in model.facts:
+        return model
+    words = len(model.vocabulary)
+    keys = model.facts["phrases/keys"]
+    pairs = keys[words : keys.searchsorted((words + 1) * words)]
+    shares = model.facts["phrases/shares"].copy()
+    shares[:words] = word_shares(np.bincount(pairs % words, minlength=words))
+    return replace(model, facts=model.facts | {"phrases/shares": shares})
+
+
+def _forget_the_fitting(manifest: Json, record: Json) -> None:
+    """It was done with the counts that `upgrade_arrays` mends. So its gates do harm, and its figures are false."""
+    manifest["mixture"] = dict.fromkeys(manifest["mixture"], UNFITTED.to_json())
     record["is_fitted"] = False
     for name in ("valid_perplexity", "test_perplexity", "ngram_valid_perplexity", "ngram_test_perplexity"):
         record["figures"].pop(name, None)
 
 
-def _upgrade_from_format_1(manifest: dict[str, Any], record: dict[str, Any]) -> None:
+def _add_what_format_1_lacks(manifest: Json, record: Json) -> None:
     manifest |= {"reading": {}, "mixture": {}, "sampling": {}}
     record["figures"] = {}
-    settings = record["settings"]
     # Every checkpoint held the figures of the best one so far.
     best = record["extensions"].pop("Validate", {}).get("best", {})
     if best.get("valid_cost") == record["valid_cost"]:
         record["figures"] = best | {f"network_{key}": best[key] for key in best if key.endswith("perplexity")}
-    settings |= {"mix": "network", "raw": True}
-    # It did not say which settings were given. A rate or a decay that its recipe gives is taken as derived.
-    record["given"] = {name: value for name, value in settings.items() if name != "schedule"}
-    if settings.get("optimizer") == "sgd":
-        rate = 1.0
-        decay = 0.0
-    elif settings.get("optimizer") == "adam":
-        rate = round((0.005 if settings["model"] == "rnn" else 0.008) * min(1, 256 / settings["rnn_size"]) ** 0.5, 5)
-        steps = record["progress"]["steps_per_epoch"]
-        tokens = steps * settings["batch_size"] * settings["seq_length"]
-        decay = min(0.02, 0.9 * (tokens / 1e6) ** 0.17 / steps) / max(rate, settings["learning_rate"])
-    else:  # converted from the original, which derived nothing
-        return
-    if settings["learning_rate"] in (rate, rate / 4):
-        del record["given"]["learning_rate"]
-    if math.isclose(settings["weight_decay"], decay, rel_tol=0.02):
-        del record["given"]["weight_decay"]
+    record["settings"]["mix"] = "network"
+    # It did not say which settings were given. All count as given, but for those that are usually derived.
+    derived = ("schedule", "learning_rate", "weight_decay")
+    record["given"] = {name: value for name, value in record["settings"].items() if name not in derived}

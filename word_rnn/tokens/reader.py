@@ -10,7 +10,8 @@ import numpy as np
 from word_rnn.messages import note
 from word_rnn.sources.as_learnt import read_as_learnt
 from word_rnn.sources.cleaning import MARKER, clean, without_markup
-from word_rnn.sources.decoding import Source, name_of, tidy
+from word_rnn.sources.lines import tidy
+from word_rnn.sources.names import Source, name_of
 from word_rnn.sources.notes import Notes, describe
 from word_rnn.sources.rules import LINE_BREAK, ReadingRules
 from word_rnn.tokens.lookalikes import known_spelling
@@ -43,6 +44,14 @@ class Reader:
             item = text.strip("\n")
             text = text.replace(item, item.replace("\n", LINE_BREAK), 1)
         return self._known(self._tokenizer.split(text), LINE_END)
+
+    def context_tokens(self, text: str) -> list[str]:
+        """A space at the end belongs to the next word, except where spaces are tokens like any other."""
+        return self.tokens(text if self._tokenizer.name == "chars" else tidy(text).rstrip(" "))
+
+    def unknown_words(self, tokens: list[str]) -> list[str]:
+        """Those that are not in the vocabulary, each once."""
+        return list(dict.fromkeys(surface(token) for token in tokens if token not in self._vocabulary.ids))
 
     def without_markup(self, prime: str) -> str:
         """A prime is often pasted from the training text, whose tags and _italics_ the model has never seen."""

@@ -10,7 +10,7 @@ from itertools import chain
 import regex
 
 from word_rnn.messages import WordRnnError, one_line
-from word_rnn.sources.decoding import tidy
+from word_rnn.sources.lines import tidy
 from word_rnn.sources.rules import LINE_BREAK
 from word_rnn.tokens import words
 from word_rnn.tokens.vocabulary import LINE_END, UNKNOWN

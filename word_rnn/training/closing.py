@@ -78,7 +78,7 @@ def explaining_a_stop(folder: SaveFolder | None) -> Iterator[None]:
 
 def _warn_if_barely_trained(plan: Plan, summary: dict[str, Any]) -> None:
     """The helpers alone give a fair perplexity, which would hide that."""
-    epochs = suitable_epochs(len(plan.corpus.train), plan.corpus.train.new_share)
+    epochs = suitable_epochs(len(plan.train), plan.train.new_share)
     network, counts = summary["network_valid_perplexity"], summary["ngram_valid_perplexity"]
     loses_to_counts = network and counts and network > counts
     if summary["epochs"] < SHORT_RUN * epochs and (summary["steps"] < FEW_STEPS or loses_to_counts):

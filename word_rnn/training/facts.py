@@ -2,55 +2,45 @@
 
 from collections.abc import Iterator
 from dataclasses import replace
-from typing import Any
 
 import numpy as np
 
-from word_rnn.data.corpus import Corpus, TokenStream
-from word_rnn.model import FOREIGN_WORDS, WORD_COUNTS, Arrays, Model, SamplingDefaults
+from word_rnn.data.corpus import TokenStream
+from word_rnn.model import FOREIGN_WORDS, WORD_COUNTS, Arrays, Model
 from word_rnn.predictors.counts import ORDER, count_phrases
 from word_rnn.predictors.gate import UNFITTED
 from word_rnn.predictors.mixture import MIXES, as_facts
 from word_rnn.sampling.copying import FINGERPRINTS, Fingerprinter
 from word_rnn.sampling.foreign_words import foreign_words
-from word_rnn.sampling.punctuation import is_full_stop
-from word_rnn.tokens.words import GLUE
+from word_rnn.training.sampling_defaults import learn_sampling_defaults
 
 # This bounds the memory of counting and the size of the counts, at 80 bytes a token.
 MAX_COUNTED_TOKENS = 4_000_000
 COUNTED_STRETCH = 10_000
 BLOCK = 1 << 20
 
-# The first of each can open and the second close. Which way round a text uses them differs between languages.
-BRACKETS = ["()", "[]", "{}", "（）", "「」", "『』", "《》"]
-QUOTES = ["„“", "„”", "“”", "‚‘", "‘’", "«»", "»«", "‹›", "›‹", '""', "''"]
-TOKENS_LOOKED_AT = 500_000
-MIN_CLOSED_SHARE = 0.5  # of the lines that open a pair
-MAX_CLOSED_PER_OPENED = 1.25  # above this, the closing mark has another use too
-MIN_SHARE_WITH_FULL_STOP = 0.2  # of the lines that are not blank
 
-
-def with_facts(model: Model, corpus: Corpus, mix: str) -> Model:
+def with_facts(model: Model, train: TokenStream, held_out: list[TokenStream | None], mix: str) -> Model:
     """With all that its helpers and its sampling need, and gates that are safe without any fitting.
 
     A run that is continued has its facts already, and keeps them.
     """
-    facts = model.facts if WORD_COUNTS in model.facts else _facts(corpus, mix)
+    facts = model.facts if WORD_COUNTS in model.facts else _facts(train, held_out, mix)
     # Each smaller mix gets a gate of its own too, for --mix to choose later.
     gates = {name: UNFITTED.to_json() for name, helpers in MIXES.items() if helpers and set(helpers) <= set(MIXES[mix])}
-    sampling = learn_sampling_defaults(corpus.train, model)
-    return replace(model, facts=facts, mixture=gates, sampling=sampling, spells_unknown=True)
+    sampling = learn_sampling_defaults(train, model)
+    return replace(model, facts=facts, mixture=gates, sampling=sampling)
 
 
-def _facts(corpus: Corpus, mix: str) -> Arrays:
-    is_inherited = np.arange(len(corpus.vocabulary)) < corpus.train.known_words
+def _facts(train: TokenStream, held_out: list[TokenStream | None], mix: str) -> Arrays:
+    is_inherited = np.arange(len(train.vocabulary)) < train.known_words
     facts = {
-        WORD_COUNTS: corpus.train.counts,
-        FINGERPRINTS: _fingerprints(corpus),
-        FOREIGN_WORDS: foreign_words(corpus.vocabulary.words, corpus.train.counts, is_inherited),
+        WORD_COUNTS: train.counts,
+        FINGERPRINTS: _fingerprints([train, *filter(None, held_out)]),
+        FOREIGN_WORDS: foreign_words(train.vocabulary.words, train.counts, is_inherited),
     }
     if "counts" in MIXES[mix]:  # only these hold phrases of the text
-        facts |= _phrase_counts(corpus.train)
+        facts |= _phrase_counts(train)
     return facts
 
 
@@ -65,9 +55,8 @@ def _phrase_counts(train: TokenStream) -> Arrays:
     return as_facts(count_phrases(ids, len(vocabulary), ORDER, vocabulary.unknown_id, vocabulary.line_end_id))
 
 
-def _fingerprints(corpus: Corpus) -> np.ndarray:
-    fingerprinter = Fingerprinter(corpus.vocabulary.words)
-    streams = [stream for stream in (corpus.train, corpus.valid, corpus.test) if stream]
+def _fingerprints(streams: list[TokenStream]) -> np.ndarray:
+    fingerprinter = Fingerprinter(streams[0].vocabulary.words)
     found = [np.unique(fingerprinter(ids)) for stream in streams for ids in _sentences(stream, fingerprinter)]
     return np.unique(np.concatenate(found))
 
@@ -80,53 +69,3 @@ def _sentences(stream: TokenStream, fingerprinter: Fingerprinter) -> Iterator[np
         ids = ids[: len(ids) - fingerprinter.is_end(ids[::-1]).argmax()]
         yield ids
         start += len(ids)
-
-
-def learn_sampling_defaults(train: TokenStream, model: Model) -> SamplingDefaults:
-    words = train.vocabulary.words
-    ids = train.first(TOKENS_LOOKED_AT)
-    is_line_end = ids == train.vocabulary.line_end_id
-    lines = np.cumsum(is_line_end)[~is_line_end]
-    ids = ids[~is_line_end]
-    stops = [index for index, word in enumerate(words) if is_full_stop(word)]
-    last_places = np.flatnonzero(np.diff(lines, append=-1))
-    # A closing quote may follow the full stop.
-    ends_in_stop = np.isin(ids[last_places], stops) | np.isin(ids[last_places - 1], stops)
-    return SamplingDefaults(
-        is_plain=False,
-        full_stops=bool(ends_in_stop.mean() >= MIN_SHARE_WITH_FULL_STOP),
-        pairs=_pairs(words, ids, lines, has_spacing=model.tokenizer.name == "words"),
-    )
-
-
-def _pairs(words: list[str], ids: np.ndarray, lines: np.ndarray, has_spacing: bool) -> list[dict[str, Any]]:
-    """The pairs that this text uses: where a line has the first mark, it mostly has the second after it."""
-    signs = [(index, word) for index, word in enumerate(words) if len(word.strip()) == 1 and not word.isalnum()]
-    pairs: list[dict[str, Any]] = []
-    for first, second in map(tuple, BRACKETS + QUOTES):
-        opening = [index for index, word in signs if word.strip() == first]
-        closing = [index for index, word in signs if word.strip() == second]
-        if first == second and has_spacing:  # then a straight quote's spacing shows which it is
-            opening = [index for index in opening if words[index].startswith(" ") or words[index].endswith(GLUE)]
-            closing = [index for index in closing if index not in opening]
-        elif first == "'":
-            continue  # it cannot be told from an apostrophe
-        is_taken = any({*opening, *closing} & {*pair["open"], *pair["close"]} for pair in pairs)
-        places = np.flatnonzero(np.isin(ids, opening + closing))
-        if is_taken or not opening or not closing or not len(places):
-            continue
-        opens = np.isin(ids[places], opening)
-        closes = np.isin(ids[places], closing)
-        starts_line = np.diff(lines[places], prepend=-1) > 0
-        is_closed = np.append(closes[1:] & ~starts_line[1:], False)  # by the next such mark, in the same line
-        opened = starts_line & opens
-        # Brackets and double quotes are meant to close, even where that takes several lines of verse or code.
-        is_used = first in '([{"' or is_closed[opened].sum() >= MIN_CLOSED_SHARE * max(1, opened.sum())
-        # German has »these« where French has «these». The mark that lines mostly have first is the one that opens.
-        closed_first = starts_line & ~opens
-        has_other_uses = second in "'’)"  # as an apostrophe or in a smiley, so it can come first too
-        if is_used and (opened.sum() >= closed_first.sum() or has_other_uses):
-            # An apostrophe, or the mouth of a smiley, closes nothing.
-            alone = closes.sum() > MAX_CLOSED_PER_OPENED * opens.sum()
-            pairs.append({"open": opening, "close": closing, "alone": bool(alone)})
-    return pairs

@@ -8,16 +8,17 @@ import numpy as np
 
 from word_rnn.costs import figures_of
 from word_rnn.data.corpus import TokenStream
-from word_rnn.messages import note, warn
+from word_rnn.messages import WordRnnError, note, warn
 from word_rnn.model import WORD_COUNTS, Model
 from word_rnn.predictors.fitting import Verdicts, fit_mixture
 from word_rnn.predictors.network import NetworkPredictor
 from word_rnn.predictors.predictor import Rows, select
-from word_rnn.store.checkpoint import Checkpoint, amend_checkpoint
 from word_rnn.store.loading import Found
+from word_rnn.store.record import Checkpoint
+from word_rnn.store.save_folder import SaveFolder
 from word_rnn.tokens.vocabulary import NO_ID
-from word_rnn.training.facts import TOKENS_LOOKED_AT
 from word_rnn.training.plan import Plan
+from word_rnn.training.sampling_defaults import TOKENS_LOOKED_AT
 
 OPENINGS = 32
 LEAD_IN = 100  # tokens
@@ -52,7 +53,7 @@ class JudgedText:
         return self.judge(self.stream, checkpoint.model.weights)
 
 
-def finished(stored: Found, plan: Plan, texts: dict[str, JudgedText]) -> Found:
+def finished(folder: SaveFolder, stored: Found, plan: Plan, texts: dict[str, JudgedText]) -> Found:
     """The checkpoint with its mixture fitted and measured, as it is now stored too."""
     checkpoint, path = stored
     model = checkpoint.model
@@ -62,12 +63,13 @@ def finished(stored: Found, plan: Plan, texts: dict[str, JudgedText]) -> Found:
         note("The network is saved. Fitting the mixture: how far to trust it against counted and recent words...")
     valid, test = (texts[name].verdicts_of(checkpoint) if name in texts else [] for name in ("valid", "test"))
     model, figures = fit_mixture(model, valid, test)
-    model = replace(model, sampling=replace(model.sampling, opening=opening_state(plan.corpus.train, model)))
+    if model.sampling:
+        model = replace(model, sampling=replace(model.sampling, opening=opening_state(plan.train, model)))
     fitted = Checkpoint(model, replace(checkpoint.record, is_fitted=True, figures=checkpoint.record.figures | figures))
     try:
-        amend_checkpoint(fitted, path)
-    except OSError as error:
-        warn(f"Cannot store the fitted mixture in {path}: {error.strerror}. The model works; --resume fits it again.")
+        folder.amend(fitted, path)
+    except WordRnnError as error:
+        warn(f"The fitted mixture is not stored. {error} The model works; --resume fits it again.")
         return stored
     return fitted, path
 

@@ -8,7 +8,7 @@ import numpy as np
 from word_rnn.data.corpus import TokenStream
 from word_rnn.model import TIMES_SEEN, Model
 from word_rnn.tokens.codes import COMMON_CODE, codes_in
-from word_rnn.training.facts import TOKENS_LOOKED_AT
+from word_rnn.training.sampling_defaults import TOKENS_LOOKED_AT
 
 
 def with_secrets_marked(model: Model, train: TokenStream, start: Model | None, keeps_secrets: bool) -> Model:
@@ -19,8 +19,8 @@ def with_secrets_marked(model: Model, train: TokenStream, start: Model | None, k
         # Not the sum: a text that has grown, and is learnt again, would count each of its secrets twice.
         times_seen[known] = np.maximum(times_seen[known], start.facts[TIMES_SEEN][known])
     common_codes = _common_codes(model, train) if keeps_secrets else []
-    sampling = replace(model.sampling, keeps_secrets=keeps_secrets, common_codes=common_codes)
-    return replace(model, facts=model.facts | {TIMES_SEEN: times_seen}, sampling=sampling)
+    facts = model.facts | {TIMES_SEEN: times_seen}
+    return replace(model, facts=facts, keeps_secrets=keeps_secrets, common_codes=common_codes)
 
 
 def _common_codes(model: Model, train: TokenStream) -> list[str]:

@@ -1,6 +1,5 @@
 """`word_rnn.train`: the one place that wires a run, in the order in which it happens."""
 
-import math
 import time
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from contextlib import nullcontext
@@ -8,40 +7,43 @@ from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from word_rnn.costs import highest_sane_cost
 from word_rnn.data.batches import expected_counts
 from word_rnn.files import private_files
-from word_rnn.loop import deciding
 from word_rnn.loop.main_loop import MainLoop
-from word_rnn.loop.measuring import MakeReport, Validate
+from word_rnn.loop.measuring import MakeReport
 from word_rnn.loop.profile import Profile
 from word_rnn.loop.run import DIVERGED, Extension, Run
 from word_rnn.loop.signals import Requests, listening
-from word_rnn.loop.triggers import Trigger, any_of, every, on_new_best
+from word_rnn.loop.triggers import any_of, every, on_new_best
 from word_rnn.messages import WordRnnError
 from word_rnn.model import Arrays
 from word_rnn.nn.hardware.allocator import return_freed_memory
 from word_rnn.nn.hardware.workers import Cluster, read_cluster
 from word_rnn.options import checked_values, lists_options
-from word_rnn.sources.decoding import Source
-from word_rnn.startup import import_tensorflow
+from word_rnn.sources.names import Source
+from word_rnn.startup import collecting_garbage_seldom, import_tensorflow
 from word_rnn.store.save_folder import SaveFolder, require_writable
 from word_rnn.termination import exit_if_terminated
 from word_rnn.train_settings import StepSettings, TrainSettings
-from word_rnn.training import recipe, resume, saving, summary
+from word_rnn.training import recipe, summary
 from word_rnn.training.closing import explaining_a_stop, print_closing
+from word_rnn.training.course import measuring_and_deciding, validation_trigger
 from word_rnn.training.finishing import JudgedText, finished
+from word_rnn.training.folders import claim_folders
+from word_rnn.training.opening import print_decisions, print_opening
 from word_rnn.training.plan import Plan, make_plan
 from word_rnn.training.reports import inspection, report_extensions
+from word_rnn.training.saving import Save
+from word_rnn.training.snapshots import restore, snapshot
+from word_rnn.training.starts.choosing import require_a_run_or_a_text
+from word_rnn.training.starts.command import Command
+from word_rnn.training.starts.resumed import stop_if_finished
 
 if TYPE_CHECKING:  # this imports TensorFlow, which takes seconds, so it waits until the plan is known to be sound
     from word_rnn.nn.optimizer import Optimizer
     from word_rnn.nn.step import TensorFlowUpdater
 
     MakeOptimizer = Callable[[Sequence[str], Arrays, StepSettings], Optimizer]  # given the words and first weights
-
-MAX_STEPS_WITHOUT_VALIDATION = 5000
-TOKENS_BEFORE_TRAINING = 250  # of each text, for the figures at step 0
 
 
 @lists_options(TrainSettings)
@@ -71,21 +73,21 @@ def train(
     own_extensions = list(extensions)
     if not all(isinstance(extension, Extension) for extension in own_extensions):
         raise WordRnnError("Each extension must be an instance of a subclass of word_rnn.Extension.")
-    asked = TrainSettings(**given)
-    resume.require_a_run_or_a_text(asked, has_texts=texts is not None)
+    command = Command(given, texts)
+    require_a_run_or_a_text(command)
 
     # Of several workers, only the chief has a folder, and only it prints and writes.
     is_chief = cluster.index == 0
-    lock = SaveFolder(Path(asked.save_dir)).locked() if is_chief else nullcontext()
-    with private_files(), lock as folder, explaining_a_stop(folder):
+    lock = SaveFolder(command.save_dir).locked() if is_chief else nullcontext()
+    with collecting_garbage_seldom(), private_files(), lock as folder, explaining_a_stop(folder):
         with profile.section("initialization"):
             # 1. Read the text, settle all that can be refused, and count its phrases.
             with profile.section("read_text"):
-                plan = make_plan(given, cluster.size, texts)
+                plan = make_plan(command, cluster.size)
             settings = plan.settings
             if folder:
                 require_writable(Path(settings.log_dir).expanduser(), "--log_dir")
-                summary.print_decisions(plan)
+                print_decisions(plan)
             with profile.section("read_text"):
                 plan = plan.with_facts()
             with profile.section("import_tensorflow"):
@@ -96,22 +98,22 @@ def train(
                 updater = _build_updater(plan, cluster, make_optimizer)
                 run = Run(plan.progress, updater, recipe.budget(settings), profile)
                 texts_judged = _judged_texts(plan, updater)
-                fallback = _add_steering(run, plan, texts_judged)
-                reporting = any_of(every(settings.report_every), every(1, "epochs"), _validation_trigger(plan))
+                run.extensions += measuring_and_deciding(plan, updater, texts_judged)
+                reporting = any_of(every(settings.report_every), every(1, "epochs"), validation_trigger(plan))
                 if folder:
-                    summary.print_opening(plan, updater.hardware, updater.replicas.count)
-                    log_folder = saving.claim_folders(plan, folder)
+                    print_opening(plan, updater.hardware, updater.replicas.count)
+                    log_folder = claim_folders(plan, folder)
                     run.extensions += report_extensions(plan, log_folder, reporting, statistics or {})
                     due = any_of(every(settings.save_every), every(60 * settings.save_minutes, "seconds"), on_new_best)
-                    snapshot = partial(saving.snapshot, plan, log_folder.name, updater.hardware.label, fallback)
-                    run.extensions.append(saving.Save(due, snapshot, partial(folder.save, keep=settings.keep)))
+                    take = partial(snapshot, plan, log_folder.name, updater.hardware.label)
+                    run.extensions.append(Save(due, take, partial(folder.save, keep=settings.keep)))
                 # The report is made last in its phase, so that it has the values of the user's extensions.
                 run.extensions += [*own_extensions, MakeReport(reporting)]
 
                 # 3. Take up an earlier run where it stopped.
-                if plan.continued:
-                    saving.restore(plan.continued, run, fallback)
-                    resume.stop_if_finished(run, plan.continued.checkpoint.record, settings)
+                if plan.resumed:
+                    restore(plan.resumed, run)
+                    stop_if_finished(run, plan.resumed.checkpoint.record, settings)
 
         # 4. Train.
         exit_if_terminated()
@@ -124,10 +126,10 @@ def train(
             loop.train()
             # 5. Weigh the best network against its helpers. All is saved, so even a first signal ends the run at once.
             with profile.section("fit_mixture"), listening(Requests(stop=True)):
-                fallback.kept = None  # fitting needs the room
+                run.best.release_weights()  # fitting needs the room
                 return_freed_memory()
                 if folder and (found := folder.model_in_use()):
-                    stored = finished(found, plan, texts_judged)
+                    stored = finished(folder, found, plan, texts_judged)
         finally:
             # 6. Report on the model that the folder really holds.
             result = summary.summarize(plan, run, updater.hardware, origin)
@@ -158,55 +160,14 @@ def _build_updater(plan: Plan, cluster: Cluster, make_optimizer: "MakeOptimizer 
     if replicas.total([float(value) for value in start]) != [cluster.size * value for value in start]:
         cure = "Give all the same flags, text and --save_dir."
         raise WordRnnError(f"The workers differ in text, model or checkpoint. {cure}")
-    counts = expected_counts(plan.corpus.train)
+    counts = expected_counts(plan.train)
     weights = plan.starting_weights()
     usual = partial(Optimizer, one_square_a_word=plan.one_square_a_word)
-    optimizer = partial(make_optimizer, plan.corpus.vocabulary.words) if make_optimizer else usual
+    optimizer = partial(make_optimizer, plan.blank.vocabulary.words) if make_optimizer else usual
     return TensorFlowUpdater(plan.architecture, weights, settings, counts, hardware, replicas, optimizer)
 
 
 def _judged_texts(plan: Plan, updater: "TensorFlowUpdater") -> dict[str, JudgedText]:
-    corpus = plan.corpus
-    streams = {"valid": corpus.valid, "test": corpus.test, "train": corpus.train if plan.settings.eval_train else None}
+    streams = {"valid": plan.valid, "test": plan.test, "train": plan.train if plan.settings.eval_train else None}
     total = updater.replicas.total
     return {name: JudgedText(name, stream, updater.judge, total) for name, stream in streams.items() if stream}
-
-
-def _add_steering(run: Run, plan: Plan, texts: dict[str, JudgedText]) -> deciding.KeepFallback:
-    """Extensions that measure and decide. Every worker runs them, and all come to the same decisions."""
-    settings = plan.settings
-    corpus = plan.corpus
-    measures = {name: text.measure for name, text in texts.items()}
-    sane_cost = highest_sane_cost(len(corpus.vocabulary))
-    fallback = deciding.KeepFallback(on_new_best if corpus.valid else _validation_trigger(plan), plan.is_sane)
-
-    def glance(text: str) -> dict[str, float]:
-        return plan.glance(run.updater.weights(), getattr(corpus, text), TOKENS_BEFORE_TRAINING)
-
-    add = run.extensions.append
-    add(Validate(_validation_trigger(plan), measures, glance, sane_cost, starts_trained=corpus.train.known_words > 0))
-    add(fallback)
-    add(deciding.GuardAgainstDivergence(settings.on_divergence, sane_cost, fallback))
-    if settings.max_minutes:
-        closing_tokens = recipe.closing_effort(settings, plan.architecture) * sum(len(t.stream) for t in texts.values())
-        add(deciding.LeaveTimeToFinish(60 * settings.max_minutes, closing_tokens, plan.progress.elapsed_time))
-    if settings.patience:
-        back_to = fallback if settings.rollback else None
-        add(deciding.DivideOnPlateau(settings.patience, settings.cost_threshold, settings.divide_lr, back_to))
-    if settings.inverse_time_steps:
-        add(deciding.MarkFirstFailure(settings.cost_threshold))
-    if settings.halving:
-        add(deciding.HalveUntilNoGain(settings.cost_threshold))
-    if settings.min_learning_rate:
-        add(deciding.StopAtMinimumRate(settings.min_learning_rate, settings.warmup_steps or 0))
-    if settings.target_cost:
-        add(deciding.StopAtTargetCost(settings.target_cost, "valid_cost" if corpus.valid else "cost"))
-    if settings.early_stopping:
-        add(deciding.StopEarly(settings.early_stopping))
-    return fallback
-
-
-def _validation_trigger(plan: Plan) -> Trigger:
-    if plan.settings.valid_every:
-        return every(plan.settings.valid_every)
-    return every(1 / math.ceil(plan.batches.per_epoch / MAX_STEPS_WITHOUT_VALIDATION), "epochs")

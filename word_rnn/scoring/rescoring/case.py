@@ -2,10 +2,10 @@
 
 import numpy as np
 
-from word_rnn.predictors.text_predictor import TextPredictor
+from word_rnn.model import Model
 
 
-def in_the_models_case(model: TextPredictor, texts: list[str]) -> list[str]:
+def in_the_models_case(model: Model, texts: list[str]) -> list[str]:
     """As they are, unless only one of the two, the texts or the model's own, is mostly in capitals."""
     words = " ".join(texts).split()
     texts_have_capitals = _is_mostly_capitals(words, np.ones(len(words)))

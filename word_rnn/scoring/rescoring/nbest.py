@@ -10,7 +10,9 @@ from typing import NamedTuple
 import regex
 
 from word_rnn.messages import WordRnnError, import_extra, note, one_line
-from word_rnn.sources.decoding import Source, name_of, read_text, split_lines
+from word_rnn.sources.decoding import read_text
+from word_rnn.sources.lines import split_lines
+from word_rnn.sources.names import Source, name_of
 from word_rnn.tokens.words import UNSPACED
 
 _WORD = regex.compile(rf"{UNSPACED}\p{{M}}*|[\S--{UNSPACED}]+", regex.V1)

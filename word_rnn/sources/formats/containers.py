@@ -12,7 +12,9 @@ from pathlib import Path
 
 from word_rnn.cache_folder import digest
 from word_rnn.messages import WordRnnError
-from word_rnn.sources.decoding import Source, ending_of, read_text, tidy
+from word_rnn.sources.decoding import read_text
+from word_rnn.sources.lines import tidy
+from word_rnn.sources.names import Source, ending_of
 from word_rnn.sources.notes import Notes
 from word_rnn.sources.rules import ReadingRules
 
@@ -43,7 +45,7 @@ def unpack(path: Path, folder: Path) -> Path:
 def text_of(source: Source, encoding: str | None, rules: ReadingRules, notes: Notes) -> Iterator[str]:
     """Pieces of any file. Those of a document come from pandoc, and have a paragraph a line."""
     form = DOCUMENTS.get(ending_of(source))
-    if form is None or rules.version == 1 or (form == "html" and not rules.records):
+    if form is None or (form == "html" and not rules.records):
         return read_text(source, encoding, notes)
     notes.say("is a document: reading its text with pandoc.")
     path = Path(source).expanduser()

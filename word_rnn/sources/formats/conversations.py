@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from itertools import groupby, pairwise
 
 from word_rnn.messages import WordRnnError
-from word_rnn.sources.decoding import peek
+from word_rnn.sources.lines import peek
 from word_rnn.sources.notes import Notes
 
 _DATE = r"\d{1,4}\u200f?[./-] ?\d{1,2}\u200f?[./-] ?\d{1,4}\.?"

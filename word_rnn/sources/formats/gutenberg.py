@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator
 
-from word_rnn.sources.decoding import peek
+from word_rnn.sources.lines import peek
 from word_rnn.sources.notes import Notes
 
 _LOOK_AHEAD_CHARACTERS = 50_000  # more than the longest header or licence

@@ -12,8 +12,8 @@ from itertools import chain, count, islice, repeat, zip_longest
 from typing import Any
 
 from word_rnn.messages import WordRnnError
-from word_rnn.sources.decoding import MAX_LINE_CHARACTERS, peek, split_lines
 from word_rnn.sources.formats.tables import SAMPLE_ROWS, Fields, Table, as_text
+from word_rnn.sources.lines import MAX_LINE_CHARACTERS, peek, split_lines
 
 MAX_JSON_CHARACTERS = 100_000_000
 ASSIGNMENT = re.compile(r'\A(?:(?:var|let|const) )?[\w.]+ ?= ?(?=[\[{\s]+")')  # makes a script of a JSON document

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 from itertools import islice
 
-from word_rnn.sources.decoding import peek
+from word_rnn.sources.lines import peek
 from word_rnn.sources.notes import Notes
 
 MARKDOWN_ENDINGS = (".md", ".markdown")

@@ -7,10 +7,12 @@ from dataclasses import dataclass
 from more_itertools import chunked
 
 from word_rnn.messages import WordRnnError
-from word_rnn.sources.decoding import Source, ending_of, name_of, peek, read_text, split_lines
+from word_rnn.sources.decoding import read_text
 from word_rnn.sources.formats.json_records import json_tables
 from word_rnn.sources.formats.spreadsheets import read_spreadsheet
 from word_rnn.sources.formats.tables import SPEAKERS, Fields, Table, as_text, listed, plain_path
+from word_rnn.sources.lines import peek, split_lines
+from word_rnn.sources.names import Source, ending_of, name_of
 from word_rnn.sources.notes import Notes
 
 MAX_SORTED_TURNS = 100_000

@@ -8,8 +8,8 @@ from contextlib import suppress
 from itertools import chain, islice, pairwise, tee
 
 from word_rnn.messages import WordRnnError
-from word_rnn.sources.decoding import MAX_LINE_CHARACTERS, peek
 from word_rnn.sources.formats.tables import SAMPLE_ROWS, Fields, Table
+from word_rnn.sources.lines import MAX_LINE_CHARACTERS, peek
 from word_rnn.sources.notes import Notes
 
 _SEPARATORS = "\t;,|"  # in a tie the first wins, as text is full of commas
@@ -22,7 +22,6 @@ _NUMBER = re.compile(r"[-+]?\d[\d.,:/ -]*(?:T\d\S*|[AP]M\b.*)?")  # or a date an
 
 def read_spreadsheet(lines: Iterator[str], name: str, known_names: Collection[str], notes: Notes) -> Table:
     """`known_names`, in lower case, help to tell a header."""
-    csv.field_size_limit(max(csv.field_size_limit(), MAX_LINE_CHARACTERS))
     head, lines = peek(lines, _SAMPLE_CHARACTERS)
     if head and (declared := re.fullmatch(r'"?sep=(.)"?', head[0])):  # as Excel allows
         lines = chain([""], islice(lines, 1, None))
@@ -121,12 +120,20 @@ def _rows(lines: Iterator[str], separator: str, width: int, name: str) -> Iterat
         else:
             record = (text + "\n" for text in chain([line], (text for _, (text, _) in numbered)))
             try:
-                yield number, next(csv.reader(record, delimiter=separator, skipinitialspace=True, strict=True))
+                yield number, _quoted_row(record, separator)
             except csv.Error:
                 cure = 'Put the whole cell in quotation marks, and write those inside it as "".'
                 raise WordRnnError(
                     f"{name}, line {number:,}: a quoted cell is not closed in its place. {cure}"
                 ) from None
+
+
+def _quoted_row(lines: Iterator[str], separator: str) -> list[str]:
+    usual_limit = csv.field_size_limit(MAX_LINE_CHARACTERS)  # it holds for the whole process, so it is put back
+    try:
+        return next(csv.reader(lines, delimiter=separator, skipinitialspace=True, strict=True))
+    finally:
+        csv.field_size_limit(usual_limit)
 
 
 def _find_header(rows: list[list[str]], width: int, known_names: Collection[str]) -> int | None:

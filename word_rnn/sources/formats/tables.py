@@ -7,7 +7,7 @@ from itertools import chain
 from typing import Any
 
 from word_rnn.messages import WordRnnError, one_line
-from word_rnn.sources.decoding import tidy
+from word_rnn.sources.lines import tidy
 
 SAMPLE_ROWS = 200
 SPEAKERS = ("from", "sender", "sender_name", "speaker")

@@ -9,7 +9,8 @@ from word_rnn.loop.run import Extension
 from word_rnn.loop.triggers import Trigger
 from word_rnn.messages import in_notebook
 from word_rnn.training.plan import Plan
-from word_rnn.training.reports import console, inspection, log, tensorboard
+from word_rnn.training.reports import console, inspection, log, projector, tensorboard
+from word_rnn.training.reports.events import EventFile
 
 
 def report_extensions(
@@ -17,11 +18,11 @@ def report_extensions(
 ) -> list[Extension]:
     """Checkpoints and the profile know an extension by its class name, so a renamed class would lose its state."""
     settings = plan.settings
-    events = tensorboard.EventFile(folder, plan.progress.step)
+    events = EventFile(folder, plan.progress.step)
     extensions: list[Extension] = [
         log.WriteLog(folder),
         # Before any event, which makes TensorBoard look for its files.
-        tensorboard.ProjectEmbedding(folder, plan.corpus.vocabulary.words, plan.corpus.train.counts),
+        projector.ProjectEmbedding(folder, plan.blank.vocabulary.words, plan.train.counts),
         tensorboard.WriteTensorBoard(events, asdict(settings), plan.architecture),
         log.DrawPlots(folder, plan.progress.elapsed_time),
     ]
@@ -32,6 +33,6 @@ def report_extensions(
     extensions += [inspection.ShowSamples(settings.sample_every, plan.model, events), inspection.WarnOfOverfitting()]
     if settings.param_stats or statistics:
         extensions.append(inspection.ParameterStatistics(report_trigger, events, statistics))
-    if plan.continued and (earlier_speed := plan.continued.checkpoint.record.words_per_second):
+    if plan.resumed and (earlier_speed := plan.resumed.checkpoint.record.words_per_second):
         extensions.append(inspection.WarnOfSlowdown(earlier_speed))
     return extensions

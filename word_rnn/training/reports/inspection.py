@@ -11,9 +11,11 @@ from word_rnn.loop.run import Extension, Periodic, Phase, Run
 from word_rnn.loop.triggers import Trigger, every
 from word_rnn.messages import held_notes, note, warn
 from word_rnn.model import Arrays, Model
-from word_rnn.predictors.text_predictor import TextPredictor
-from word_rnn.sampling.request import Request
-from word_rnn.training.reports.tensorboard import EventFile
+from word_rnn.predictors.mixture import Mixture
+from word_rnn.sampling.request import make_request
+from word_rnn.sampling.samples import one_text
+from word_rnn.sampling.writing_models import WritingModels
+from word_rnn.training.reports.events import EventFile
 
 SAMPLE_TOKENS = 50
 SECONDS_BETWEEN_SAMPLES = 20
@@ -37,9 +39,9 @@ class ShowSamples(Periodic):
 
     def act(self, run: Run) -> None:
         options = {"n": SAMPLE_TOKENS, "temperature": 1, "seed": run.progress.step}
-        model = TextPredictor(self._model_with(run.updater.weights()), "network")
+        network = Mixture(self._model_with(run.updater.weights()), "network")
         with held_notes():
-            text = Request(model, options).one_text()
+            text = one_text(make_request(WritingModels(network), options))
         self._events.text("sample", text, run.progress.step)
         if self._on_console:
             note(indent(text.strip("\n"), "  | ", lambda line: True))
