@@ -21,7 +21,7 @@ from word_rnn.export.formats import export
 from word_rnn.model import Model
 from word_rnn.network import Architecture
 from word_rnn.predictors.fitting import Verdicts, fit_mixture
-from word_rnn.predictors.network import NetworkPredictor
+from word_rnn.predictors.network_predictor import NetworkPredictor
 from word_rnn.predictors.predictor import Rows
 from word_rnn.store.record import Checkpoint, Record
 from word_rnn.store.save_folder import SaveFolder

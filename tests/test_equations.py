@@ -1,8 +1,11 @@
 """The equations of `network.py` are the ones that run: in training, in use and in the exports, with no flag."""
 
+from pathlib import Path
+
 import numpy as np
 import onnxruntime
 import pytest
+import tensorflow as tf
 
 import word_rnn
 from tests.helpers import TINY, as_language_model, random_model
@@ -10,6 +13,7 @@ from word_rnn import network
 from word_rnn.export.onnx_model import build_onnx
 from word_rnn.nn import plain
 from word_rnn.nn.kernels.choosing import can_be_fast
+from word_rnn.store.loading import load_checkpoint
 from word_rnn.training import train as wiring
 
 
@@ -22,7 +26,7 @@ def without_a_forget_gate(ops, projected, kernel, h, c):
 def with_a_clipped_memory(ops, projected, kernel, h, c):
     input_gate, forget_gate, candidate, output_gate = ops.split(projected + ops.matmul(h, kernel), 4)
     c = ops.sigmoid(forget_gate) * c + ops.sigmoid(input_gate) * ops.tanh(candidate)
-    c = 10 - ops.relu(10 - c)
+    c = 10 - ops.relu(10 - c) ** 1
     return ops.sigmoid(output_gate) * ops.tanh(c), c
 
 
@@ -32,11 +36,11 @@ def with_coupled_gates(ops, projected, kernel, h, c):
     return ops.sigmoid(output_gate) * ops.tanh(c), c
 
 
-def minimal_gated_unit(ops, projected, kernel, h):
+def minimal_gated_unit(ops, projected, kernel, h, gain):
     to_forget, to_candidate = ops.split(projected, 2)
     forget_kernel, candidate_kernel = ops.split(kernel, 2)
     forget_gate = ops.sigmoid(to_forget + h @ forget_kernel)
-    candidate = ops.tanh(to_candidate + ops.matmul(forget_gate * h, candidate_kernel))
+    candidate = gain**2 * ops.tanh(to_candidate + ops.matmul(forget_gate * h, candidate_kernel))
     return ((1 - forget_gate) * h + forget_gate * candidate,)
 
 
@@ -98,6 +102,12 @@ def test_so_does_a_lost_gate(edit, monkeypatch):
     assert_onnx_agrees(random_model())
 
 
+def test_so_does_a_change_to_the_gradients_alone(monkeypatch):
+    straight_through = plain.TENSORFLOW._replace(tanh=lambda x: x + tf.stop_gradient(tf.tanh(x) - x))
+    monkeypatch.setattr(plain, "TENSORFLOW", straight_through)
+    assert not can_be_fast("lstm")
+
+
 def test_so_does_another_cost(edit):
     def doubled(features, table, bias, targets, log_inclusion):
         return 2 * features[0, 0], features[0, 0]
@@ -119,7 +129,14 @@ def test_an_edited_cell_is_trained_and_scored_as_written(train, corpus):
 
 
 def test_a_new_cell_needs_only_its_function_and_its_entry(train, monkeypatch, capsys):
-    monkeypatch.setitem(network.CELLS, "gru", network.Cell(minimal_gated_unit, ("forget", "candidate")))
+    monkeypatch.setitem(
+        network.CELLS, "gru", network.Cell(minimal_gated_unit, ("forget", "candidate"), vectors={"gain": 1})
+    )
     assert train(model="gru")["valid_perplexity"] < 4 and "has no fast kernel" in capsys.readouterr().err
     assert word_rnn.load("save").predict("ANNA:\nThe king spoke", top=1)[0].word == "to"
-    assert_onnx_agrees(random_model(model="gru"))
+    model = load_checkpoint(Path("save"))[0].model
+    assert np.ptp(model.weights["layer0/gain"]) > 0 and model.weights["layer0/gain"].min() > 0.3
+    assert_onnx_agrees(model)
+    monkeypatch.delitem(network.CELLS, "gru")
+    with pytest.raises(word_rnn.WordRnnError, match="needs the cell 'gru'"):
+        word_rnn.load("save")

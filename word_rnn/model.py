@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from word_rnn.network import CELLS, Architecture
+from word_rnn.network import Architecture
 from word_rnn.sources.rules import ReadingRules
 from word_rnn.tokens.reader import Reader
 from word_rnn.tokens.tokenizers import Tokenizer, is_word, label
@@ -24,8 +24,6 @@ PUBLIC = 2**62  # the times seen of a word that came from a base, and so tells n
 
 def check_weights(architecture: Architecture, weights: Arrays) -> None:
     """Raises ValueError unless these are the finite float32 weights of such a network."""
-    if architecture.model not in CELLS:
-        raise ValueError(f"its cell, {architecture.model!r}, is none of those in network.py: {', '.join(CELLS)}")
     if not 0 < architecture.num_layers < len(weights):
         raise ValueError(f"it cannot hold {architecture.num_layers} layers")
     for name, shape in architecture.shapes().items():

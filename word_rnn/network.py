@@ -7,6 +7,7 @@ So it calls no library by name: each of them hands in its own `Ops`.
 import math
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
+from functools import partial
 from typing import Any, NamedTuple
 
 Array = Any  # of whichever library is running
@@ -19,7 +20,7 @@ WORD_TABLES = ("embedding", "output_embedding", "output_bias")
 
 
 class Ops(NamedTuple):
-    """The array functions that the equations may use, besides + - * and /."""
+    """The array functions that the equations may use, besides + - * / and **."""
 
     matmul: Callable[..., Array]  # (x, matrix, transposed=False)
     split: Callable[[Array, int], Parts]  # into so many equal parts, along the last axis
@@ -40,7 +41,7 @@ def project(ops: Ops, x: Array, input_kernel: Array, bias: Array) -> Array:
 # A cell is one time step of a layer. It returns its next state, whose first part is its output h.
 #   projected [rows, gates x units]   this step's input, after `project`
 #   kernel    [units, gates x units]  the recurrent kernel
-#   h, c      [rows, units]           the parts of its state
+#   h, c      [rows, units]           the parts of its state, which start at zero
 
 
 def lstm(ops: Ops, projected: Array, kernel: Array, h: Array, c: Array) -> Parts:
@@ -67,8 +68,10 @@ def rnn(ops: Ops, projected: Array, kernel: Array, h: Array) -> Parts:
 class Cell(NamedTuple):
     step: Callable[..., Parts]
     gates: tuple[str, ...]  # as they stand side by side in a layer's kernels
-    state_parts: int = 1
+    state_parts: int = 1  # how many its step takes and returns
     learning_rate: float = 0.008  # what suits Adam at 256 units
+    # Any weights of its own, such as a gain, each with its first value. The step gets each by name, as [units].
+    vectors: Mapping[str, float] = {}
 
 
 # `train --model NAME` takes any of these.
@@ -93,7 +96,8 @@ class Network:
     def features(self, weights: Mapping[str, Array], ids: Array, state: Array, drop: Drop | None = None) -> Parts:
         """Reads the ids from a state. Returns the features after each id, and a list of each layer's last state.
 
-        `ids` is [time, rows], and `state` is [layer, part, rows, units].
+        `ids` is [time, rows], and `state` is [layer, part, rows, units]. Only `run_layer` looks at time and rows:
+        NumPy joins those two axes into one, since its rows differ in length.
         """
         ops = self.ops
         architecture = self.architecture
@@ -105,8 +109,9 @@ class Network:
         for layer in range(architecture.num_layers):
             with ops.scope(f"layer{layer}"):
                 inputs = drop(x, layer) if drop else x
+                cell = _with_its_vectors(architecture.cell, weights, layer)
                 layer_weights = [weights[name] for name in layer_names(layer)]
-                outputs, last_state = self.run_layer(architecture.cell, inputs, state[layer], *layer_weights)
+                outputs, last_state = self.run_layer(cell, inputs, state[layer], *layer_weights)
                 x = (x + outputs) if architecture.residual and layer > 0 else outputs  # [time, rows, units]
                 last_states.append(last_state)
         with ops.scope("features"):
@@ -116,6 +121,11 @@ class Network:
                 x = normalize(ops, x) * weights["output_gain"]
             features = drop(x, architecture.num_layers) if drop else x
         return features, last_states
+
+
+def _with_its_vectors(cell: Cell, weights: Mapping[str, Array], layer: int) -> Cell:
+    vectors = {name: weights[f"layer{layer}/{name}"] for name in cell.vectors}
+    return cell._replace(step=partial(cell.step, **vectors)) if vectors else cell
 
 
 def normalize(ops: Ops, x: Array) -> Array:
@@ -167,6 +177,7 @@ class Architecture:
             shapes[input_kernel] = (self.rnn_size if layer else self.embedding_size, gate_units)
             shapes[recurrent_kernel] = (self.rnn_size, gate_units)
             shapes[bias] = (gate_units,)
+            shapes |= {f"layer{layer}/{name}": (self.rnn_size,) for name in self.cell.vectors}
         if self.feature_size != self.rnn_size:
             shapes["projection"] = (self.rnn_size, self.feature_size)
         if self.normalize:

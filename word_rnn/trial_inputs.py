@@ -7,6 +7,7 @@ import numpy as np
 
 from word_rnn.network import Cell
 
+ROUNDING = 5e-4  # a larger `difference` is not that of float32
 STEPS = 3
 UNITS = 8
 ROWS = 64
@@ -29,9 +30,10 @@ def softmax_inputs() -> list[np.ndarray]:
     return [features * ROW_SIZES, table / 10, bias, np.arange(ROWS, dtype=np.int32) % words]
 
 
-def agree(found: Sequence[Any], expected: Sequence[Any]) -> bool:
-    """Up to the rounding of float32."""
-    return all(np.allclose(one, other, rtol=1e-4, atol=1e-3) for one, other in zip(found, expected, strict=True))
+def difference(found: Sequence[Any], expected: Sequence[Any]) -> float:
+    """The largest in any pair of arrays, as a share of that array's largest number."""
+    pairs = zip(map(np.asarray, found), map(np.asarray, expected), strict=True)
+    return float(np.max([np.abs(one - other).max() / max(np.abs(other).max(), 1e-30) for one, other in pairs]))
 
 
 def _random_arrays(shapes: list[tuple[int, ...]]) -> list[np.ndarray]:

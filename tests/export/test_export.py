@@ -9,7 +9,7 @@ import tensorflow as tf
 
 import word_rnn
 from tests.helpers import WORDS, contents, random_checkpoint, save
-from word_rnn.predictors.network import NetworkPredictor
+from word_rnn.predictors.network_predictor import NetworkPredictor
 from word_rnn.predictors.predictor import Rows, select
 
 SHAPES = {

@@ -14,7 +14,7 @@ from word_rnn.nn.kernels.softmax import fast_softmax_cost
 from word_rnn.nn.ops import TENSORFLOW
 from word_rnn.nn.plain import plain_layer, plain_softmax_cost
 from word_rnn.nn.sampled_words import WordSampler
-from word_rnn.predictors.network import NetworkPredictor
+from word_rnn.predictors.network_predictor import NetworkPredictor
 from word_rnn.predictors.predictor import Rows
 
 PRECISIONS = pytest.mark.parametrize(("dtype", "tolerance"), [(tf.float32, 1e-5), (tf.bfloat16, 0.04)])

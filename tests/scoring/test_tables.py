@@ -11,7 +11,7 @@ from tests.helpers import SHARED, needs_shared, random_checkpoint, save, write
 from tests.scoring.models import SIGNS, table
 from word_rnn import LanguageModel, WordRnnError
 from word_rnn.predictors.mixture import Mixture
-from word_rnn.predictors.network import NetworkPredictor
+from word_rnn.predictors.network_predictor import NetworkPredictor
 from word_rnn.scoring import lines, running_texts, tables
 from word_rnn.scoring.lines import Scorer
 from word_rnn.sources.formats.tables import Table

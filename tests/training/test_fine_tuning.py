@@ -11,7 +11,7 @@ from tests.helpers import TINY, assert_same_arrays, exported_whole, plan_of, pla
 from tests.training.scripted import latest, stop_at, train
 from word_rnn.predictors.contexts import read_context
 from word_rnn.predictors.mixture import Mixture
-from word_rnn.predictors.network import NetworkPredictor
+from word_rnn.predictors.network_predictor import NetworkPredictor
 from word_rnn.predictors.predictor import Rows, select
 from word_rnn.sampling import writing_models
 from word_rnn.sampling.request import make_request
@@ -132,7 +132,7 @@ def test_bare_samples_start_near_the_state_that_the_text_leaves(old, content):
     train(write(Path("new.txt"), content), init_from="old", max_steps=1, layout="lines")
     model = word_rnn.load(mix="network")
     models = WritingModels(Mixture(load_checkpoint(Path("save"))[0].model, "network"))
-    (draft,) = Writer(make_request(models, {"n": 1, "seed": 0})).write(1)
+    (draft,) = Writer(make_request(models, {"n": 1, "seed": 0})).finished_drafts(1)
 
     def distance_after(context):
         (guess,) = model.predict(context, candidates=[draft.kept.text])

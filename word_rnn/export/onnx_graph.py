@@ -40,6 +40,7 @@ class Value:
     __rsub__ = partialmethod(_apply_to, "Sub")
     __truediv__ = partialmethod(_apply, "Div")
     __rtruediv__ = partialmethod(_apply_to, "Div")
+    __pow__ = partialmethod(_apply, "Pow")
     __matmul__ = partialmethod(_apply, "MatMul")
     __array_ufunc__ = None  # so that NumPy leaves `array * value` to this class
 

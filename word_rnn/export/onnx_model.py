@@ -10,7 +10,7 @@ from word_rnn.export.onnx_graph import Graph, Value
 from word_rnn.messages import WordRnnError
 from word_rnn.model import Model
 from word_rnn.network import Cell, Network, gru, logits, lstm, project, rnn
-from word_rnn.predictors.network import run_layer
+from word_rnn.predictors.network_predictor import run_layer
 
 _MAX_BYTES = 2_000_000_000  # of a protocol buffer
 _STANDARD_OPERATORS = {lstm: "LSTM", gru: "GRU", rnn: "RNN"}
@@ -82,7 +82,7 @@ def _standard_layer(cell: Cell, inputs: Value, state: Value, *weights: np.ndarra
 
 def _is_standard(cell: Cell) -> bool:
     """Whether ONNX has an operator for the cell, and that gives what its equations give."""
-    if cell.step not in _STANDARD_OPERATORS:
+    if cell.step not in _STANDARD_OPERATORS or cell.vectors:
         return False
     inputs, state, *weights = trial_inputs.layer_inputs(cell)
     steps, rows, width = inputs.shape
@@ -96,7 +96,7 @@ def _is_standard(cell: Cell) -> bool:
             found = ReferenceEvaluator(graph.as_model()).run(None, {"inputs": inputs, "state": state})
     except (ValueError, TypeError, RuntimeError):  # the cell has gained or lost a gate or a part
         return False
-    return trial_inputs.agree([np.reshape(list(found), expected.shape)], [expected])
+    return trial_inputs.difference([np.reshape(list(found), expected.shape)], [expected]) < trial_inputs.ROUNDING
 
 
 def _stacked(values: list[Value]) -> Value:

@@ -6,7 +6,7 @@ import numpy as np
 
 from word_rnn.model import WORD_COUNTS, Model
 from word_rnn.network import WORD_TABLES
-from word_rnn.predictors.network import NetworkPredictor
+from word_rnn.predictors.network_predictor import NetworkPredictor
 from word_rnn.predictors.predictor import Rows, select
 from word_rnn.sampling.drawing import draw
 

@@ -14,7 +14,7 @@ from word_rnn.messages import WordRnnError
 from word_rnn.model import WORD_COUNTS, Arrays, Model
 from word_rnn.predictors.counts import CountGuesses, Counts, Phrases
 from word_rnn.predictors.gate import SIDE_BY_SIDE, UNFITTED, Gate, Opinions, join_opinions
-from word_rnn.predictors.network import NetworkPredictor
+from word_rnn.predictors.network_predictor import NetworkPredictor
 from word_rnn.predictors.predictor import PredictorState, Rows, Scores
 from word_rnn.predictors.recent import Recent, Votes
 from word_rnn.predictors.spelling import Spelling

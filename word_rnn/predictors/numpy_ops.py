@@ -26,7 +26,8 @@ def _matmul(rows: np.ndarray, matrix: np.ndarray, transposed: bool = False) -> n
 
 
 def _split(x: np.ndarray, parts: int) -> tuple[np.ndarray, ...]:
-    return tuple(x.reshape(len(x), parts, -1).swapaxes(0, 1))  # as np.split, which takes several times as long
+    width = x.shape[-1] // parts
+    return tuple(x[..., part * width : (part + 1) * width] for part in range(parts))  # np.split is far slower
 
 
 def _look_up(table: np.ndarray, ids: np.ndarray) -> np.ndarray:

@@ -31,7 +31,7 @@ def accepted_samples(request: Request, writer: Writer) -> list[tuple[Finished, S
     size = settings.count
     fruitless = 0
     for _ in range(MAX_ROUNDS if settings.is_random else 1):
-        drafts = writer.write(size)
+        drafts = writer.finished_drafts(size)
         tokens = [[model.vocabulary.words[word] for word in draft.kept.words.tolist()] for draft in drafts]
         runs = longest_copied_runs(corpus, tokens) if corpus else [None] * len(drafts)
         for draft, copied in zip(drafts, runs, strict=True):

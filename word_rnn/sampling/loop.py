@@ -23,6 +23,7 @@ def predict(drafts: list[Draft]) -> list[np.ndarray]:
 
 
 def with_drawn_words(drafts: list[Draft], probabilities: list[np.ndarray], draw: Draw) -> list[Draft]:
+    """Each draft, one word longer."""
     words = draw(probabilities, [draft.so_far for draft in drafts])
     choices = zip(drafts, probabilities, words, strict=True)
     return [draft.followed_by(word, math.log(chances[word])) for draft, chances, word in choices]
@@ -38,7 +39,7 @@ def write(jobs: list[Job], draw: Draw) -> list[Draft]:
     results: dict[Job, Draft] = {}
     answers: dict[Job, Any] = dict.fromkeys(jobs)  # None starts a job
     while True:
-        asked = {}
+        asked = {}  # by each job that is not done: the drafts that it needs a word for
         for job, answer in answers.items():
             try:
                 asked[job] = job.send(answer)
@@ -47,5 +48,6 @@ def write(jobs: list[Job], draw: Draw) -> list[Draft]:
         if not asked:
             return [results[job] for job in jobs]
         drafts = list(flatten(asked.values()))
-        longer = iter(with_drawn_words(drafts, predict(drafts), draw))
+        probabilities = predict(drafts)
+        longer = iter(with_drawn_words(drafts, probabilities, draw))
         answers = {job: list(islice(longer, len(own))) for job, own in asked.items()}

@@ -57,7 +57,7 @@ class Writer:
             draft = draft._replace(kept=Kept(text=draft.kept.text.removeprefix(piece)))
         remark_on_drafts(self._request.settings, [self._finished(draft)])
 
-    def write(self, count: int) -> list[Finished]:
+    def finished_drafts(self, count: int) -> list[Finished]:
         request = self._request
         if request.settings.pick == BEAM_SEARCH:
             drafts = likeliest_drafts(request, self._start, self._draw, count, self._drafts_at_once)

@@ -13,9 +13,9 @@ import numpy as np
 import safetensors.numpy
 
 from word_rnn.files import file_digest, replacing, sync_file, sync_folder
-from word_rnn.messages import DamagedModelError, warn
+from word_rnn.messages import DamagedModelError, WordRnnError, warn
 from word_rnn.model import Arrays, Model, SamplingDefaults, check_weights
-from word_rnn.network import Architecture
+from word_rnn.network import CELLS, Architecture
 from word_rnn.sources.rules import ReadingRules
 from word_rnn.store.packing import packed, unpacked
 from word_rnn.store.record import Checkpoint, Record
@@ -87,6 +87,9 @@ def read_checkpoint(
         mixture = dict(manifest["mixture"])
         sampling = None if manifest["sampling"] is None else SamplingDefaults(**manifest["sampling"])
         secrets = bool(manifest["keeps_secrets"]), list(manifest["common_codes"])
+        if architecture.model not in CELLS:
+            cure = "Use the code that trained it, or add that cell."
+            raise WordRnnError(f"{folder} needs the cell {architecture.model!r}, which network.py lacks. {cure}")
 
     def verified(name: str) -> bytes:
         content = read_file(folder / name)

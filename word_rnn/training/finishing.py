@@ -11,7 +11,7 @@ from word_rnn.data.corpus import TokenStream
 from word_rnn.messages import WordRnnError, note, warn
 from word_rnn.model import WORD_COUNTS, Model
 from word_rnn.predictors.fitting import Verdicts, fit_mixture
-from word_rnn.predictors.network import NetworkPredictor
+from word_rnn.predictors.network_predictor import NetworkPredictor
 from word_rnn.predictors.predictor import Rows, select
 from word_rnn.store.loading import Found
 from word_rnn.store.record import Checkpoint

@@ -9,7 +9,7 @@ from word_rnn.data.batches import expected_counts
 from word_rnn.data.corpus import TokenStream
 from word_rnn.model import Arrays, Model
 from word_rnn.network import WORD_TABLES
-from word_rnn.predictors.network import NetworkPredictor
+from word_rnn.predictors.network_predictor import NetworkPredictor
 from word_rnn.predictors.predictor import Rows, select
 from word_rnn.sources.rules import LINE_BREAK
 from word_rnn.tokens.lookalikes import known_spelling

@@ -16,7 +16,7 @@ from word_rnn.network import Architecture
 from word_rnn.nn.hardware.limits import require_memory
 from word_rnn.options import as_setting
 from word_rnn.predictors.mixture import MIXES
-from word_rnn.predictors.network import NetworkPredictor
+from word_rnn.predictors.network_predictor import NetworkPredictor
 from word_rnn.predictors.predictor import Rows
 from word_rnn.train_settings import TrainSettings
 from word_rnn.training import recipe

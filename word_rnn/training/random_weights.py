@@ -22,7 +22,7 @@ def scaled_weights(architecture: Architecture, counts: np.ndarray, seed: int) ->
             weights[name] = random.uniform(-1, 1, shape) / np.sqrt(shape[0])
         else:
             weights[name] = np.full(shape, OUTPUT_GAIN if name == "output_gain" else 0)
-    return {name: value.astype(np.float32, copy=False) for name, value in weights.items()}
+    return _with_the_cells_vectors(architecture, weights)
 
 
 def glorot_weights(architecture: Architecture, seed: int) -> Arrays:
@@ -43,4 +43,11 @@ def glorot_weights(architecture: Architecture, seed: int) -> Arrays:
         kernel = np.concatenate([glorot((inputs + units, gates * units)) for gates in gates_by_matrix], 1)
         weights[input_kernel], weights[recurrent_kernel] = kernel[:inputs], kernel[inputs:]
         weights[bias] = np.repeat(biases, units)
-    return {name: value.astype(np.float32) for name, value in weights.items()}
+    return _with_the_cells_vectors(architecture, weights)
+
+
+def _with_the_cells_vectors(architecture: Architecture, weights: Arrays) -> Arrays:
+    for layer in range(architecture.num_layers):
+        for name, first_value in architecture.cell.vectors.items():
+            weights[f"layer{layer}/{name}"][:] = first_value
+    return {name: value.astype(np.float32, copy=False) for name, value in weights.items()}

@@ -39,7 +39,7 @@ PLAIN = Kernels(plain_layer, plain_softmax_cost, plain_logprobs)
 def can_be_fast(cell_name: str) -> bool:
     """If not, it tells the user why."""
     cell = CELLS[cell_name]
-    if cell.step not in FAST_CELLS:
+    if cell.step not in FAST_CELLS or cell.vectors:
         reason = f"The {cell_name} cell has no fast kernel"
     elif not checks.is_fast_layer_true(cell):
         reason = f"The equations of the {cell_name} cell have changed, and its fast kernel has not"
