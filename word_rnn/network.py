@@ -35,7 +35,9 @@ class Ops(NamedTuple):
 
 def project(ops: Ops, x: Array, input_kernel: Array, bias: Array) -> Array:
     """What a layer's input adds to its gates. That needs no state, so all time steps can be done at once."""
-    return ops.matmul(x, input_kernel) + bias
+    projected = ops.matmul(x, input_kernel)
+    projected += bias
+    return projected
 
 
 # A cell is one time step of a layer. It returns its next state, whose first part is its output h.
@@ -134,7 +136,9 @@ def normalize(ops: Ops, x: Array) -> Array:
 
 def logits(ops: Ops, features: Array, table: Array, bias: Array) -> Array:
     """A word scores high where the features resemble its vector. The softmax of the scores is the prediction."""
-    return ops.matmul(features, table, transposed=True) + bias  # [time, rows, words]
+    scores = ops.matmul(features, table, transposed=True)  # [time, rows, words]
+    scores += bias  # on NumPy, += saves a copy of this large array
+    return scores
 
 
 @dataclass(frozen=True)

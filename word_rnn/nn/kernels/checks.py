@@ -1,4 +1,4 @@
-"""Compares each fast kernel's values and gradients with those of its plain twin. On a tiny input that takes a moment."""
+"""Compares each fast kernel's values and gradients with those of its plain twin, on a tiny input."""
 
 from collections.abc import Callable
 
