@@ -98,7 +98,7 @@ def test_false_claims_under_a_good_checksum_allocate_nothing(tmp_path, claim):
     del manifest["checksum"]
     manifest["architecture"] |= claim
     path.write_text(json.dumps(manifest | {"checksum": format._checksum(manifest)}))
-    with pytest.raises(WordRnnError, match="damaged"):
+    with pytest.raises(WordRnnError, match="needs the cell" if "model" in claim else "damaged"):
         load_checkpoint(tmp_path)
 
 
