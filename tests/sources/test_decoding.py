@@ -98,6 +98,11 @@ def test_a_few_western_accents_are_enough(tmp_path, text):
     assert read(tmp_path, text.encode("cp1252")) == text
 
 
+def test_western_text_may_have_long_stretches_with_no_accent(tmp_path):
+    text = GERMAN + "plain text\n" * 60_000 + GERMAN
+    assert read(tmp_path, text.encode("cp1252")) == text
+
+
 def test_the_notice_is_repeated_when_the_ids_are_cached(tmp_path):
     for name in ("first.txt", "copy.txt"):
         assert f"{name} is not UTF-8" in said(read_file(tmp_path / name, GERMAN.encode("cp1252")))

@@ -72,7 +72,7 @@ def _decoded(blocks: Iterator[bytes], name: str, given: str | None, notes: Notes
         if encoding is None and not (block.isascii() and b"\0" not in block):
             encoding = _encoding_of(block, name, given, notes)
             decoder = codecs.getincrementaldecoder(encoding)()
-        elif not given and encoding == "cp1252" and _is_mostly_utf8(block):
+        elif not given and encoding == "cp1252" and _has_utf8_letters(block):
             decoder = codecs.getincrementaldecoder("ascii")()  # two files were joined: fail where the UTF-8 starts
         try:
             text = decoder.decode(block, final=not block)
@@ -103,6 +103,10 @@ def _encoding_of(block: bytes, name: str, given: str | None, notes: Notes) -> st
     if not encoding.startswith("utf"):
         notes.say(f"is not UTF-8: reading it as {encoding}. --input_encoding overrides that.")
     return encoding
+
+
+def _has_utf8_letters(block: bytes) -> bool:
+    return not block[:-1].isascii() and _is_mostly_utf8(block)  # a last byte alone may be the start of anything
 
 
 def _is_mostly_utf8(block: bytes) -> bool:
