@@ -126,7 +126,7 @@ class Network:
 
 
 def _with_its_vectors(cell: Cell, weights: Mapping[str, Array], layer: int) -> Cell:
-    vectors = {name: weights[f"layer{layer}/{name}"] for name in cell.vectors}
+    vectors = {name: weights[weight_name(layer, name)] for name in cell.vectors}
     return cell._replace(step=partial(cell.step, **vectors)) if vectors else cell
 
 
@@ -181,7 +181,7 @@ class Architecture:
             shapes[input_kernel] = (self.rnn_size if layer else self.embedding_size, gate_units)
             shapes[recurrent_kernel] = (self.rnn_size, gate_units)
             shapes[bias] = (gate_units,)
-            shapes |= {f"layer{layer}/{name}": (self.rnn_size,) for name in self.cell.vectors}
+            shapes |= {weight_name(layer, name): (self.rnn_size,) for name in self.cell.vectors}
         if self.feature_size != self.rnn_size:
             shapes["projection"] = (self.rnn_size, self.feature_size)
         if self.normalize:
@@ -192,5 +192,9 @@ class Architecture:
         return shapes
 
 
+def weight_name(layer: int, name: str) -> str:
+    return f"layer{layer}/{name}"
+
+
 def layer_names(layer: int) -> tuple[str, str, str]:
-    return f"layer{layer}/input_kernel", f"layer{layer}/recurrent_kernel", f"layer{layer}/bias"
+    return weight_name(layer, "input_kernel"), weight_name(layer, "recurrent_kernel"), weight_name(layer, "bias")

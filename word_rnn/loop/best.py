@@ -36,7 +36,7 @@ class Best:
         if self.cost is None or cost < self.cost:
             self._progress.best_step = self._progress.step
             self._progress.best_cost = cost
-            self.hold_present_weights()
+            self.hold(self._updater.weights())
 
     def take_up(self, step: int | None, cost: float | None, weights: Snapshot, training_state: Snapshot) -> None:
         """That of the run that is resumed."""
@@ -45,9 +45,9 @@ class Best:
         self.weights = weights
         self.training_state = training_state
 
-    def hold_present_weights(self) -> None:
-        self.release_weights()  # so that two copies are never held at once
-        self.weights = self._updater.weights()
+    def hold(self, present_weights: Snapshot) -> None:
+        self.release_weights()  # so that two training states are never held at once
+        self.weights = present_weights
         self.training_state = self._updater.training_state()
 
     def release_weights(self) -> None:

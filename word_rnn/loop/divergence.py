@@ -23,11 +23,11 @@ class KeepFallback(Extension):
 
     def before_training(self, run: Run) -> None:
         if not run.best.weights:
-            run.best.hold_present_weights()
+            run.best.hold(run.updater.weights())
 
     def after_batch(self, run: Run) -> None:
-        if run.fired(self.trigger) and self.is_sane(run.updater.weights()):
-            run.best.hold_present_weights()
+        if run.fired(self.trigger) and self.is_sane(weights := run.updater.weights()):
+            run.best.hold(weights)
 
 
 @dataclass

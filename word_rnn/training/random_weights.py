@@ -3,7 +3,7 @@
 import numpy as np
 
 from word_rnn.model import Arrays
-from word_rnn.network import WORD_TABLES, Architecture, layer_names
+from word_rnn.network import WORD_TABLES, Architecture, layer_names, weight_name
 
 EMBEDDING_SCALE = 0.05
 OUTPUT_GAIN = 2.0
@@ -49,5 +49,5 @@ def glorot_weights(architecture: Architecture, seed: int) -> Arrays:
 def _with_the_cells_vectors(architecture: Architecture, weights: Arrays) -> Arrays:
     for layer in range(architecture.num_layers):
         for name, first_value in architecture.cell.vectors.items():
-            weights[f"layer{layer}/{name}"][:] = first_value
+            weights[weight_name(layer, name)][:] = first_value
     return {name: value.astype(np.float32, copy=False) for name, value in weights.items()}
