@@ -1,6 +1,8 @@
+import itertools
 import os
 from types import SimpleNamespace
 
+import numpy as np
 import pytest
 from hypothesis import HealthCheck, settings
 
@@ -29,6 +31,14 @@ def _outside_the_checkout(tmp_path_factory):
 @pytest.fixture(autouse=True)
 def _in_an_empty_folder(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
+
+
+@pytest.fixture(autouse=True)
+def _with_repeatable_chance(monkeypatch):
+    """Draws without a seed differ from one another, but are the same each time that a test runs."""
+    default_rng = np.random.default_rng
+    seeds = itertools.count(1000)
+    monkeypatch.setattr(np.random, "default_rng", lambda seed=None: default_rng(next(seeds) if seed is None else seed))
 
 
 @pytest.fixture(scope="session")

@@ -90,5 +90,6 @@ def test_what_cannot_be_done_is_refused(options, message):
 
 def test_the_command_steers_and_keeps_its_abbreviations(cli):
     save(Path("save"), replace(random_checkpoint(), model=stored()))
-    lines = cli("sample", "--contains", "lamp", "--ends-with", "boat", "--sentences", 2, "--cou", 2).out
+    steering = ["--contains", "lamp", "--ends-with", "boat"]
+    lines = cli("sample", *steering, "--sentences", 2, "--cou", 2, "--mix", "counts").out
     assert lines.count("lamp") >= 2 and re.search(r"boat\W+\Z", lines)
