@@ -1,3 +1,4 @@
+from .blending.blend import blend as blend
 from .language_model import LanguageModel as LanguageModel
 from .language_model import load as load
 from .loop.run import Extension as Extension

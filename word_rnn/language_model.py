@@ -9,8 +9,10 @@ from typing import Any, overload
 
 from word_rnn.messages import WordRnnError
 from word_rnn.options import lists_options
+from word_rnn.predictors.completions import with_strangers
 from word_rnn.predictors.contexts import read_context
 from word_rnn.predictors.mixture import Mixture
+from word_rnn.predictors.next_words import Prediction
 from word_rnn.predictors.states import State, Word, advance, token_of
 from word_rnn.predictors.unknown_words import EQUAL_SHARE, POOLED, SPELLED, unknown_rule
 from word_rnn.sampling.accepting import Sample
@@ -21,16 +23,17 @@ from word_rnn.sampling.writing_models import WritingModels
 from word_rnn.scoring.evaluation import Evaluation, evaluate_stream
 from word_rnn.scoring.lines import LineScore, Scorer
 from word_rnn.scoring.neural_cache import fit_cache, fit_cache_on_its_own_text
-from word_rnn.scoring.prediction import Neighbor, Prediction, likeliest_words, nearest_words, rank_candidates
+from word_rnn.scoring.prediction import Neighbor, likeliest_words, nearest_words, rank_candidates
 from word_rnn.scoring.rescoring import choosing
 from word_rnn.scoring.rescoring.nbest import read_nbest, read_references
-from word_rnn.scoring.tables import RowScore, score_table
-from word_rnn.sources.formats.records import read_table
+from word_rnn.scoring.table_files import TableScores
+from word_rnn.scoring.tables import Columns
 from word_rnn.sources.lines import read_line_batches
 from word_rnn.sources.names import Source
 from word_rnn.store.loading import base_file, load_checkpoint
+from word_rnn.store.pickled_states import loaded
 from word_rnn.store.record import Checkpoint
-from word_rnn.tokens.tokenizers import label
+from word_rnn.tokens import tokenizers
 from word_rnn.use_settings import ScoreSettings, check, checked_text
 
 _FEWEST_LINES_TO_WARN_OF = 10  # a loop that scores a few lines at a time should not warn on every turn
@@ -45,16 +48,17 @@ def load(path: str | os.PathLike[str] | None = None, mix: str = "all", *, base: 
         raise WordRnnError("Give either a path or base, not both.")
     if path is None:
         path = "save" if base is None else base_file(base)
-    return LanguageModel(load_checkpoint(Path(path), needs_facts=mix != "network")[0], mix)
+    checkpoint, found = load_checkpoint(Path(path), needs_facts=mix != "network")
+    return LanguageModel(checkpoint, mix, found.resolve())
 
 
 class LanguageModel:
     """Get one from `word_rnn.load`. No method changes it, so threads can share it."""
 
-    def __init__(self, checkpoint: Checkpoint, mix: str = "all") -> None:
+    def __init__(self, checkpoint: Checkpoint, mix: str = "all", path: Path | None = None) -> None:
         self._record = checkpoint.record
         self._model = checkpoint.model
-        self._predictor = Mixture(checkpoint.model, mix)
+        self._predictor = loaded(Mixture(checkpoint.model, mix, path))
         self._writing_models = WritingModels(self._predictor)
 
     def __repr__(self) -> str:
@@ -63,6 +67,11 @@ class LanguageModel:
             f"<LanguageModel: {shape.model}, {shape.num_layers} x {shape.rnn_size} units, "
             f"vocabulary of {shape.vocab_size:,}, tokenizer {self._model.tokenizer.name}, mix {self._predictor.mix}>"
         )
+
+    @property
+    def labels(self) -> tuple[str, ...]:
+        """Of a model that was trained with `label_by`. Each method that writes, scores or predicts takes a `label`."""
+        return self._model.architecture.labels
 
     # Writing
 
@@ -93,10 +102,10 @@ class LanguageModel:
     @overload
     def score(self, lines: Iterable[str], per_word: bool = False, **options: Any) -> list[LineScore]: ...
     def score(self, lines: str | Iterable[str], per_word: bool = False, **options: Any) -> LineScore | list[LineScore]:
-        """One line, or each of many, on its own. The options are `per_written_word`, `no_line_end` and `unknown`."""
+        """One line, or each of many, on its own. Options: `per_written_word`, `no_line_end`, `unknown`, `label`."""
         if isinstance(lines, str | bytes) or not isinstance(lines, Iterable):
             return self.score([checked_text(lines, "The line to score")], per_word, **options)[0]
-        scorer = Scorer(self._predictor, ScoreSettings(per_word, **options))
+        scorer = self._scorer(per_word=per_word, **options)
         texts = (checked_text(line, f"Item {index} of the lines to score") for index, line in enumerate(lines))
         scores = list(scorer.score_lines(line.removesuffix("\n").removesuffix("\r") for line in texts))
         if len(scores) >= _FEWEST_LINES_TO_WARN_OF:
@@ -105,7 +114,7 @@ class LanguageModel:
 
     def score_file(self, file: Source, *, input_encoding: str | None = None, **options: Any) -> Iterator[LineScore]:
         """A score for each line of a file, as soon as the line has arrived. The options are those of `score`."""
-        scorer = Scorer(self._predictor, ScoreSettings(**options))
+        scorer = self._scorer(**options)
         batches = map(scorer.score_lines, read_line_batches(file, input_encoding))
         return scorer.unknown_words.warning_after(chain.from_iterable(batches))
 
@@ -119,10 +128,9 @@ class LanguageModel:
         against: str | None = None,
         input_encoding: str | None = None,
         **options: Any,
-    ) -> Iterator[RowScore]:
-        """A score for each row of a CSV, TSV, JSON or JSON Lines file. The options are those of `score`."""
-        table = read_table(file, input_encoding, column)
-        return score_table(Scorer(self._predictor, ScoreSettings(**options)), table, column, context, order, against)
+    ) -> TableScores:
+        """A score for each row of a CSV, TSV, JSON or JSON Lines file, or folder of them. Options are `score`'s."""
+        return TableScores(self._scorer(**options), file, input_encoding, Columns(column, context, order, against))
 
     def evaluate(
         self,
@@ -131,6 +139,7 @@ class LanguageModel:
         valid: Source | None = None,
         unknown: str | None = None,
         *,
+        label: str | None = None,
         input_encoding: str | None = None,
     ) -> Evaluation:
         """A file as one stream. The neural cache is fitted on `valid`, or else on the run's validation text."""
@@ -139,12 +148,13 @@ class LanguageModel:
         # Without <unk> there is no pool: the least likely word stands in, so gibberish is costly already.
         rule = unknown_rule(self._model, unknown, SPELLED if self._model.vocabulary.is_open else POOLED)
         reader = self._model.reader
+        predictor = self._predictor.under(label)
         settings = None
         if valid is not None:
-            settings = fit_cache(self._predictor, reader.file_tokens(valid, input_encoding))
+            settings = fit_cache(predictor, reader.file_tokens(valid, input_encoding))
         elif cache:
-            settings = fit_cache_on_its_own_text(self._predictor, self._record)
-        return evaluate_stream(self._predictor, reader.file_tokens(file, input_encoding), settings, rule)
+            settings = fit_cache_on_its_own_text(predictor, self._record)
+        return evaluate_stream(predictor, reader.file_tokens(file, input_encoding), settings, rule)
 
     def rescore(
         self,
@@ -172,18 +182,20 @@ class LanguageModel:
         candidates: Iterable[str] | None = None,
         unknown: str | None = None,
         complete: bool = False,
+        label: str | None = None,
     ) -> list[Prediction]:
         """The `top` likeliest next words, or all the candidates, likeliest first. `complete` finishes a last word."""
         checked_text(context, "The context")
         rule = unknown_rule(self._model, unknown, EQUAL_SHARE)
+        predictor = self._predictor.under(label)
         if candidates is None:
             check(top=top, complete=complete)
-            return likeliest_words(self._predictor, context, top, complete)
+            return likeliest_words(predictor, context, top, complete)
         if complete:
             raise WordRnnError("--complete and --candidates each choose the words to rank. Give only one of them.")
         given = [candidates] if isinstance(candidates, str) else candidates
         phrases = [checked_text(phrase, f"Item {index} of the candidates") for index, phrase in enumerate(given)]
-        return rank_candidates(self._predictor, context, phrases, rule)
+        return rank_candidates(predictor, context, phrases, rule)
 
     def neighbors(self, word: str, top: int = 10) -> list[Neighbor]:
         """The words nearest to this one in the embedding."""
@@ -200,7 +212,7 @@ class LanguageModel:
     @cached_property
     def vocabulary(self) -> tuple[str, ...]:
         """The tokens, by id. The line end is <eos>; a mark shows a space beside it as ▁, and the lack of one as ⁀."""
-        return tuple(map(label, self._model.vocabulary.words))
+        return tuple(map(tokenizers.label, self._model.vocabulary.words))
 
     def encode(self, text: str) -> list[int]:
         """The ids of a text, with no line end added."""
@@ -209,10 +221,10 @@ class LanguageModel:
     def decode(self, ids: Iterable[int]) -> str:
         return self._model.reader.join([token_of(self._model, index) for index in ids])
 
-    def start(self, context: str = "") -> State:
+    def start(self, context: str = "", label: str | None = None) -> State:
         """The state after a line start and the context."""
-        _, arrays = read_context(self._predictor, checked_text(context, "The context"))
-        return State(self._predictor, arrays)
+        tokens, arrays = read_context(self._predictor.under(label), checked_text(context, "The context"))
+        return State(self._predictor, arrays, strangers=with_strangers({}, tokens, self._model.vocabulary))
 
     def advance(self, states: Iterable[State], words: Iterable[Word]) -> list[State]:
         """Each state after its word, as `state.after(word)` gives it, but in one batch."""
@@ -223,6 +235,9 @@ class LanguageModel:
         if not all(isinstance(state, State) and state.predictor is self._predictor for state in states):
             raise WordRnnError("advance() takes only states that come from this model's start().")
         return advance(states, words)
+
+    def _scorer(self, label: str | None = None, **options: Any) -> Scorer:
+        return Scorer(self._predictor.under(label), ScoreSettings(**options))
 
     def _request(self, prime: str, n: int | None, options: dict[str, Any]) -> Request:
         return make_request(self._writing_models, {"prime": prime, "n": n, **options})

@@ -1,24 +1,29 @@
 """What passes from training to use: a model's shape, its named NumPy arrays, and JSON values."""
 
+import hashlib
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any
 
 import numpy as np
 
+from word_rnn.data.labels import folded, listed
+from word_rnn.messages import WordRnnError, one_line
 from word_rnn.network import Architecture
 from word_rnn.sources.rules import ReadingRules
 from word_rnn.tokens.reader import Reader
 from word_rnn.tokens.tokenizers import Tokenizer, is_word, label
-from word_rnn.tokens.vocabulary import Vocabulary
+from word_rnn.tokens.vocabulary import NO_ID, Vocabulary
 
 Arrays = dict[str, np.ndarray]
+MOST_LABELS_LISTED = 60
 
 
 # Among a model's facts:
 WORD_COUNTS = "word_counts"  # [words]: how often its training text has each
 TIMES_SEEN = "times_seen"  # [words]: the most often that any of its owner's texts had each. A rare word is private
 FOREIGN_WORDS = "foreign_words"  # the ids that it says only if the prime has them
+LABEL_LINES = "label_lines"  # [labels + 1]: how many lines of its text have each label, and last, how many have none
 PUBLIC = 2**62  # the times seen of a word that came from a base, and so tells nothing of the owner
 
 
@@ -41,6 +46,13 @@ class SamplingDefaults:
     # Quotes and brackets. Each has the ids that `open` it and that `close` it, and whether the last may stand `alone`.
     pairs: list[dict[str, Any]] = field(default_factory=list)
     opening: list[Any] | None = None  # the network's layers to start from, instead of blank ones
+    # Each of these is a list of ids:
+    abbreviations: list[int] = field(default_factory=list)  # words whose period ends no sentence
+    speakers: list[int] = field(default_factory=list)  # the words of the names in tags such as `Ana:`
+    line_openers: list[int] = field(default_factory=list)  # words of such tags that stand nowhere else
+
+
+ID_LISTS = ("abbreviations", "speakers", "line_openers")
 
 
 @dataclass(frozen=True)
@@ -67,9 +79,35 @@ class Model:
     def reader(self) -> Reader:
         return Reader(self.rules, self.tokenizer, self.vocabulary, self.word_counts)
 
+    @cached_property
+    def fingerprint(self) -> str:
+        """Equal for equal weights."""
+        digest = hashlib.sha256()
+        for name in sorted(self.weights):
+            digest.update(np.ascontiguousarray(self.weights[name]).data)
+        return digest.hexdigest()
+
     @property
     def word_counts(self) -> np.ndarray:
         return self.facts.get(WORD_COUNTS, np.zeros(len(self.vocabulary)))
+
+    @property
+    def label_lines(self) -> np.ndarray:
+        return self.facts.get(LABEL_LINES, np.append(np.zeros(len(self.architecture.labels), np.int64), 1))
+
+    def label_id(self, label: str | None) -> int:
+        """NO_ID stands for no label."""
+        labels = self.architecture.labels
+        if label is None:
+            return NO_ID
+        if not labels:
+            raise WordRnnError("This model has no labels. Leave out --label, or train one with --label_by.")
+        ids = {folded(known): index for index, known in enumerate(labels)}
+        if folded(label) not in ids:
+            rest = " word-rnn info lists them all." if len(labels) > MOST_LABELS_LISTED else ""
+            known = listed(labels, MOST_LABELS_LISTED)
+            raise WordRnnError(f"The model has no label '{one_line(label)}'. Its labels are: {known}.{rest}")
+        return ids[folded(label)]
 
     @cached_property
     def frequencies(self) -> np.ndarray:

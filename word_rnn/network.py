@@ -17,6 +17,8 @@ NORMALIZED_RMS = 0.5
 NORMALIZE_EPSILON = 1e-6
 # These have a row for each word, so a step that uses few words can update few rows.
 WORD_TABLES = ("embedding", "output_embedding", "output_bias")
+LABEL_TABLES = ("label_input", "label_output")  # these have a row for each label
+LABEL_GAIN = 10.0  # they start at zero, and would grow too slowly for a short run
 
 
 class Ops(NamedTuple):
@@ -95,11 +97,14 @@ class Network:
     ops: Ops
     run_layer: RunLayer
 
-    def features(self, weights: Mapping[str, Array], ids: Array, state: Array, drop: Drop | None = None) -> Parts:
+    def features(
+        self, weights: Mapping[str, Array], ids: Array, state: Array, drop: Drop | None = None, labels: Array = None
+    ) -> Parts:
         """Reads the ids from a state. Returns the features after each id, and a list of each layer's last state.
 
         `ids` is [time, rows], and `state` is [layer, part, rows, units]. Only `run_layer` looks at time and rows:
         NumPy joins those two axes into one, since its rows differ in length.
+        `labels` is like `ids`, and says whose voice comes next. Each adds its two vectors at every step.
         """
         ops = self.ops
         architecture = self.architecture
@@ -107,6 +112,8 @@ class Network:
             x = ops.look_up(weights["embedding"], ids)  # [time, rows, embedding]
             if architecture.normalize:
                 x = normalize(ops, x)
+            if labels is not None:
+                x = x + LABEL_GAIN * ops.look_up(weights["label_input"], labels)
         last_states = []
         for layer in range(architecture.num_layers):
             with ops.scope(f"layer{layer}"):
@@ -122,6 +129,8 @@ class Network:
             if architecture.normalize:
                 x = normalize(ops, x) * weights["output_gain"]
             features = drop(x, architecture.num_layers) if drop else x
+            if labels is not None:
+                features = features + LABEL_GAIN * ops.look_up(weights["label_output"], labels)
         return features, last_states
 
 
@@ -153,6 +162,7 @@ class Architecture:
     tie_embeddings: bool
     normalize: bool
     residual: bool
+    labels: tuple[str, ...] = ()
 
     @property
     def cell(self) -> Cell:
@@ -189,6 +199,9 @@ class Architecture:
         if not self.tie_embeddings:
             shapes["output_embedding"] = (self.vocab_size, self.feature_size)
         shapes["output_bias"] = (self.vocab_size,)
+        if self.labels:
+            shapes["label_input"] = (len(self.labels), self.embedding_size)
+            shapes["label_output"] = (len(self.labels), self.feature_size)
         return shapes
 
 

@@ -101,6 +101,7 @@ def _is_encoding(name: str) -> bool:
 
 
 ENCODING = Check(_is_encoding, "the name of a text encoding, such as utf-8 or cp1251")
+SOME_TEXT = Check(bool, "some text")
 
 
 def at_least(low: float) -> Check:

@@ -31,6 +31,7 @@ class UseSettings(ScoreSettings):
         "the network with word counts and recent words, with one of them, or alone",
         one_of("all", "counts", "recent", "network"),
     )
+    label: str | None = option(None, "read the text under this label, of a model trained with --label_by", value="NAME")
     input_encoding: str | None = option(None, "the text's encoding, where it is not detected", ENCODING, value="NAME")
     column: str | None = option(None, "score this column of a CSV, TSV or JSON table", value="COLUMN")
     context: str | None = option(None, "rows with the same value here form one running text", value="COLUMN")

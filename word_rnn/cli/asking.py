@@ -7,14 +7,15 @@ from word_rnn.cli.parsing import Parser, typed_text
 from word_rnn.cli.printing import print_bare_row, print_fields, print_json, print_results
 from word_rnn.language_model import load
 from word_rnn.messages import note, note_unknown
-from word_rnn.scoring.prediction import Neighbor, Prediction
+from word_rnn.predictors.next_words import Prediction
+from word_rnn.scoring.prediction import Neighbor
 
 
 def declare_eval(parser: Parser) -> None:
     parser.add_example("word-rnn eval test.txt", "perplexity, and bits per character")
     parser.add_example("word-rnn eval test.txt --mix network", "of the network alone")
     parser.add_positional("file", "a text file, or - for standard input")
-    parser.add_model("cache", "valid", "unknown", "mix", "input_encoding", "json")
+    parser.add_model("cache", "valid", "label", "unknown", "mix", "input_encoding", "json")
     parser.main_flags = ("--save_dir", "--base", "--cache", "--valid", "--unknown", "--mix", "--json")
 
 
@@ -29,8 +30,8 @@ def declare_predict(parser: Parser) -> None:
     parser.add_example('word-rnn predict "I pray" --candidates you me', "these two, ranked")
     parser.add_example('word-rnn predict "I pray yo" --complete', "finish the last word")
     parser.add_positional("context", "the text so far", type=typed_text)
-    parser.add_model("top", "candidates", "complete", "unknown", "mix", "json")
-    parser.main_flags = ("--save_dir", "--base", "--top", "--candidates", "--complete", "--json")
+    parser.add_model("top", "candidates", "complete", "label", "unknown", "mix", "json")
+    parser.main_flags = ("--save_dir", "--base", "--top", "--candidates", "--complete", "--label", "--json")
 
 
 def run_predict(context: str, save_dir: str, mix: str, json: bool, **options: Any) -> None:

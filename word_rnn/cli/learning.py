@@ -27,7 +27,16 @@ def declare_train(parser: Parser) -> None:
     parser.add_example("word-rnn train --resume", "go on after Ctrl-C")
     parser.add_positional("path", "text files, folders or zips; the same as --data_dir", nargs="*")
     parser.add_settings(TrainSettings)
-    parser.main_flags = ("--base", "--column", "--num_epochs", "--max_minutes", "--save_dir", "--init_from", "--resume")
+    parser.main_flags = (
+        "--base",
+        "--column",
+        "--label_by",
+        "--num_epochs",
+        "--max_minutes",
+        "--save_dir",
+        "--init_from",
+        "--resume",
+    )
 
 
 def run_train(path: list[str], **options: Any) -> None:
@@ -52,7 +61,7 @@ def run_text(path: list[str], **options: Any) -> None:
 
 def _print_as_learnt(choices: Choices, encoding: str | None) -> None:
     sources = choices.sources
-    notes_of = {file: Notes() for file in sources.train + sources.valid + sources.test}
+    notes_of = {file: Notes() for file in sources.files}
     for line in choices.decisions + ([f"Files: {sources.describe()}"] if len(notes_of) > 1 else []):
         note(line)
     texts = (read_as_learnt(file, encoding, choices.rules, notes) for file, notes in notes_of.items())

@@ -30,11 +30,12 @@ COMMANDS = {
     "info": "describe a model and its training",
     "neighbors": "list the words most like a given one",
     "export": "write a model to share, or for other tools",
+    "blend": "make one model from several, in any proportions",
     "convert": "write a word-rnn-tensorflow save folder in our format",
 }
 # A command is two functions, `declare_NAME` and `run_NAME`. They are in `NAME.py`, or in the file that is named here.
 _FILES = dict.fromkeys(("eval", "predict", "neighbors", "rescore", "play"), "asking")
-_FILES |= dict.fromkeys(("info", "export", "convert"), "stored") | dict.fromkeys(("train", "text"), "learning")
+_FILES |= dict.fromkeys(("info", "export", "blend", "convert"), "stored") | dict.fromkeys(("train", "text"), "learning")
 
 
 def main(arguments: Sequence[str] | None = None) -> int:

@@ -14,7 +14,8 @@ HELP_WIDTH = 79
 _HELP_COLUMN = 22
 _METAVARS = {int: "N", float: "X", str: "TEXT", tuple: "WORD", list: "PATH"}
 # The other options are paths or names, which must keep their bytes.
-_TYPED_TEXT = ("prime", "stop", "ban", "candidates", "column", "context", "order", "against")
+_TYPED_TEXT = ("prime", "stop", "contains", "ends_with", "ban", "candidates", "label")
+_TYPED_COLUMNS = ("column", "context", "order", "against", "label_by")
 
 
 class _Once(argparse.Action):
@@ -118,11 +119,11 @@ def _add_flag(group: Any, option: Option, default: Any) -> None:
         add(*option.flags, action="store_true", help=help)
     else:
         value: dict[str, Any] = {"type": option.kind, "metavar": option.value or _METAVARS[option.kind]}
-        if option.kind is tuple:
+        if value["metavar"] == "WORD":  # words may follow one flag, while a text or a path needs its own
             value.update(type=str, nargs="+", action="extend")
-        if option.kind is list:
+        elif option.kind in (tuple, list):
             value.update(type=str, action="append")
-        if option.name in _TYPED_TEXT:
+        if option.name in _TYPED_TEXT + _TYPED_COLUMNS:
             value["type"] = typed_text
         if option.check and option.check.choices:
             value["metavar"] = "{" + ",".join(map(str, option.check.choices)) + "}"

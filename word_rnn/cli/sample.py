@@ -27,7 +27,16 @@ def declare_sample(parser: Parser) -> None:
     parser.add_model("mix", "json")
     parser.add_argument("--quiet", "-q", action="store_true", help="print no notes, and nothing between samples")
     parser.add_settings(SampleSettings)
-    parser.main_flags = ("--save_dir", "--base", "--sentences", "--lines", "--count", "--temperature", "--seed")
+    parser.main_flags = (
+        "--save_dir",
+        "--base",
+        "--sentences",
+        "--lines",
+        "--count",
+        "--label",
+        "--temperature",
+        "--seed",
+    )
 
 
 def run_sample(text: str | None, save_dir: str, mix: str, json: bool, quiet: bool, **options: Any) -> None:

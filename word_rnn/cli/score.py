@@ -1,25 +1,21 @@
 """word-rnn score"""
 
 import sys
-from collections import Counter
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from dataclasses import astuple
 from itertools import chain, islice
 from json import dumps
-from pathlib import Path
 from typing import Any
 
 from word_rnn.cli.parsing import Parser
 from word_rnn.cli.printing import print_json, print_rows
 from word_rnn.language_model import load
 from word_rnn.messages import WordRnnError, note, one_line
-from word_rnn.predictors.mixture import Mixture
-from word_rnn.scoring.lines import LineScore, Scorer
-from word_rnn.scoring.tables import RowScore, score_table
-from word_rnn.sources.formats.records import is_table, read_table
+from word_rnn.scoring.lines import LineScore
+from word_rnn.scoring.outcomes import counting_outcomes
+from word_rnn.scoring.tables import RowScore
+from word_rnn.sources.formats.records import is_table
 from word_rnn.sources.names import STANDARD_INPUT
-from word_rnn.store.loading import load_checkpoint
-from word_rnn.use_settings import ScoreSettings
 
 Score = LineScore | RowScore
 
@@ -32,10 +28,12 @@ def declare_score(parser: Parser) -> None:
     parser.add_example("word-rnn score lines.txt --per_word", "each word")
     parser.add_example("word-rnn score pairs.csv --column good --against bad", "minimal pairs")
     parser.add_example("word-rnn score words.tsv --column word --context story", "in context")
-    parser.add_positional("file", "a text or a table; without it, standard input", nargs="?", default=STANDARD_INPUT)
+    parser.add_positional(
+        "file", "a text, a table or a folder of tables; without it, standard input", nargs="?", default=STANDARD_INPUT
+    )
     of_lines = ("per_word", "per_written_word", "no_line_end")
     of_tables = ("column", *_OF_TABLES)
-    parser.add_model(*of_lines, *of_tables, "unknown", "mix", "input_encoding", "json")
+    parser.add_model(*of_lines, *of_tables, "label", "unknown", "mix", "input_encoding", "json")
     parser.main_flags = ("--save_dir", "--per_word", "--per_written_word", *(f"--{name}" for name in of_tables))
 
 
@@ -50,22 +48,23 @@ def run_score(file: str, save_dir: str, mix: str, column: str | None, json: bool
         _print_scores(load(save_dir, mix).score_file(file, **options), [], ["text", *_FIGURES], by_word, json)
         return
 
-    checkpoint, _ = load_checkpoint(Path(save_dir), needs_facts=mix != "network")
-    table = read_table(file, options.pop("input_encoding"), column)
-    columns = {name: options.pop(name) for name in _OF_TABLES}
-    rows = score_table(Scorer(Mixture(checkpoint.model, mix), ScoreSettings(**options)), table, column, **columns)
+    rows = load(save_dir, mix).score_table(file, column, **options)
     figures = [*_FIGURES, "surprisal"]
-    if columns["against"] is not None:
+    scores: Iterator[RowScore] = rows
+    if options["against"] is not None:
         figures += ["logprob_against", "outcome", "unknown_against"]
-        rows = _counting_outcomes(rows)
-    _print_scores(rows, table.columns, figures, by_word, json)
+        scores = counting_outcomes(rows)
+    _print_scores(scores, rows.columns, figures, by_word, json, names_files=rows.is_of_a_folder)
 
 
-def _print_scores(scores: Iterator[Score], kept: list[str], figures: list[str], by_word: bool, json: bool) -> None:
+def _print_scores(
+    scores: Iterator[Score], kept: list[str], figures: list[str], by_word: bool, json: bool, names_files: bool = False
+) -> None:
     """`kept` are the columns of the table that was read, if any; `figures` are those of the scores."""
     first = list(islice(scores, 1))  # before the header, so that a bad file prints only its error
+    last = ["file"] if names_files else []
     if not json:
-        print_rows([_header(kept, _WORD_COLUMNS if by_word else figures)])
+        print_rows([_header(kept, (_WORD_COLUMNS if by_word else figures) + last)])
     keeps_quiet = json  # about a JSON record that brings a new field, long after the header has been printed
     for number, score in enumerate(chain(first, scores), 1):
         row = score.row if isinstance(score, RowScore) else {}
@@ -74,11 +73,12 @@ def _print_scores(scores: Iterator[Score], kept: list[str], figures: list[str], 
             keeps_quiet = True
         cells = [_as_it_was(row.get(name)) for name in kept]
         if json:
-            print_json(_json_object(score, figures))
+            print_json(_json_object(score, figures + last))
         elif score.words is None:
-            print_rows([cells + [_figure(score, name) for name in figures]])
+            print_rows([cells + [_figure(score, name) for name in figures + last]])
         else:
-            print_rows([*cells, number, position, *astuple(word)] for position, word in enumerate(score.words, 1))
+            file = [_figure(score, name) for name in last]
+            print_rows([*cells, number, at, *astuple(word), *file] for at, word in enumerate(score.words, 1))
         sys.stdout.flush()  # a program on the other end of a pipe may be waiting for this answer
 
 
@@ -114,21 +114,3 @@ def _as_it_was(cell: Any) -> str:
     if cell is None:
         return ""
     return cell if isinstance(cell, str) else dumps(cell, ensure_ascii=False)
-
-
-def _counting_outcomes(rows: Iterable[RowScore]) -> Iterator[RowScore]:
-    outcomes: Counter[str | None] = Counter()
-    of_known_words: Counter[str | None] = Counter()
-    for score in rows:
-        outcomes[score.outcome] += 1
-        if score.outcome and not score.unknown and not score.unknown_against:
-            of_known_words[score.outcome] += 1
-        yield score
-    if incomplete := outcomes.pop(None, 0):
-        note(f"Pairs with an empty cell, which are not counted: {incomplete}")
-    line = f"{outcomes['win']} wins, {outcomes['tie']} ties, {outcomes['loss']} losses"
-    if pairs := outcomes.total():
-        line += f": {outcomes['win'] / pairs:.1%} of the pairs are wins"
-    if 0 < (known := of_known_words.total()) < pairs:
-        line += f", and {of_known_words['win'] / known:.1%} of the {known} with no unknown word"
-    note(line)

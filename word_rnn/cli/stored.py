@@ -1,9 +1,11 @@
-"""The commands that work on a model's files: info, export and convert."""
+"""The commands that work on a model's files: info, export, blend and convert."""
 
 from contextlib import suppress
 from dataclasses import asdict
 from pathlib import Path
+from typing import Any
 
+from word_rnn.blending.blend import blend
 from word_rnn.cli.parsing import Parser
 from word_rnn.cli.printing import print_fields
 from word_rnn.export.formats import FORMATS, export, write_save_folder
@@ -31,7 +33,7 @@ def run_info(save_dir: str, json: bool) -> None:
     fields = {
         "checkpoint": str(path),
         "checkpoint_step": checkpoint.step,
-        **asdict(model.architecture),
+        **{name: value for name, value in asdict(model.architecture).items() if name != "labels"},
         "parameters": model.architecture.parameters,
         "tokenizer": model.tokenizer.name,
         "layout": model.rules.layout,
@@ -48,6 +50,7 @@ def run_info(save_dir: str, json: bool) -> None:
         "device": status.device,
         "best_step": None if checkpoint.record.valid_cost is None else checkpoint.step,
         **{name: checkpoint.record.figures.get(name) for name in (*PERPLEXITIES, "valid_accuracy")},
+        "labels": model.architecture.labels if json else ", ".join(model.architecture.labels) or None,
     }
     if json:
         fields["settings"] = status.settings
@@ -71,6 +74,21 @@ def run_export(save_dir: str, format: str, output: str, keep_private: bool, over
     found = load_checkpoint(Path(save_dir), needs_facts=format == "model")
     written = export(found, format, Path(output).expanduser(), keep_private, overwrite)
     note(f"Wrote {' and '.join(map(str, written))}.")
+
+
+def declare_blend(parser: Parser) -> None:
+    parser.add_example("word-rnn blend novel blog --output both.zip", "half of each")
+    parser.add_example("word-rnn blend a b --weights 3 1 --output c.zip", "mostly the first")
+    parser.add_positional("models", "save folders or .zip files, all fine-tuned from one model", nargs="*")
+    help = "a number for each model; without them, all count the same"
+    parser.add_argument("--weights", nargs="+", type=float, metavar="X", help=help)
+    parser.add_argument("--output", required=True, metavar="PATH", help="a .zip, or else a new folder")
+    parser.add_argument("--keep_private", action="store_true", help="keep the texts' rare words")
+    parser.add_argument("--overwrite", action="store_true", help="replace the output, if it exists")
+
+
+def run_blend(**options: Any) -> None:
+    note(f"Wrote {blend(**options)}.")
 
 
 def declare_convert(parser: Parser) -> None:

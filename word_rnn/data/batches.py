@@ -19,6 +19,8 @@ from word_rnn.tokens.vocabulary import NO_ID
 SINGLETON_HIDING = 0.5
 # Sampling and scoring start from a zero state, so training must meet one now and then.
 STATE_RESET_CHANCE = 0.01
+# A row sometimes goes without its labels, so that the model can also be used with none.
+LABEL_HIDING = 0.15
 LEAD_IN_TOKENS = 50
 
 
@@ -26,6 +28,7 @@ class Batch(NamedTuple):
     inputs: np.ndarray  # [time, rows]
     targets: np.ndarray  # [time, rows]; in evaluation, NO_ID where nothing is scored
     keeps_state: np.ndarray  # [rows]; False where the carried state is reset first
+    labels: np.ndarray | None = None  # [time, rows]: those of the targets, if the model has any
 
 
 class Batches:
@@ -52,13 +55,17 @@ class Batches:
             return Batch(ids[:-1], ids[1:], keeps_state)
         # A new offset each epoch moves the window edges, and the tail that fills no batch.
         offset = np.random.default_rng([self._seed, epoch]).integers(len(self._stream))
-        ids = self._stream[(places + offset) % len(self._stream)]
+        places = (places + offset) % len(self._stream)
+        ids = self._stream[places]
         random = np.random.default_rng([self._seed, epoch, position + 1])
         # Hiding some of the rarest words teaches the model where unknown ones occur.
         hidden = self._stream.is_met_once[ids] & (random.random(ids.shape) < SINGLETON_HIDING)
         ids[hidden] = self._stream.vocabulary.unknown_id
         keeps_state &= random.random(len(keeps_state)) >= STATE_RESET_CHANCE
-        return Batch(ids[:-1], ids[1:], keeps_state)
+        labels = self._stream.labels_at(places[1:])
+        if labels is not None:
+            labels[:, random.random(len(keeps_state)) < LABEL_HIDING] = NO_ID
+        return Batch(ids[:-1], ids[1:], keeps_state, labels)
 
 
 def expected_counts(stream: TokenStream) -> np.ndarray:
@@ -82,8 +89,10 @@ def evaluation_batches(stream: TokenStream, part: range, rows: int, steps: int) 
     for first in range(start, row_length, steps):
         in_row = first + np.arange(-1, steps)[:, None]
         places = in_row + row_starts
-        ids = np.where(places < 0, stream.vocabulary.line_end_id, stream[places.clip(0, len(stream) - 1)])
+        inside = places.clip(0, len(stream) - 1)
+        ids = np.where(places < 0, stream.vocabulary.line_end_id, stream[inside])
         scored = (in_row >= 0) & (in_row < row_length) & (places < part.stop)
         keeps_state = (first > start) & (first + row_starts > 0)
-        batch = Batch(ids[:-1].astype(np.int32), np.where(scored, ids, NO_ID)[1:].astype(np.int32), keeps_state)
+        targets = np.where(scored, ids, NO_ID)[1:].astype(np.int32)
+        batch = Batch(ids[:-1].astype(np.int32), targets, keeps_state, stream.labels_at(inside[1:]))
         yield batch, np.where(scored, places - part.start, -1)[1:]

@@ -60,7 +60,7 @@ def choose_reading(
         tokenizer = settings.tokenizer or "words"
         decisions: list[str] = []
         if not is_settled:
-            rules, tokenizer, decisions = survey(sources.train, look, settings, rules)
+            rules, tokenizer, decisions = survey(sources, look, settings, rules)
         decisions = _about_left_out(sources) + decisions
         yield Choices([path.resolve() for path in paths], sources, rules, TOKENIZERS[tokenizer], decisions)
 

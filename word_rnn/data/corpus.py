@@ -1,21 +1,17 @@
 """Training, validation and test text as streams of vocabulary ids."""
 
-from collections.abc import Iterator
+from collections import Counter
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from itertools import islice, pairwise
+from itertools import islice
 
 import numpy as np
 
-from word_rnn.data.tokenized import TokenizedText
+from word_rnn.data.labels import folded
+from word_rnn.data.tokenized import Part, TokenizedText
 from word_rnn.messages import WordRnnError
 from word_rnn.tokens.lookalikes import known_spelling
 from word_rnn.tokens.vocabulary import LINE_END, NO_ID, UNKNOWN, Vocabulary
-
-MIN_TOKENS_TO_HOLD_OUT = 100
-# More than this gives no better an estimate, and each validation would take longer.
-MAX_DEFAULT_HELD_OUT = 100_000
-DEFAULT_VALID_FRACTION = 0.05
-_LONGEST_ITEM = 1_000_000  # tokens that are searched for an item's end
 
 
 @dataclass(frozen=True)
@@ -32,6 +28,24 @@ class Excerpt:
         for start, stop in self.spans:
             yield from self.text.blocks(start, stop)
 
+    def runs(self) -> Iterator[tuple[int, int, Part]]:
+        for start, stop in self.spans:
+            yield from self.text.runs_within(start, stop)
+
+    def count_lines(self) -> Counter[str]:
+        """Of each label. Those with no label are under ""."""
+        line_end = self.text.id_of(LINE_END)
+        by_part = np.zeros(len(self.text.parts), np.int64)
+        for position, stop in self.spans:
+            for block in self.text.blocks(position, stop):
+                parts = self.text.parts_at(position + np.flatnonzero(block == line_end))
+                by_part += np.bincount(parts, minlength=len(by_part))
+                position += len(block)
+        lines = Counter[str]()
+        for part, amount in zip(self.text.parts, by_part.tolist(), strict=True):
+            lines[part.label] += amount
+        return lines
+
     def words_as_read_by(self, vocabulary: Vocabulary) -> list[str]:
         """The text's different words as a Reader gives them, so that `eval` agrees with the figures of training."""
         words = self.text.words
@@ -47,8 +61,14 @@ class Excerpt:
 class TokenStream:
     """An excerpt as one sequence of vocabulary ids, looked up in the mapped file on demand."""
 
-    def __init__(self, excerpt: Excerpt, vocabulary: Vocabulary, known_words: int = 0) -> None:
-        """The first `known_words` of the vocabulary were learnt from an earlier text."""
+    def __init__(
+        self, excerpt: Excerpt, vocabulary: Vocabulary, known_words: int = 0, labels: Sequence[str] = ()
+    ) -> None:
+        """The first `known_words` of the vocabulary were learnt from an earlier text. `labels` are the model's."""
+        self._text = excerpt.text
+        label_ids = {folded(label): index for index, label in enumerate(labels)}
+        self._to_label = np.array([label_ids.get(folded(part.label), NO_ID) for part in self._text.parts], np.int32)
+        self._has_labels = bool(labels)
         self.vocabulary = vocabulary
         self.known_words = known_words
         self._ids = excerpt.text.mapped()
@@ -66,40 +86,17 @@ class TokenStream:
         return int(self._ends[-1])
 
     def __getitem__(self, positions: np.ndarray) -> np.ndarray:
-        in_file = positions + self._skipped[np.searchsorted(self._ends, positions, "right")]
-        return self._to_vocabulary[self._ids[in_file]]
+        return self._to_vocabulary[self._ids[self._in_file(positions)]]
+
+    def labels_at(self, positions: np.ndarray) -> np.ndarray | None:
+        """Their ids, or NO_ID for a token that has none. None if the model has no labels at all."""
+        return self._to_label[self._text.parts_at(self._in_file(positions))] if self._has_labels else None
 
     def first(self, tokens: int) -> np.ndarray:
         return self[np.arange(min(len(self), tokens))]
 
-
-def hold_out(text: TokenizedText, fraction: float | None, has_items: bool) -> tuple[Excerpt, Excerpt | None]:
-    """Training text, and validation text. The text is cut, and every second part is held out."""
-    size = len(text)
-    held = round(min(size * DEFAULT_VALID_FRACTION, MAX_DEFAULT_HELD_OUT) if fraction is None else size * fraction)
-    if held == 0 or size < MIN_TOKENS_TO_HOLD_OUT:
-        return Excerpt(text, [(0, size)]), None
-    cuts = _cut_between_items(text, size - held) if has_items else []
-    spans = list(pairwise([0, *(cuts or _cuts_around_stretches(text, held)), size]))
-    return Excerpt(text, spans[0::2]), Excerpt(text, spans[1::2])
-
-
-def _cuts_around_stretches(text: TokenizedText, held: int) -> list[int]:
-    """The stretches are spread evenly across the text. Each cut moves on to the start of a line, if one is near."""
-    stretches = int(np.clip(held // 100, 1, 20))
-    length = held // stretches
-    starts = [int((index + 0.5) * len(text) / stretches - length / 2) for index in range(stretches)]
-    edges = [edge for start in starts for edge in (start, start + length)]
-    line_end = text.id_of(LINE_END)
-    return [edge + 1 + int(np.argmax(text.mapped()[edge : edge + max(1, length // 4)] == line_end)) for edge in edges]
-
-
-def _cut_between_items(text: TokenizedText, near: int) -> list[int]:
-    """Items are shuffled, so the last of them are as good a sample as any. There is no cut if all is one item."""
-    first = max(0, near - _LONGEST_ITEM)
-    nearby = text.mapped()[first : min(len(text) - 1, near + _LONGEST_ITEM)]
-    starts = first + 1 + np.flatnonzero(nearby == text.id_of(LINE_END))
-    return [int(starts[np.argmin(abs(starts - near))])] if len(starts) else []
+    def _in_file(self, positions: np.ndarray) -> np.ndarray:
+        return positions + self._skipped[np.searchsorted(self._ends, positions, "right")]
 
 
 def choose_vocabulary(

@@ -3,8 +3,8 @@
 from dataclasses import dataclass
 
 from word_rnn.messages import WordRnnError
-from word_rnn.options import ENCODING, Heading, Paths, at_least, between, one_of, option
-from word_rnn.sources.rules import ReadingRules
+from word_rnn.options import ENCODING, SOME_TEXT, Heading, Paths, at_least, between, one_of, option
+from word_rnn.sources.rules import BY_FILE, ReadingRules
 from word_rnn.tokens.tokenizers import TOKENIZERS
 
 MAX_VOCAB_SIZE = 2_000_000
@@ -19,6 +19,9 @@ class TextSettings:
     )
     input_encoding: str | None = option(None, "the text's encoding, where it is not detected", ENCODING)
     column: str | None = option(None, "the column of a CSV or TSV file, or the path in JSON, that holds the text")
+    label_by: str | None = option(
+        None, "learn each row, turn or file under a label: a column's name, speaker or file", SOME_TEXT, value="WHAT"
+    )
     layout: str = option(
         "auto",
         "prose joins wrapped lines; lines keeps them; items are separate short texts; with files, each file is one",
@@ -45,6 +48,12 @@ def rules_from_flags(settings: TextSettings, inherited: ReadingRules | None) -> 
     """What is settled before any text is seen. A model that is fine-tuned passes on how it treats text."""
     if settings.raw and settings.column:
         raise WordRnnError("--raw reads a table as plain text, so --column has no meaning with it. Leave one out.")
+    if settings.raw and settings.label_by not in (None, BY_FILE):
+        raise WordRnnError("--raw looks for no columns or speakers, so only --label_by file works with it.")
+    if settings.label_by and settings.tokenizer == "classic":
+        raise WordRnnError(
+            "The classic tokenizer has no line ends, which --label_by needs. Choose another --tokenizer."
+        )
     wants_cleaning = settings.tokenizer not in ("whitespace", "classic") or (inherited is not None and inherited.clean)
     clean = wants_cleaning and not settings.raw
     return ReadingRules(
@@ -54,4 +63,5 @@ def rules_from_flags(settings: TextSettings, inherited: ReadingRules | None) -> 
         strip_markup=clean,
         lowercase=settings.lowercase or (inherited is not None and inherited.lowercase),
         strip_punctuation=settings.strip_punctuation or (inherited is not None and inherited.strip_punctuation),
+        label_by=settings.label_by,
     )

@@ -9,7 +9,7 @@ from word_rnn.data.settings import TextSettings
 from word_rnn.messages import WordRnnError
 from word_rnn.sources import layout
 from word_rnn.sources.documents import Document
-from word_rnn.sources.finding import Look
+from word_rnn.sources.finding import Look, Sources
 from word_rnn.sources.formats.records import is_table
 from word_rnn.sources.rules import ReadingRules
 
@@ -25,13 +25,14 @@ _LAYOUTS = {
 
 
 def survey(
-    paths: list[Path], look: Look, settings: TextSettings, rules: ReadingRules
+    sources: Sources, look: Look, settings: TextSettings, rules: ReadingRules
 ) -> tuple[ReadingRules, str, list[str]]:
     """From the start of the files, decides what the flags left open. Returns rules, tokenizer and decisions."""
-    surveyed = paths[:: math.ceil(len(paths) / MAX_SURVEYED_FILES)]
+    paths = sources.train
+    surveyed = _some_of(paths) + _some_of([text.train[0] for text in sources.texts])
     if rules.column:
-        surveyed = list(dict.fromkeys(surveyed + [path for path in paths if is_table(path)][:1]))
-    documents = list(map(look, surveyed))
+        surveyed += [path for path in paths if is_table(path)][:1]
+    documents = list(map(look, dict.fromkeys(surveyed)))
     columns = {document.column for document in documents if document.column}
     if rules.column and not columns:
         raise WordRnnError(f"{paths[0]} is not a table with a column {rules.column!r}. Leave --column out.")
@@ -49,7 +50,8 @@ def survey(
         strip_markup=rules.clean and any(document.is_markdown or not document.sample.is_code for document in documents),
         layout=chosen,
         unwrap="always" if settings.layout == "prose" else unwrap,
-        blank_lines_end_items=settings.layout == "items",
+        # Among posts, a play or a book of poems is cut into speeches or poems, and not into lines.
+        blank_lines_end_items=chosen == "items" and (settings.layout == "items" or "lines" in votes),
     )
 
     decisions = []
@@ -67,6 +69,10 @@ def survey(
             tokenizer = "whitespace"
             decisions.append("The text is already split into words: keeping them. --tokenizer overrides that.")
     return rules, tokenizer or "words", decisions
+
+
+def _some_of(paths: list[Path]) -> list[Path]:
+    return paths[:: math.ceil(len(paths) / MAX_SURVEYED_FILES)]
 
 
 def _layout_of(document: Document, is_wrapped: bool, rules: ReadingRules) -> str:

@@ -1,8 +1,10 @@
 """A text as a file of ids, which may be larger than memory."""
 
+from array import array
 from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
+from typing import NamedTuple
 
 import numpy as np
 
@@ -10,6 +12,35 @@ from word_rnn.sources.notes import Notes
 from word_rnn.tokens.vocabulary import NO_ID
 
 BLOCK_IDS = 1 << 20
+
+
+class Part(NamedTuple):
+    """What some of a text's tokens have in common."""
+
+    text: int = 0  # which of the user's texts they come from
+    label: str = ""
+
+
+class Runs:
+    """Says which part each token belongs to. Neighbours of the same part form one run."""
+
+    def __init__(self) -> None:
+        self._numbers: dict[Part, int] = {}
+        self._runs = array("q")  # each one's end, and its part's number
+
+    @property
+    def parts(self) -> list[Part]:
+        return list(self._numbers)
+
+    def add(self, part: Part, tokens: int) -> None:
+        number = self._numbers.setdefault(part, len(self._numbers))
+        if self._runs and self._runs[-1] == number:
+            self._runs[-2] += tokens
+        else:
+            self._runs.extend([tokens + (self._runs[-2] if self._runs else 0), number])
+
+    def as_array(self) -> np.ndarray:
+        return np.array(self._runs, np.int64).reshape(-1, 2).T.copy()
 
 
 @dataclass(frozen=True)
@@ -20,6 +51,8 @@ class TokenizedText:
     words: list[str]
     notes: list[Notes]  # for each file
     is_cleaned: bool
+    parts: list[Part]
+    runs: np.ndarray  # [2, runs]: where each ends, and its place among the parts
     fingerprint: str = ""  # once the file is finished; equal for equal tokens, however the text was saved
 
     def __len__(self) -> int:
@@ -27,6 +60,17 @@ class TokenizedText:
 
     def id_of(self, word: str) -> int:
         return self.words.index(word) if word in self.words else NO_ID
+
+    def parts_at(self, positions: np.ndarray) -> np.ndarray:
+        ends, parts = self.runs
+        return parts[ends.searchsorted(positions, "right")]
+
+    def runs_within(self, start: int, stop: int) -> Iterator[tuple[int, int, Part]]:
+        ends, parts = self.runs
+        for run in range(ends.searchsorted(start, "right"), ends.searchsorted(stop) + 1):
+            end = min(stop, int(ends[run]))
+            yield start, end, self.parts[parts[run]]
+            start = end
 
     def mapped(self) -> np.ndarray:
         return np.asarray(np.memmap(self.path, np.int32, "r"))

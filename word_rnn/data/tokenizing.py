@@ -3,15 +3,17 @@
 import shutil
 import sys
 from collections import defaultdict
+from collections.abc import Iterator, Mapping
 from contextlib import nullcontext
 from itertools import count, islice
 from pathlib import Path
 
 import numpy as np
 
-from word_rnn.data.tokenized import TokenizedText
+from word_rnn.data.labels import LabelNames
+from word_rnn.data.tokenized import Part, Runs, TokenizedText
 from word_rnn.messages import WordRnnError, note, one_line
-from word_rnn.sources.as_learnt import read_as_learnt
+from word_rnn.sources.as_learnt import read_by_label
 from word_rnn.sources.notes import Notes, list_files
 from word_rnn.sources.rules import ReadingRules
 from word_rnn.tokens.tokenizers import Tokenizer
@@ -23,14 +25,18 @@ _RESERVED_BYTES = 100_000_000
 
 
 def write_ids(
-    paths: list[Path], tokenizer: Tokenizer, encoding: str | None, rules: ReadingRules, output: Path
+    files: Mapping[Path, Part], tokenizer: Tokenizer, encoding: str | None, rules: ReadingRules, output: Path
 ) -> TokenizedText:
+    """Each file belongs to its part, but for the rows or turns that have a label of their own."""
     from rich.console import Console
     from rich.progress import Progress
 
     if rules.keeps_indentation:
         tokenizer = tokenizer.with_indentation()
     ids: dict[str, int] = defaultdict(count().__next__)  # a new word gets the next id
+    runs = Runs()
+    labels = LabelNames(rules)
+    paths = list(files)
     all_notes = [Notes() for _ in paths]
     total = sum(path.stat().st_size for path in paths)
     done = 0
@@ -40,7 +46,8 @@ def write_ids(
     task = bar.add_task("Preparing text", total=total)
     with bar if sys.stderr.isatty() else nullcontext(), output.open("wb") as file:
         for path, notes in zip(paths, all_notes, strict=True):
-            for tokens in tokenizer.stream(read_as_learnt(path, encoding, rules, notes), str(path)):
+            for label, tokens in _labelled_tokens(path, tokenizer, encoding, rules, notes):
+                runs.add(Part(files[path].text, labels.name_of(label or files[path].label)), len(tokens))
                 known = len(ids)
                 file.write(np.fromiter(map(ids.__getitem__, tokens), np.int32, len(tokens)).tobytes())
                 new_words = islice(reversed(ids), len(ids) - known)
@@ -49,7 +56,14 @@ def write_ids(
                 if notes.bytes_read and file.tell() >= _UNCHECKED_BYTES:
                     _require_room(output, (done + notes.bytes_read) / max(1, total), paths)
             done += path.stat().st_size
-    return TokenizedText(output, list(ids), all_notes, rules.clean)
+    return TokenizedText(output, list(ids), all_notes, rules.clean, runs.parts, runs.as_array())
+
+
+def _labelled_tokens(
+    path: Path, tokenizer: Tokenizer, encoding: str | None, rules: ReadingRules, notes: Notes
+) -> Iterator[tuple[str, list[str]]]:
+    for label, pieces in read_by_label(path, encoding, rules, notes):
+        yield from ((label, tokens) for tokens in tokenizer.stream(pieces, str(path)) if tokens)
 
 
 def _require_room(output: Path, share_read: float, paths: list[Path]) -> None:

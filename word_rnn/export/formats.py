@@ -26,11 +26,12 @@ def export(found: Found, format: str, output: Path, keep_private: bool = False, 
     """Returns the paths written."""
     checkpoint, source = found
     paths = _paths(format, output)
-    is_folder = format == "saved_model" or (format == "model" and output.suffix.lower() != ".zip")
+    is_folder = is_a_folder(format, output)
     for path in paths:
         require_room(path, is_folder, source, overwrite)
 
     if not keep_private:
+        checkpoint = replace(checkpoint, model=privacy.without_private_labels(checkpoint.model))
         is_rare = privacy.rare_words(checkpoint)
         if format in GRAPHS:
             checkpoint = replace(checkpoint, model=privacy.with_ids_in_place(checkpoint.model, is_rare))
@@ -47,8 +48,12 @@ def export(found: Found, format: str, output: Path, keep_private: bool = False, 
     if format in GRAPHS and checkpoint.model.mixture:
         note("This holds the network alone, as --mix network uses it.")
     if not keep_private:
-        note(privacy.what_is_left_out(found[0].model, is_rare))
+        note(privacy.what_is_left_out(found[0].model, checkpoint.model, is_rare))
     return paths
+
+
+def is_a_folder(format: str, output: Path) -> bool:
+    return format == "saved_model" or (format == "model" and output.suffix.lower() != ".zip")
 
 
 def for_use(checkpoint: Checkpoint) -> Checkpoint:
@@ -116,6 +121,7 @@ def _description(model: Model) -> str:
         "state_shape": model.architecture.state_shape(rows=None),
         "words": vocabulary.words,
         "labels": list(_distinct_labels(vocabulary.words)),
+        "label_names": model.architecture.labels,
     }
     return json.dumps(about)
 

@@ -27,7 +27,8 @@ def build_onnx(model: Model, description: str) -> onnx.ModelProto:
 
     layer = _standard_layer if _is_standard(architecture.cell) else _traced_layer
     network = Network(architecture, graph.ops, layer)
-    features, last_states = network.features(model.weights, graph.add("Transpose", ids), state)
+    labels = graph.input("label", ["rows"], TensorProto.INT64) if architecture.labels else None
+    features, last_states = network.features(model.weights, graph.add("Transpose", ids), state, labels=labels)
     by_row = graph.add("Transpose", features, perm=[1, 0, 2])
     scores = logits(graph.ops, by_row, model.weights[architecture.output_table], model.weights["output_bias"])
 

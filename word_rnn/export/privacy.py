@@ -9,7 +9,7 @@ from word_rnn.data.rereading import reread
 from word_rnn.export.unknown_share import with_rare_words_as_unknown
 from word_rnn.messages import WordRnnError, counted
 from word_rnn.model import FOREIGN_WORDS, PUBLIC, TIMES_SEEN, WORD_COUNTS, Model
-from word_rnn.model_words import with_words
+from word_rnn.model_words import with_labels, with_words
 from word_rnn.sampling.copying import FINGERPRINTS
 from word_rnn.sampling.foreign_words import foreign_words
 from word_rnn.store.record import Checkpoint
@@ -55,9 +55,23 @@ def without_private_text(checkpoint: Checkpoint, is_rare: np.ndarray) -> Checkpo
     return Checkpoint(model, record)
 
 
-def what_is_left_out(model: Model, is_rare: np.ndarray) -> str:
+def shareable(checkpoint: Checkpoint) -> Checkpoint:
+    checkpoint = replace(checkpoint, model=without_private_labels(checkpoint.model))
+    return without_private_text(checkpoint, rare_words(checkpoint))
+
+
+def without_private_labels(model: Model) -> Model:
+    """A chat names a stranger by their phone number. As a label, that is as private as it would be in the text."""
+    labels = model.architecture.labels
+    kept = [at for at, label in enumerate(labels) if model.label_lines[at] >= COMMON_CODE or not holds_code(label)]
+    return with_labels(model, kept)
+
+
+def what_is_left_out(model: Model, exported: Model, is_rare: np.ndarray) -> str:
     phrases = "the text's counted phrases and fingerprints, and " if FINGERPRINTS in model.facts else ""
     words = f"{counted(is_rare.sum(), 'word')} that the text has only a few times"
+    if labels := len(model.architecture.labels) - len(exported.architecture.labels):
+        words += f", and {counted(labels, 'rare label')} with a number, address or code"
     return f"Left out, so that it can be shared: {phrases}{words}. --keep_private keeps them."
 
 

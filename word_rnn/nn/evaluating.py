@@ -45,13 +45,14 @@ class Evaluator:
             yield verdicts
 
     def _step(self, weights: Weights, batch: Batch, state: tf.Tensor) -> tuple[Tensors, tf.Tensor]:
-        results = [self._compiled_score(weights, *shard) for shard in split_batch(batch, state, self._shard_sizes)]
+        results = [self._compiled_score(weights, shard) for shard in split_batch(batch, state, self._shard_sizes)]
         *found, states = zip(*results, strict=True)
         return tuple(tf.concat(shards, 1) for shards in found), tf.concat(states, 2)
 
-    def _score(self, weights: Weights, inputs: tf.Tensor, targets: tf.Tensor, state: tf.Tensor) -> Tensors:
+    def _score(self, weights: Weights, shard: Tensors) -> Tensors:
         """A shard's verdicts, each [time, rows, ...], and its next state."""
-        features, last_states = self._network.features(weights, inputs, state)
+        inputs, targets, labels, state = shard
+        features, last_states = self._network.features(weights, inputs, state, labels=labels)
         ids = tf.reshape(targets, [-1])
 
         def scored() -> Tensors:

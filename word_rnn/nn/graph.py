@@ -18,7 +18,9 @@ def trace_forward(architecture: Architecture, rows: int) -> tf.Graph:
         shapes = architecture.shapes()
         weights = {name: placeholder(tf.float32, shapes[name], f"weights/{name}") for name in shapes}
         state = placeholder(tf.float32, architecture.state_shape(rows), "state")
-        features, last_states = network.features(weights, placeholder(tf.int32, [1, rows], "words"), state)
+        words = placeholder(tf.int32, [1, rows], "words")
+        labels = placeholder(tf.int32, [1, rows], "labels") if architecture.labels else None
+        features, last_states = network.features(weights, words, state, labels=labels)
         tf.stack(last_states, name="next_state")
         targets = placeholder(tf.int32, [rows], "targets")
         with tf.name_scope("softmax"):
@@ -48,11 +50,11 @@ def write_saved_model(model: Model, folder: Path) -> None:
     network = Network(model.architecture, TENSORFLOW, plain_layer)
     variables = {name: tf.Variable(value, trainable=False) for name, value in model.weights.items()}
 
-    def serve(ids: tf.Tensor, state: tf.Tensor) -> dict[str, tf.Tensor]:
+    def serve(ids: tf.Tensor, state: tf.Tensor, label: tf.Tensor | None = None) -> dict[str, tf.Tensor]:
         weights = {name: variable.read_value() for name, variable in variables.items()}
 
         def step(before: Tensors, step_ids: tf.Tensor) -> Tensors:
-            features, last_states = network.features(weights, step_ids[None], before[1])
+            features, last_states = network.features(weights, step_ids[None], before[1], labels=label)
             return features[0], tf.stack(last_states)
 
         no_features = tf.zeros([tf.shape(ids)[0], model.architecture.feature_size])
@@ -65,6 +67,8 @@ def write_saved_model(model: Model, folder: Path) -> None:
         tf.TensorSpec([None, None], tf.int64, "ids"),
         tf.TensorSpec(model.architecture.state_shape(rows=None), tf.float32, "state"),
     ]
+    if model.architecture.labels:
+        signature.append(tf.TensorSpec([None], tf.int64, "label"))
     module = tf.Module()
     module.weights = list(variables.values())
     module.serve = tf.function(serve, input_signature=signature, autograph=False)

@@ -12,9 +12,10 @@ from word_rnn.nn.ops import Tensors, to_float32
 
 
 def split_batch(batch: Batch, state: tf.Tensor, sizes: list[int]) -> list[Tensors]:
-    """The inputs, targets and first state of each shard, given its number of rows."""
+    """The inputs, targets, labels and first state of each shard, given its number of rows."""
     state *= to_float32(batch.keeps_state)[:, None]
-    parts = tf.split(batch.inputs, sizes, 1), tf.split(batch.targets, sizes, 1), tf.split(state, sizes, 2)
+    labels = [None] * len(sizes) if batch.labels is None else tf.split(batch.labels, sizes, 1)
+    parts = tf.split(batch.inputs, sizes, 1), tf.split(batch.targets, sizes, 1), labels, tf.split(state, sizes, 2)
     return list(zip(*parts, strict=True))
 
 

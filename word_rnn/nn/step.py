@@ -16,7 +16,7 @@ from word_rnn.data.corpus import TokenStream
 from word_rnn.loop.profile import CompiledTimes
 from word_rnn.loop.progress import Progress
 from word_rnn.model import Arrays
-from word_rnn.network import Architecture, Network
+from word_rnn.network import LABEL_TABLES, Architecture, Network
 from word_rnn.nn.dropout import Dropout
 from word_rnn.nn.evaluating import Evaluator
 from word_rnn.nn.hardware.description import Hardware
@@ -79,7 +79,7 @@ class TensorFlowUpdater:
                 words, log_inclusion = self._sampler.sample(np.append(batch.inputs[0], batch.targets), progress.step)
                 # The step sees only these words' rows of the tables, so ids become places among them.
                 inputs, targets = np.searchsorted(words, [batch.inputs, batch.targets]).astype(np.int32)
-                batch = Batch(inputs, targets, batch.keeps_state)
+                batch = batch._replace(inputs=inputs, targets=targets)
             if settings.dropout != 0:
                 seed = np.array([settings.seed, progress.step], np.int64)
                 dropout = Dropout(np.float32(settings.dropout_rate(self._parameters_per_token, progress.epochs)), seed)
@@ -133,11 +133,11 @@ class TensorFlowUpdater:
     def _differentiate(
         self, weights: Weights, shard: Tensors, log_inclusion: tf.Tensor | None, dropout: Dropout | None
     ) -> tuple[tf.Tensor, tf.Tensor, Weights]:
-        inputs, targets, state = shard
+        inputs, targets, labels, state = shard
         drop = partial(dropout.apply, layers=self._architecture.num_layers) if dropout else None
         with tf.GradientTape() as tape:
             tape.watch(weights)
-            features, last_states = self._network.features(weights, inputs, state, drop)
+            features, last_states = self._network.features(weights, inputs, state, drop, labels)
             table, bias = weights["output_embedding"], weights["output_bias"]
             by_token = flatten_time(features)
             cost, hits = self._kernels.softmax_cost(by_token, table, bias, tf.reshape(targets, [-1]), log_inclusion)
@@ -145,6 +145,7 @@ class TensorFlowUpdater:
         gradients = tape.gradient(cost, weights, unconnected_gradients="zero")
         if not isinstance(d_table := gradients["embedding"], tf.IndexedSlices):
             gradients["embedding"] = tf.IndexedSlices(d_table, tf.range(d_table.shape[0]))
+        gradients |= {name: tf.convert_to_tensor(gradients[name]) for name in LABEL_TABLES if name in gradients}
         return tf.stack([cost, hits]), tf.stack(last_states), gradients
 
     def _add_up(self, shards: tuple[Weights, ...], weights: Weights) -> tuple[Weights, tf.Tensor]:

@@ -3,9 +3,9 @@
 from collections.abc import Iterable
 from typing import Any, Protocol
 
+from word_rnn.predictors.next_words import Prediction
 from word_rnn.sampling.accepting import Sample
 from word_rnn.scoring.lines import LineScore
-from word_rnn.scoring.prediction import Prediction
 
 
 class Playable(Protocol):

@@ -8,9 +8,9 @@ from typing import Any
 
 from word_rnn.messages import WordRnnError, held_notes, printable
 from word_rnn.play.playable import Playable
+from word_rnn.predictors.next_words import Prediction
 from word_rnn.sampling.punctuation import is_full_stop
 from word_rnn.scoring.lines import word_edges
-from word_rnn.scoring.prediction import Prediction
 from word_rnn.sources.lines import tidy
 from word_rnn.tokens.reader import Reader
 
@@ -40,7 +40,8 @@ def next_words(model: Playable, reader: Reader, text: str) -> str:
         for prediction in model.predict(text, NEXT_WORDS, complete=True) if begun[-1:].isalnum() and not space else []:
             if len(prediction.word) <= len(begun):  # from here on, the word is likelier to be whole
                 break
-            buttons.append(_button(prediction, "ending", prediction.word[len(begun) :], 0))
+            if prediction.word.casefold().startswith(begun.casefold()):  # a button can only add to the text
+                buttons.append(_button(prediction, "ending", prediction.word[len(begun) :], 0))
     if not (buttons and model.unknown_words(begun)):
         for prediction in model.predict(text, NEXT_WORDS):
             buttons.append(_button(prediction, "next", *_spaced(model, last_line, prediction.word)))

@@ -70,6 +70,20 @@ class Gate(NamedTuple):
 UNFITTED = Gate(np.zeros(1), np.zeros(0), np.zeros(0), np.zeros(0))
 
 
+def mean_gate(gates: list[Gate], shares: list[float]) -> Gate:
+    """For a blend. It has the hidden units of them all, each with its gate's share of the say."""
+    bias = np.log(sum(share * np.exp(gate.bias - gate.bias[0]) for gate, share in zip(gates, shares, strict=True)))
+    with_units = [(gate, share) for gate, share in zip(gates, shares, strict=True) if gate.output.size]
+    if not with_units:
+        return UNFITTED._replace(bias=bias)
+    return Gate(
+        bias,
+        np.concatenate([gate.hidden for gate, _ in with_units], 1),
+        np.concatenate([gate.hidden_bias for gate, _ in with_units]),
+        np.concatenate([share * gate.output for gate, share in with_units]),
+    )
+
+
 def fit_gate(opinions: Opinions, places: np.ndarray, may_have_units: bool) -> Gate:
     """Fixed weights, or hidden units if those do better on text that they were not fitted on.
 

@@ -6,7 +6,8 @@ recent text the second.
 
 import math
 from collections.abc import Sequence
-from functools import cached_property
+from copy import copy
+from pathlib import Path
 
 import numpy as np
 
@@ -14,11 +15,10 @@ from word_rnn.messages import WordRnnError
 from word_rnn.model import WORD_COUNTS, Arrays, Model
 from word_rnn.predictors.counts import CountGuesses, Counts, Phrases
 from word_rnn.predictors.gate import SIDE_BY_SIDE, UNFITTED, Gate, Opinions, join_opinions
+from word_rnn.predictors.lexicon import Lexicon
 from word_rnn.predictors.network_predictor import NetworkPredictor
 from word_rnn.predictors.predictor import PredictorState, Rows, Scores
 from word_rnn.predictors.recent import Recent, Votes
-from word_rnn.predictors.spelling import Spelling
-from word_rnn.tokens.tokenizers import surface
 from word_rnn.tokens.vocabulary import NO_ID
 from word_rnn.use_settings import check
 
@@ -36,25 +36,30 @@ Guesses = CountGuesses | Votes
 class Mixture:
     """Its state is the network's, with one more array for each helper, under that helper's name. It may have none."""
 
-    def __init__(self, model: Model, mix: str = "all") -> None:
+    def __init__(self, model: Model, mix: str = "all", path: Path | None = None) -> None:
         self.model = model
+        self.path = path  # where the model can be read again
+        self.label = NO_ID  # of the texts that it starts
         self.asked_mix = mix
         self.mix = mix = available_mix(model, mix)
         self.network = NetworkPredictor(model)
+        self.lexicon = Lexicon(model.vocabulary)
         self._gate = Gate.from_json(model.mixture[mix]) if MIXES[mix] else UNFITTED
         self.counts = stored_counts(model) if "counts" in MIXES[mix] else None
         self._helpers: dict[str, Counts | Recent] = {"counts": self.counts} if self.counts else {}
         if "recent" in MIXES[mix]:
             self._helpers["recent"] = Recent(model.architecture.feature_size, model.facts[WORD_COUNTS])
 
-    @cached_property
-    def spelling(self) -> Spelling:
-        """Of the words that are not in the vocabulary."""
-        return Spelling([surface(word) for word in self.model.vocabulary.words])
+    def under(self, label: str | None) -> "Mixture":
+        """The same predictor, whose texts start under this label. Each can go on with the states of the other."""
+        check(label=label)
+        labelled = copy(self)
+        labelled.label = self.model.label_id(label)
+        return labelled
 
     def start(self, layers: np.ndarray | None = None) -> PredictorState:
         """One row, at the start of a line. Before it the network's layers are blank, unless they are given."""
-        return self.network.start(layers) | {name: helper.start() for name, helper in self._helpers.items()}
+        return self.network.start(layers, self.label) | {name: helper.start() for name, helper in self._helpers.items()}
 
     def advance(self, state: PredictorState, rows: Rows) -> PredictorState:
         features, after = self.network.read(state, rows)

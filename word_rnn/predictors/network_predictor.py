@@ -6,7 +6,7 @@ from functools import partial
 import numpy as np
 
 from word_rnn.model import Model
-from word_rnn.network import Cell, Network, logits, project
+from word_rnn.network import LABEL_GAIN, Cell, Network, logits, project
 from word_rnn.predictors.numpy_ops import NUMPY
 from word_rnn.predictors.predictor import PredictorState, Rows
 from word_rnn.tokens.vocabulary import NO_ID
@@ -15,7 +15,7 @@ LOGITS_IN_A_BLOCK = 4_000_000
 
 
 class NetworkPredictor:
-    """Its state has the `layers` [row, layer, part, unit], and the `features` [row, width] that the softmax reads."""
+    """Its state has the `layers` [row, layer, part, unit], the `features` [row, width] and the `label` [row]."""
 
     def __init__(self, model: Model) -> None:
         self._architecture = architecture = model.architecture
@@ -23,11 +23,11 @@ class NetworkPredictor:
         self._line_end_id = model.vocabulary.line_end_id
         self._ones = np.ones(architecture.vocab_size, np.float32)  # a product sums rows fastest
 
-    def start(self, layers: np.ndarray | None = None) -> PredictorState:
+    def start(self, layers: np.ndarray | None = None, label: int = NO_ID) -> PredictorState:
         if layers is None:
             layers = np.zeros(self._architecture.state_shape(1), np.float32)
         features = np.zeros((1, self._architecture.feature_size), np.float32)
-        before = {"layers": layers.transpose(2, 0, 1, 3), "features": features}
+        before = {"layers": layers.transpose(2, 0, 1, 3), "features": features, "label": np.array([label])}
         if self._line_end_id == NO_ID:  # the original's models know no line start
             return before
         return self.advance(before, Rows([np.array([self._line_end_id])]))
@@ -35,6 +35,15 @@ class NetworkPredictor:
     def mean_layers(self, state: PredictorState) -> np.ndarray:
         """Over the state's rows, as `start` takes them: [layer, part, 1, unit]."""
         return state["layers"].mean(0, np.float64)[:, :, None]
+
+    def hidden(self, state: PredictorState) -> np.ndarray:
+        """[row, layer, unit]: what each layer gave last."""
+        return state["layers"][:, :, 0].copy()
+
+    def liking(self, label: int) -> np.ndarray:
+        """[vocabulary]: the factor by which a label's output vector raises the odds of each word, anywhere."""
+        vector = LABEL_GAIN * self._weights["label_output"][label]
+        return np.exp(self._weights[self._architecture.output_table] @ vector)
 
     def advance(self, state: PredictorState, rows: Rows) -> PredictorState:
         return self.read(state, rows)[1]
@@ -76,11 +85,12 @@ class NetworkPredictor:
         by_step = (rows.firsts + steps)[going_on]
         layers = state["layers"].transpose(1, 2, 0, 3)  # [layer, part, row, unit]
         network = Network(self._architecture, NUMPY, partial(run_layer, going_on.sum(1).tolist()))
-        outputs, last_layers = network.features(self._weights, rows.ids[by_step], layers)
+        labels = state["label"].repeat(rows.lengths)[by_step] if self._architecture.labels else None
+        outputs, last_layers = network.features(self._weights, rows.ids[by_step], layers, labels=labels)
         after = np.empty_like(outputs)
         after[by_step] = outputs
         next_state = {"layers": np.array(last_layers).transpose(2, 0, 1, 3), "features": after[rows.lasts]}
-        return rows.before_each(after, state["features"]), next_state
+        return rows.before_each(after, state["features"]), next_state | {"label": state["label"]}
 
     def _logits(self, features: np.ndarray) -> np.ndarray:
         """[tokens, vocabulary], shifted so that each row's largest is 0 and no exponential overflows."""

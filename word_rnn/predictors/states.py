@@ -10,11 +10,14 @@ from more_itertools import chunked
 from word_rnn.messages import WordRnnError
 from word_rnn.model import Model
 from word_rnn.predictors.batching import score_each
+from word_rnn.predictors.completions import Strangers, with_strangers
 from word_rnn.predictors.mixture import Mixture
+from word_rnn.predictors.next_words import Prediction
 from word_rnn.predictors.predictor import PredictorState, Rows, join, select
 from word_rnn.predictors.unknown_words import POOLED, unknown_logprobs, unknown_rule
 from word_rnn.tokens.tokenizers import label
 from word_rnn.tokens.vocabulary import LINE_END, NO_ID, UNKNOWN
+from word_rnn.use_settings import check, checked_text
 
 STATES_TOGETHER = 64  # each keeps the log probabilities of them all alive
 
@@ -27,9 +30,34 @@ class State:
     Its last words are read only when something is asked of it. So many states can read theirs in one batch.
     """
 
-    def __init__(self, predictor: Mixture, arrays: PredictorState, unread: tuple[int, ...] = ()) -> None:
+    def __init__(
+        self,
+        predictor: Mixture,
+        arrays: PredictorState,
+        unread: tuple[int, ...] = (),
+        strangers: Strangers | None = None,
+    ) -> None:
         self.predictor = predictor
+        self.strangers = strangers or {}
         self._place = (arrays, unread)  # one value, so that another thread never sees half of a change
+
+    @property
+    def arrays(self) -> PredictorState:
+        return _read([self])[0]
+
+    @property
+    def hidden(self) -> np.ndarray:
+        """[layers, units]: each layer's output after the last token."""
+        return self.predictor.network.hidden(self.arrays)[0]
+
+    def predict(self, top: int = 10, begun: str = "") -> list[Prediction]:
+        """The likeliest next words; or the likeliest that begin with the letters that are `begun`."""
+        check(top=top)
+        lexicon = self.predictor.lexicon
+        if not checked_text(begun, "The word that is begun"):
+            return lexicon.next_words.likeliest(self.logprobs(), top)
+        require_whole_words(self.predictor.model)
+        return lexicon.completions.likeliest(self.logprobs(), begun, self.strangers, top)
 
     def logprobs(self) -> np.ndarray:
         """The log probability of each entry of `model.vocabulary` as the next one."""
@@ -45,7 +73,7 @@ class State:
             of_all_rows, row = self._logprobs
             logprob = of_all_rows()[row, ids[0]]
         else:
-            logprob = score_each(self.predictor, _read([self])[0], [ids])[0][:, 0].sum()
+            logprob = score_each(self.predictor, self.arrays, [ids])[0][:, 0].sum()
         return float(logprob) + float(unknown_logprobs(self.predictor, tokens, unknown_rule(model, None, POOLED)).sum())
 
     def after(self, word: Word) -> "State":
@@ -53,12 +81,12 @@ class State:
 
     def followed_by(self, *ids: int) -> "State":
         arrays, unread = self._place
-        return State(self.predictor, arrays, unread + ids)
+        return State(self.predictor, arrays, unread + ids, self.strangers)
 
     @cached_property
     def _logprobs(self) -> tuple[Callable[[], np.ndarray], int]:
         """What works out those of a batch, once; and this state's row in it."""
-        return cache(partial(self.predictor.logprobs, _read([self])[0])), 0
+        return cache(partial(self.predictor.logprobs, self.arrays)), 0
 
 
 def next_probabilities(states: Sequence[State]) -> list[np.ndarray]:
@@ -74,12 +102,19 @@ def advance(states: Sequence[State], words: Sequence[Word]) -> list[State]:
     following = []
     for state, word in zip(states, words, strict=True):
         model = state.predictor.model
-        following.append(state.followed_by(*model.vocabulary.encode(_tokens_of(model, word)).tolist()))
+        tokens = _tokens_of(model, word)
+        following.append(state.followed_by(*model.vocabulary.encode(tokens).tolist()))
+        following[-1].strangers = with_strangers(state.strangers, tokens, model.vocabulary)
     for group in chunked(following, STATES_TOGETHER):
         of_all_rows = cache(partial(group[0].predictor.logprobs, join(_read(group))))
         for row, state in enumerate(group):
             state._logprobs = (of_all_rows, row)
     return following
+
+
+def require_whole_words(model: Model) -> None:
+    if model.tokenizer.name == "chars":
+        raise WordRnnError("This model predicts characters, so it finishes a word by itself. Leave out --complete.")
 
 
 def token_of(model: Model, index: int) -> str:

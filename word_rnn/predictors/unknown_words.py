@@ -26,7 +26,8 @@ def unknown_rule(model: Model, given: str | None, if_bare: str) -> str:
 def unknown_logprobs(predictor: Mixture, tokens: Sequence[str], rule: str) -> np.ndarray:
     """[tokens]: what each adds to the log probability of its id, which for a known word is nothing."""
     added = np.zeros(len(tokens))
+    lexicon = predictor.lexicon
     for position, token in enumerate(tokens if rule != POOLED else []):
         if token not in predictor.model.vocabulary.ids and token != UNKNOWN:
-            added[position] = predictor.spelling.logprob(surface(token)) if rule == SPELLED else _EQUAL_SHARE_LOGPROB
+            added[position] = lexicon.spelling.logprob(surface(token)) if rule == SPELLED else _EQUAL_SHARE_LOGPROB
     return added

@@ -19,6 +19,7 @@ class Sample:
     text: str  # the prime, then its continuation
     logprob: float  # of the continuation, at temperature 1
     copied: int | None = None  # the longest run of tokens that is also in the corpus, if one was given
+    label: str | None = None  # that it was written under
 
 
 def accepted_samples(request: Request, writer: Writer) -> list[tuple[Finished, Sample]]:
@@ -35,7 +36,8 @@ def accepted_samples(request: Request, writer: Writer) -> list[tuple[Finished, S
         tokens = [[model.vocabulary.words[word] for word in draft.kept.words.tolist()] for draft in drafts]
         runs = longest_copied_runs(corpus, tokens) if corpus else [None] * len(drafts)
         for draft, copied in zip(drafts, runs, strict=True):
-            sample = Sample(request.echo + request.ending.trimmed(draft.kept.text), draft.kept.logprob, copied)
+            text = request.echo + request.ending.trimmed(draft.kept.text)
+            sample = Sample(text, draft.kept.logprob, copied, draft.so_far.label)
             if flaw := judge.flaw(draft, sample):
                 flaws[flaw] += 1
                 fruitless += 1

@@ -51,7 +51,7 @@ class Draft(NamedTuple):
     def followed_by(self, word: int, logprob: float) -> "Draft":
         step = Step(word, self.so_far.spelling_of(word), logprob)
         steps = (*self.steps, step)
-        so_far = self.so_far.followed_by(*step)
+        so_far = self.so_far.followed_by(word, step.text)
         has_ended_a_part = so_far.tally.parts > self.so_far.tally.parts
         return self._replace(
             state=self.state.followed_by(word),

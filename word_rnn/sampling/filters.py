@@ -6,14 +6,16 @@ not sum to 1 afterwards. What else it needs comes before those, and the two list
 
 import math
 from collections.abc import Callable
-from functools import partial
+from functools import cache, partial
 
 import numpy as np
 
 from word_rnn.messages import WordRnnError
 from word_rnn.model import FOREIGN_WORDS, Model
+from word_rnn.predictors.mixture import Mixture
 from word_rnn.sampling.novelty import Novelty
 from word_rnn.sampling.phrases import Phrase, ends_of, followers
+from word_rnn.sampling.punctuation import is_colon
 from word_rnn.sampling.secrets import Secrets
 from word_rnn.sampling.stopping import Ending
 from word_rnn.sampling.text_so_far import MAX_SENTENCE_TOKENS, TextSoFar
@@ -24,6 +26,9 @@ Filter = Callable[[np.ndarray, TextSoFar], object]
 MIN_P = 0.07  # of the likeliest token's probability
 MIN_P_AT_A_START = 0.01  # many words can start a sentence, and none of them can be wrong yet
 RARITY_POWER = 0.5
+MIN_P_FOR_A_VOICE = 0.02
+VOICE_POWER = 2
+MAX_LEAD = 1.5  # without a limit, a label's favourite word would be in every sample
 FREE_ECHO = 3  # words in a row that a sample may say again at no cost
 ECHO_COST = 3.0  # nats; a ban would force nonsense where only one word fits
 
@@ -42,6 +47,12 @@ def choose_filters(
         raise WordRnnError("--ban leaves this model no word to say.")
     chosen: list[Filter] = [partial(only_allowed, is_allowed)]
     chosen += [partial(never_finish, phrase) for phrase in bans if len(phrase) > 1]
+    if model.sampling and model.tokenizer.name == "words":
+        words = model.vocabulary.words
+        indentations = [index for index, word in enumerate(words) if not word.strip(" \t") and word != " "]
+        chosen.append(partial(only_at_a_line_start, indentations, model.sampling.line_openers))
+        colons = [index for index, word in enumerate(words) if is_colon(word)] if model.sampling.speakers else []
+        chosen.append(partial(no_tag_within_a_line, set(model.sampling.speakers), colons))
     if model.vocabulary.is_open and must_end_lines:
         chosen.append(partial(end_long_lines, model.vocabulary.line_end_id))
     if no_repeat_ngram:
@@ -57,12 +68,18 @@ def secret_filters(model: Model, secrets: Secrets) -> list[Filter]:
     return [lambda probabilities, _: secrets.withhold(ids, probabilities)] if len(ids) else []
 
 
-def style_filters(model: Model, novelty: Novelty, ending: Ending) -> list[Filter]:
+def style_filters(predictor: Mixture, novelty: Novelty, ending: Ending) -> list[Filter]:
     """How a model draws when no flag says. `attempts.py` has the rest of that."""
+    model = predictor.model
     chosen: list[Filter] = [partial(first_token, model), partial(paired_marks, model, ending)]
     if model.tokenizer.name == "chars":  # letters repeat all the time, and a rare one says no more than a common one
         return [*chosen, min_p]
-    return [*chosen, partial(no_echo, model, novelty), partial(telling_words, model, model.is_word.astype(np.float32))]
+    chosen.append(partial(no_echo, model, novelty))
+    if model.architecture.labels:
+        chosen.append(
+            partial(in_its_voice, model, cache(lambda label: predictor.network.liking(model.label_id(label))))
+        )
+    return [*chosen, partial(telling_words, model, model.is_word.astype(np.float32))]
 
 
 def only_allowed(is_allowed: np.ndarray, probabilities: np.ndarray, text: TextSoFar) -> None:
@@ -73,6 +90,22 @@ def never_finish(phrase: Phrase, probabilities: np.ndarray, text: TextSoFar) -> 
     *start, last = phrase
     if ends_of(start, text.ids[-len(start) :].tolist()):
         forbid(probabilities, last)
+
+
+def only_at_a_line_start(
+    indentations: list[int], line_openers: list[int], probabilities: np.ndarray, text: TextSoFar
+) -> None:
+    if not text.at_line_start:
+        forbid(probabilities, indentations if text.last_token.isspace() else indentations + line_openers)
+
+
+def no_tag_within_a_line(speakers: set[int], colons: list[int], probabilities: np.ndarray, text: TextSoFar) -> None:
+    """A speaker's name may come anywhere, but with a colon only where it opens the line."""
+    if len(text.ids) and text.ids[-1] in speakers:
+        words = text.punctuation.model.vocabulary.words
+        before_the_name = next((word for word in text.recent[::-1] if word not in speakers), None)
+        if before_the_name is not None and not words[before_the_name].isspace():
+            forbid(probabilities, colons)
 
 
 def end_long_lines(line_end: int, probabilities: np.ndarray, text: TextSoFar) -> None:
@@ -123,6 +156,18 @@ def no_echo(model: Model, novelty: Novelty, probabilities: np.ndarray, text: Tex
     probabilities[followers(words, FREE_ECHO)] *= math.exp(-ECHO_COST)
     if len(words) and not novelty.is_ever_doubled(words[-1]):
         forbid(probabilities, [words[-1]])
+
+
+def in_its_voice(model: Model, liking: Callable[[str], np.ndarray], probabilities: np.ndarray, text: TextSoFar) -> None:
+    """Min-p leaves the words that anyone would say. So first, of those that fit, the label's own are favoured."""
+    words = np.flatnonzero(model.is_word & (probabilities > MIN_P_FOR_A_VOICE * probabilities.max()))
+    if text.label is None or not len(words):
+        return
+    chances = probabilities[words]
+    likings = liking(text.label)[words]
+    leads = likings * (chances / likings).sum() / chances.sum()  # how much likelier each is with the label than without
+    favoured = chances * np.minimum(leads, MAX_LEAD) ** VOICE_POWER
+    probabilities[words] = favoured / favoured.sum() * chances.sum()
 
 
 def min_p(probabilities: np.ndarray, text: TextSoFar) -> np.ndarray:

@@ -9,13 +9,14 @@ import regex
 
 from word_rnn.messages import WordRnnError, one_line
 from word_rnn.model import Model
-from word_rnn.tokens.tokenizers import surface
+from word_rnn.tokens.tokenizers import is_word, surface
 
 Phrase = list[list[int]]  # for each of its tokens, the ids that spell it
+_ENDINGS = ("", "'s", "’s")
 
 
 def banned_phrase(model: Model, text: str) -> Phrase:
-    """A star in a word stands for any letters."""
+    """A star in a word stands for any letters. A word's possessive goes with it."""
     if model.tokenizer.name == "chars":  # to which a word is banned inside other words anyway
         text = text.strip("*") or text
     phrase = []
@@ -23,10 +24,19 @@ def banned_phrase(model: Model, text: str) -> Phrase:
         if number % 2:
             pattern = "*".join(map(escape, part.casefold().split("*")))
             words = enumerate(model.vocabulary.words)
-            phrase.append([index for index, word in words if fnmatchcase(surface(word).casefold(), pattern)])
+            phrase.append([index for index, word in words if _fits(surface(word).casefold(), pattern)])
         else:
-            phrase += [model.vocabulary.spellings(token) for token in model.reader.tokens(part.strip(" "))]
+            phrase += [_with_possessives(model, token) for token in model.reader.tokens(part.strip(" "))]
     return phrase
+
+
+def _fits(word: str, pattern: str) -> bool:
+    return any(fnmatchcase(word, pattern + ending) for ending in _ENDINGS)
+
+
+def _with_possessives(model: Model, token: str) -> list[int]:
+    endings = _ENDINGS if is_word(token) else [""]
+    return [word for ending in endings for word in model.vocabulary.spellings(token + ending)]
 
 
 def wanted_phrase(model: Model, text: str, flag: str) -> Phrase:

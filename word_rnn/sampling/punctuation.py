@@ -6,6 +6,7 @@ import regex
 
 from word_rnn.model import Model, SamplingDefaults
 from word_rnn.sources.rules import LINE_BREAK
+from word_rnn.tokens.tokenizers import surface
 from word_rnn.tokens.vocabulary import LINE_END
 
 _CLOSING = r"""[\p{Pe}\p{Pf}\p{Pi}"']"""
@@ -13,8 +14,12 @@ _FULL_STOP = regex.compile(rf"[\p{{Sentence_Terminal}}…]{_CLOSING}*\s*$")
 _TRAILING = regex.compile(rf"{_CLOSING}+\s*| +")
 _OPENING = regex.compile(r"""(?: [\p{Ps}\p{Pi}\p{Pf}"'¿¡]|[\p{Ps}¿¡])\s*""")
 _TITLE = regex.compile(r"\b(?!I\.)\p{Lu}[b-df-hj-np-tv-xz]{0,3}\.\s*$")  # an initial, Mr., Mrs., Dr., St.; not "I"
-_SHORT_NAME = regex.compile(r"\b(?!I\.)\p{Lu}\p{L}{0,4}\.\s*$")
-CERTAIN_PERIOD = -0.2  # a log probability; a short word whose period is this sure is an abbreviation too
+_BEFORE_PERIOD = regex.compile(r"(?<![\p{L}.])([\p{L}.]+)\.\s*$")
+# Common ones that seldom end a sentence, and that a short text has too rarely to show it. Not so `etc.` or `Inc.`
+_ABBREVIATIONS = """
+    Messrs Mme Mlle Prof Rev Revd Hon Gen Col Capt Lieut Maj Adm Sen Rep Gov Pres Supt Insp Fig Vol Sra Dra
+    vs Vs v cf viz e.g i.e E.g I.e approx pp vol ca bzw vgl z.B d.h
+"""
 
 
 class Punctuation:
@@ -27,6 +32,7 @@ class Punctuation:
         self._opens = {word: at for at, pair in enumerate(self.pairs) for word in pair["open"]}
         self._closes = {word: at for at, pair in enumerate(self.pairs) for word in pair["close"]}
         self.layout_marks = {*self.line_ends, *self._opens, *self._closes}
+        self._abbreviations = {*_ABBREVIATIONS.split(), *(words[word] for word in defaults.abbreviations)}
         self._has_capitals = sum(word[:1].isupper() for word in words[:1000]) >= min(len(words), 1000) / 50
         self.has_full_stops = defaults.full_stops and any(map(is_full_stop, words))
 
@@ -34,6 +40,11 @@ class Punctuation:
         """Closing quotes and brackets after a full stop still belong to its sentence."""
         token = self._words[word]
         return self.has_full_stops and (is_full_stop(token) or (had_ended and bool(_TRAILING.fullmatch(token))))
+
+    def is_abbreviation(self, text: str) -> bool:
+        """Whether the period at the end of this text belongs to its last word."""
+        found = _BEFORE_PERIOD.search(text)
+        return bool(_TITLE.search(text) or (found and found[1] in self._abbreviations))
 
     def starts_sentence(self, word: int, open_pairs: tuple[int, ...]) -> bool:
         token = self._words[word]
@@ -60,10 +71,9 @@ class Punctuation:
         return open_pairs
 
 
+def is_colon(token: str) -> bool:
+    return surface(token) in (":", "：")
+
+
 def is_full_stop(token: str) -> bool:
     return bool(_FULL_STOP.search(token))
-
-
-def is_abbreviation(text: str, period_logprob: float) -> bool:
-    """Whether the period at the end of this text belongs to its last word."""
-    return bool(_TITLE.search(text) or (period_logprob > CERTAIN_PERIOD and _SHORT_NAME.search(text)))

@@ -7,6 +7,8 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from word_rnn.messages import WordRnnError
+from word_rnn.model import Model
+from word_rnn.predictors.batching import state_after
 from word_rnn.predictors.contexts import read_context
 from word_rnn.predictors.mixture import Mixture
 from word_rnn.predictors.states import State
@@ -21,7 +23,7 @@ from word_rnn.sources.lines import tidy
 class Prime(NamedTuple):
     text: str
     tokens: list[str]
-    state: State  # after them
+    state: State  # after them, under the label that was asked for
 
 
 @dataclass(frozen=True)
@@ -38,6 +40,25 @@ class Request:
     @property
     def rewrites_copies(self) -> bool:
         return self.has_style and self.ending.is_an_item
+
+    def draw_labels(self, count: int) -> list[str | None]:
+        """The one that was asked for; or else each by its share of the text. What is not random takes the commonest."""
+        model = self.whole.model
+        names = [*model.architecture.labels, None]
+        if self.settings.label is not None or len(names) == 1:
+            return [names[model.label_id(self.settings.label)]] * count
+        if not self.settings.is_random:
+            return [names[model.label_lines.argmax()]] * count
+        shares = model.label_lines / model.label_lines.sum()
+        return [names[index] for index in self.random.choice(len(names), count, p=shares)]
+
+    def state_under(self, label: str | None) -> State:
+        """After the prime."""
+        predictor = self.writing.predictor.under(label)
+        if predictor.label == self.prime.state.predictor.label:
+            return self.prime.state
+        ids = predictor.model.vocabulary.encode(self.prime.tokens)
+        return State(predictor, state_after(predictor, ids, _opening(predictor.model, self.has_style)))
 
     @property
     def echo(self) -> str:
@@ -59,7 +80,7 @@ def make_request(models: WritingModels, options: Mapping[str, Any]) -> Request:
     if not text.strip() and not model.vocabulary.is_open:  # the original's models start from a random word
         words = [word for word in writing.predictor.model.vocabulary.words if word not in secrets.words]
         text = str(random.choice(words or [""]))
-    prime = _read_prime(writing.predictor, text, has_style)
+    prime = _read_prime(writing.predictor.under(settings.label), text, has_style)
     remark_on_flags(model, settings)
     by_parts = has_style and model.tokenizer.name != "chars"
     ending = Ending(settings, model, prime.text, len(prime.tokens), by_parts)
@@ -68,13 +89,16 @@ def make_request(models: WritingModels, options: Mapping[str, Any]) -> Request:
 
 def _read_prime(predictor: Mixture, text: str, has_style: bool) -> Prime:
     model = predictor.model
-    opening = model.sampling.opening if has_style and model.sampling else None
-    layers = None if opening is None else np.array(opening, np.float32)
     context = model.reader.without_markup(text)
-    tokens, arrays = read_context(predictor, context, layers, any_case=not model.is_bare)
+    tokens, arrays = read_context(predictor, context, _opening(model, has_style), any_case=not model.is_bare)
     remark_on_prime(model, context, tokens)
     if not tokens:
         text = ""
     elif tokens[-1].endswith(" ") and not text.endswith(" "):
         text += " "  # its last sign was read as one that a space follows
     return Prime(text, tokens, State(predictor, arrays))
+
+
+def _opening(model: Model, has_style: bool) -> np.ndarray | None:
+    opening = model.sampling.opening if has_style and model.sampling else None
+    return None if opening is None else np.array(opening, np.float32)

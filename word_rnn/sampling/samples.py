@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from dataclasses import replace
 
 from word_rnn.messages import WordRnnError
-from word_rnn.predictors.batching import score_each, state_after
+from word_rnn.predictors.batching import score_side_by_side, state_after
 from word_rnn.sampling.accepting import Sample, accepted_samples
 from word_rnn.sampling.remarks import remark_on_drafts, remark_on_secrets
 from word_rnn.sampling.request import Request
@@ -49,8 +49,9 @@ def samples(request: Request, with_logprobs: bool = True) -> list[Sample]:
     if not (request.has_style and with_logprobs):
         return list(found)
     # The model's own style leaves a part of the model out. These are the figures of the whole, as in `score`.
-    whole = request.whole
-    prime = whole.model.vocabulary.encode(request.prime.tokens)
-    sequences = [draft.kept.words for draft in drafts]
-    scores = score_each(whole, state_after(whole, prime), sequences, read_before=len(prime))
-    return [replace(sample, logprob=float(own[:, 0].sum())) for sample, own in zip(found, scores, strict=True)]
+    prime = request.whole.model.vocabulary.encode(request.prime.tokens)
+    states = {label: state_after(request.whole.under(label), prime) for label in {sample.label for sample in found}}
+    starts = [states[sample.label] for sample in found]
+    ended = score_side_by_side(request.whole, starts, [draft.kept.words for draft in drafts], False, len(prime))
+    logprobs = {index: float(figures[:, 0].sum()) for index, figures, _ in ended}
+    return [replace(sample, logprob=logprobs[index]) for index, sample in enumerate(found)]

@@ -39,7 +39,7 @@ class Secrets:
     def __init__(self, known: KnownCodes, settings: SampleSettings) -> None:
         self.were_withheld = False
         self._are_kept = known.may_be_secret and not settings.keep_private
-        typed = "\n".join([settings.prime, settings.contains or "", settings.ends_with or ""]).casefold()
+        typed = "\n".join([settings.prime, *(settings.contains or ()), settings.ends_with or ""]).casefold()
         self._allowed = f"{typed}\n{known.common}"
         rare = known.rare if self._are_kept else {}
         self.words = {word for word, codes in rare.items() if any(code not in typed for code in codes)}

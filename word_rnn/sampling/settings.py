@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from word_rnn.messages import WordRnnError
-from word_rnn.options import ENCODING, Check, Heading, at_least, between, checked_values, one_of, option, positive
+from word_rnn.options import ENCODING, SOME_TEXT, Heading, at_least, between, checked_values, one_of, option, positive
 
 BEAM_SEARCH = 2  # of --pick
 GREEDY = 0  # of --sample
@@ -23,14 +23,19 @@ class SampleSettings:
     )
     sentences: int | None = option(None, "generate this many whole sentences instead", at_least(1))
     lines: int | None = option(None, "generate this many whole lines instead", at_least(1))
-    stop: str | None = option(None, "end before this text", Check(bool, "some text"))
+    stop: str | None = option(None, "end before this text", SOME_TEXT)
     min_chars: int = option(0, "no sample is shorter", at_least(0))
     max_chars: int | None = option(None, "no sample is longer", at_least(1))
     count: int = option(1, "how many samples to write", between(1, 10_000), ("--count", "-c"))
     no_echo: bool = option(False, "give the continuation without the prime")
 
     _steering = Heading("Steering")
-    contains: str | None = option(None, "each sample holds this word or phrase, in any letter case")
+    label: str | None = option(
+        None, "write under this label, of a model trained with --label_by; without it, one is drawn", value="NAME"
+    )
+    contains: tuple[str, ...] | None = option(
+        None, "each sample holds this word or phrase, in any letter case; give it again for more", value="TEXT"
+    )
     ends_with: str | None = option(None, "each sample ends on this word or phrase, before its closing marks")
 
     _drawing = Heading("Drawing; without --temperature, --top_k, --top_p, --sample and --pick, the model's own way")
@@ -57,7 +62,7 @@ class SampleSettings:
 
     @property
     def is_steered(self) -> bool:
-        return self.contains is not None or self.ends_with is not None
+        return bool(self.contains) or self.ends_with is not None
 
     @property
     def needs_checking(self) -> bool:

@@ -136,7 +136,8 @@ class Steering:
 def choose_steerings(predictor: Mixture, draw: Drawer, ending: Ending, bans: list[Phrase]) -> list[Steering]:
     settings = draw.settings
     steerings = []
-    for flag, text in {"--contains": settings.contains, "--ends_with": settings.ends_with}.items():
+    wanted = [("--contains", text) for text in dict.fromkeys(settings.contains or ())]
+    for flag, text in [*wanted, ("--ends_with", settings.ends_with)]:
         if text is not None:
             phrase = wanted_phrase(predictor.model, text, flag)
             if any(ends_of(ban, [spellings[0] for spellings in phrase]) for ban in bans):

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from word_rnn.sampling.punctuation import Punctuation, is_abbreviation
+from word_rnn.sampling.punctuation import Punctuation
 from word_rnn.sources.rules import LINE_BREAK
 from word_rnn.tokens.vocabulary import LINE_END
 
@@ -56,6 +56,7 @@ class TextSoFar(NamedTuple):
     at_full_stop: bool = False
     at_sentence_end: bool = False  # at a full stop that is not that of an abbreviation
     tally: Tally = Tally()
+    label: str | None = None  # that it is written under
 
     @property
     def recent(self) -> np.ndarray:
@@ -72,7 +73,7 @@ class TextSoFar(NamedTuple):
         prime_has_the_space = not self.tally.tokens and self.tail.endswith(" ") and not self.last_token.endswith(" ")
         return written.removeprefix(" ") if prime_has_the_space else written
 
-    def followed_by(self, word: int, written: str, logprob: float) -> "TextSoFar":
+    def followed_by(self, word: int, written: str) -> "TextSoFar":
         punctuation = self.punctuation
         vocabulary = punctuation.model.vocabulary
         before = self
@@ -96,7 +97,7 @@ class TextSoFar(NamedTuple):
         return text._replace(
             open_pairs=punctuation.pairs_after(word, text.open_pairs),
             at_full_stop=at_full_stop,
-            at_sentence_end=at_full_stop and not is_abbreviation(text.tail, logprob),
+            at_sentence_end=at_full_stop and not punctuation.is_abbreviation(text.tail),
         )
 
     def _with_part_ended(self, is_sentence: bool) -> "TextSoFar":

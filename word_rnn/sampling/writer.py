@@ -1,6 +1,7 @@
 """Writes drafts that go on from a request's prime, in the way that its flags ask."""
 
 from collections.abc import Callable, Iterator
+from functools import cache
 
 from more_itertools import chunked
 
@@ -33,13 +34,13 @@ class Writer:
         prime = request.prime
 
         so_far = after_prime(request.writing.punctuation, prime.text, prime.tokens, not settings.no_repeat_ngram)
-        self._start = Draft(prime.state, so_far)
+        self._start_under = cache(lambda label: Draft(request.state_under(label), so_far._replace(label=label)))
         must_end_lines = ending.tokens is None  # since the sample is counted in them, or in sentences
         bans = {ban: phrase for ban in settings.ban if (phrase := banned_phrase(model, ban))}
         filters = secret_filters(model, request.secrets)
         filters += choose_filters(model, so_far, list(bans.values()), settings.no_repeat_ngram, must_end_lines)
         if request.has_style:
-            filters += style_filters(model, self._novelty, ending)
+            filters += style_filters(predictor, self._novelty, ending)
         self._draw = Drawer(settings, filters, model.vocabulary.line_end_id, request.random)
         self.steerings = choose_steerings(predictor, self._draw, ending, list(bans.values()))
         remark_on_bans(bans, so_far.punctuation, must_end_lines)
@@ -48,7 +49,7 @@ class Writer:
 
     def pieces(self) -> Iterator[str]:
         """One sample's text, as it is made."""
-        draft = self._start
+        (draft,) = self._starts(1)
         while not draft.stop:
             (draft,) = self._written_on([draft], pause=lambda draft: bool(self._ending.trimmed(draft.kept.text)))
             if piece := self._ending.trimmed(draft.kept.text):
@@ -60,7 +61,7 @@ class Writer:
     def finished_drafts(self, count: int) -> list[Finished]:
         request = self._request
         if request.settings.pick == BEAM_SEARCH:
-            drafts = likeliest_drafts(request, self._start, self._draw, count, self._drafts_at_once)
+            drafts = likeliest_drafts(request, self._starts(1)[0], self._draw, count, self._drafts_at_once)
             return list(map(self._finished, drafts))
         # A post is judged whole, since its first word or sentence may leave the attempts nothing but a copy.
         finished: list[Finished] = []
@@ -68,8 +69,11 @@ class Writer:
             finished += [self._finished(draft) for draft in self._drafts(count - len(finished)) if self._is_new(draft)]
         return finished + list(map(self._finished, self._drafts(count - len(finished))))
 
+    def _starts(self, count: int) -> list[Draft]:
+        return list(map(self._start_under, self._request.draw_labels(count)))
+
     def _drafts(self, count: int) -> Iterator[Draft]:
-        for drafts in chunked([self._start] * count, self._drafts_at_once):
+        for drafts in chunked(self._starts(count), self._drafts_at_once):
             for steering in self.steerings:
                 drafts = [steering.steered(draft) for draft in self._written_on(drafts, pause=steering.is_due)]
             yield from self._written_on(drafts)

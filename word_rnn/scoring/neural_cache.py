@@ -9,7 +9,7 @@ from itertools import islice
 
 import numpy as np
 
-from word_rnn.data.corpus import MAX_DEFAULT_HELD_OUT
+from word_rnn.data.holding_out import MAX_DEFAULT_HELD_OUT
 from word_rnn.data.rereading import reread
 from word_rnn.messages import note
 from word_rnn.model import Model

@@ -1,5 +1,6 @@
 """What comes next, and which words are alike."""
 
+import unicodedata
 from collections import defaultdict
 from collections.abc import Iterable
 from dataclasses import dataclass
@@ -10,18 +11,15 @@ import numpy as np
 from word_rnn.messages import WordRnnError, one_line
 from word_rnn.model import Model
 from word_rnn.predictors.batching import score_each, state_after
+from word_rnn.predictors.completions import with_strangers
 from word_rnn.predictors.contexts import read_context, readings_of
 from word_rnn.predictors.mixture import Mixture
+from word_rnn.predictors.next_words import Prediction
+from word_rnn.predictors.states import State, require_whole_words
 from word_rnn.predictors.unknown_words import unknown_logprobs
 from word_rnn.scoring.unknown_warning import warn_of_unknown
+from word_rnn.tokens.lookalikes import APOSTROPHES
 from word_rnn.tokens.tokenizers import is_word, surface
-
-
-@dataclass(frozen=True)
-class Prediction:
-    word: str
-    probability: float
-    unknown: bool = False
 
 
 @dataclass(frozen=True)
@@ -31,27 +29,26 @@ class Neighbor:
 
 
 def likeliest_words(predictor: Mixture, context: str, top: int, complete: bool) -> list[Prediction]:
-    """With `complete`, the context's last word is unfinished, and the words that begin so share all the probability."""
+    """With `complete`, the context's last word is unfinished."""
     model = predictor.model
-    if complete and model.tokenizer.name == "chars":
-        raise WordRnnError("This model predicts characters, so it finishes a word by itself. Leave out --complete.")
-    tokens, state = read_context(predictor, context)
     begun = ""
-    if complete and tokens and is_word(tokens[-1]) and not context[-1].isspace():
-        begun = tokens.pop()
-        state = state_after(predictor, model.vocabulary.encode(tokens))
+    if complete:
+        require_whole_words(model)
+        stem = context[:-1] if context.endswith(tuple(APOSTROPHES)) else context  # as in `don'`
+        tokens = model.reader.context_tokens(stem)
+        if tokens and is_word(tokens[-1]) and not stem[-1].isspace():
+            begun = _as_it_was_typed(tokens.pop(), stem) + context[len(stem) :]
+            arrays = state_after(predictor, model.vocabulary.encode(tokens))
+    if not begun:
+        tokens, arrays = read_context(predictor, context)
     warn_of_unknown(model.vocabulary, tokens)
-    probabilities = np.exp(predictor.logprobs(state)[0]).tolist()
-    by_surface: dict[str, float] = defaultdict(float)  # a mark has a token for each spacing
-    for index, (token, probability) in enumerate(zip(model.vocabulary.words, probabilities, strict=True)):
-        if index != model.vocabulary.unknown_id:
-            by_surface[surface(token)] += probability
-    if begun:
-        words = [word for word in by_surface if word.startswith(begun)]
-        words = words or [word for word in by_surface if word.casefold().startswith(begun.casefold())]
-        total = sum(by_surface[word] for word in words) or 1
-        by_surface = {word: by_surface[word] / total for word in words}
-    return [Prediction(*pair) for pair in sorted(by_surface.items(), key=lambda pair: -pair[1])[:top]]
+    return State(predictor, arrays, strangers=with_strangers({}, tokens, model.vocabulary)).predict(top, begun)
+
+
+def _as_it_was_typed(token: str, text: str) -> str:
+    """The text's last token, which the model may have read in lower case or with its own apostrophe."""
+    typed = unicodedata.normalize("NFC", text)[-len(token) :]
+    return typed if typed[0].lower() == token[0].lower() else token
 
 
 def rank_candidates(predictor: Mixture, context: str, candidates: Iterable[str], rule: str) -> list[Prediction]:

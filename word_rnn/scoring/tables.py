@@ -33,6 +33,16 @@ class RowScore:
     logprob_against: float | None = None
     outcome: str | None = None  # of a pair: "win", "tie" or "loss"; None if either cell is empty
     unknown_against: int | None = None
+    file: str | None = None  # its name, if a folder was scored
+
+
+class Columns(NamedTuple):
+    """The names that were given to --column, --context, --order and --against."""
+
+    text: str
+    context: str | None = None
+    order: str | None = None
+    against: str | None = None
 
 
 class _Row(NamedTuple):
@@ -45,10 +55,9 @@ class _Row(NamedTuple):
     against: str
 
 
-def score_table(
-    scorer: Scorer, table: Table, column: str, context: str | None, order: str | None, against: str | None
-) -> Iterator[RowScore]:
+def score_table(scorer: Scorer, table: Table, columns: Columns) -> Iterator[RowScore]:
     """The rows are read as their scores are asked for."""
+    column, context, order, against = columns
     if order is not None and context is None:
         raise WordRnnError("--order sorts the rows of each running text, so it needs --context.")
     if against is not None and (context is not None or scorer.lists_words):
@@ -78,8 +87,7 @@ def score_table(
     line_ends = 0 if context else scorer.line_end_tokens
     cells = (_row_score(score, is_empty=score.tokens <= line_ends) for score in found)
     rows = starmap(_compared, chunked(cells, 2)) if against else cells
-    scores = (replace(score, row=row.cells) for score, row in zip(rows, to_label, strict=True))
-    return scorer.unknown_words.warning_after(scores)
+    return (replace(score, row=row.cells) for score, row in zip(rows, to_label, strict=True))
 
 
 def _row_score(score: LineScore, is_empty: bool) -> RowScore:

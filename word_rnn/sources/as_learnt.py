@@ -5,9 +5,11 @@ In the result a line end closes each paragraph, line or item. A break inside an 
 
 import re
 from collections.abc import Iterable, Iterator
-from itertools import dropwhile, groupby, repeat
+from itertools import chain, dropwhile, groupby, repeat
+from operator import itemgetter
 
 from word_rnn.sources import layout
+from word_rnn.sources.blocks import items_between_blank_lines
 from word_rnn.sources.cleaning import clean, indentation, without_markup
 from word_rnn.sources.documents import Document, has_records, open_document
 from word_rnn.sources.formats import markdown
@@ -15,21 +17,37 @@ from word_rnn.sources.formats.containers import text_of
 from word_rnn.sources.lines import peek, split_lines
 from word_rnn.sources.names import Source, name_of
 from word_rnn.sources.notes import Notes
-from word_rnn.sources.rules import LINE_BREAK, ReadingRules
+from word_rnn.sources.rules import BY_SPEAKER, LINE_BREAK, ReadingRules
 
 _PIECE_CHARACTERS = 100_000
 
 
 def read_as_learnt(source: Source, encoding: str | None, rules: ReadingRules, notes: Notes) -> Iterator[str]:
     """In pieces. The `notes` are complete when the last has been taken."""
+    return chain.from_iterable(pieces for _, pieces in read_by_label(source, encoding, rules, notes))
+
+
+def read_by_label(
+    source: Source, encoding: str | None, rules: ReadingRules, notes: Notes
+) -> Iterator[tuple[str, Iterator[str]]]:
+    """Each stretch of the text that has one label, or none (""), and its pieces."""
     head, pieces = peek(text_of(source, encoding, rules, notes), 1)
-    if rules.leaves_lines_alone and not has_records(source, head, rules):
+    if rules.leaves_lines_alone and rules.label_by != BY_SPEAKER and not has_records(source, head, rules):
         if rules.lowercase or rules.strip_punctuation:
             lines = split_lines(pieces, name_of(source), cut_at=layout.MAX_PASSAGE_CHARACTERS)
             pieces = (clean(piece, rules) for piece in _gathered(lines))
-        return map(notes.learn, pieces)
+        yield "", map(notes.learn, pieces)
+        return
     document = open_document(pieces, source, rules, notes)
     passages = _arranged(document, rules)
+    if document.labels is None:
+        yield "", _cleaned(passages, document, rules, notes)
+        return
+    for label, labelled in groupby(zip(document.labels, passages, strict=True), itemgetter(0)):
+        yield label, _cleaned(map(itemgetter(1), labelled), document, rules, notes)
+
+
+def _cleaned(passages: Iterator[str], document: Document, rules: ReadingRules, notes: Notes) -> Iterator[str]:
     if rules.layout != "items":  # only an item is cleaned on its own
         passages = _gathered(passages, layout.MAX_PASSAGE_CHARACTERS if rules.layout == "files" else _PIECE_CHARACTERS)
     if rules.strip_markup:
@@ -58,7 +76,7 @@ def _arranged(document: Document, rules: ReadingRules) -> Iterator[str]:
     if document.kind != "lines":
         return texts
     if rules.blank_lines_end_items and document.sample.has_blocks():
-        return ("\n".join(block) for is_filled, block in groupby(texts, lambda line: bool(line.strip())) if is_filled)
+        return items_between_blank_lines(texts, document.sample.lines)
     return _without_margins(texts, document.first_texts)
 
 

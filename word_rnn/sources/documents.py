@@ -3,12 +3,12 @@
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass
-from itertools import chain
+from itertools import chain, tee
 from pathlib import Path
 
 from word_rnn.sources import layout
 from word_rnn.sources.cleaning import MARKER
-from word_rnn.sources.formats import conversations, markdown, records
+from word_rnn.sources.formats import conversations, markdown, records, speakers
 from word_rnn.sources.formats.containers import text_of
 from word_rnn.sources.formats.conversations import SUBTITLE_ENDINGS, subtitle_lines
 from word_rnn.sources.formats.gutenberg import without_boilerplate
@@ -16,7 +16,7 @@ from word_rnn.sources.formats.json_records import ASSIGNMENT
 from word_rnn.sources.lines import peek, split_lines
 from word_rnn.sources.names import Source, ending_of, name_of
 from word_rnn.sources.notes import Notes
-from word_rnn.sources.rules import ReadingRules
+from word_rnn.sources.rules import BY_SPEAKER, ReadingRules
 from word_rnn.sources.supplied import ITEMS_FILE
 
 SAMPLE_CHARACTERS = 200_000
@@ -29,9 +29,10 @@ class Document:
     column: str | None = None
     has_rivals: bool = False  # to that column
     is_markdown: bool = False
+    labels: Iterator[str] | None = None  # one for each text
 
     def __post_init__(self) -> None:
-        if self.kind != "lines":
+        if self.kind != "lines" and self.labels is None:
             self.texts = (text.strip("\n") for text in self.texts if text.strip())
         self.first_texts, self.texts = peek(self.texts, SAMPLE_CHARACTERS)
         # As a plain file would have them, so that their layout can be judged.
@@ -46,6 +47,15 @@ def open_document(
     pieces: Iterator[str], source: Source, rules: ReadingRules, notes: Notes, needs_column: bool = False
 ) -> Document:
     """Unless it `needs_column`, a table that lacks the column of the rules gives its obvious one."""
+    document = _open(pieces, source, rules, notes, needs_column)
+    if rules.label_by == BY_SPEAKER and document.labels is None:
+        lines = (line for text in document.texts for line in text.split("\n"))
+        if spoken := speakers.with_speakers(lines, "\n".join(document.first_texts).split("\n")):
+            return _with_labels(speakers.turns(spoken), rules, notes, document.column)
+    return document
+
+
+def _open(pieces: Iterator[str], source: Source, rules: ReadingRules, notes: Notes, needs_column: bool) -> Document:
     head, pieces = peek(pieces, 1)
     if rules.records and ending_of(source) in SUBTITLE_ENDINGS:
         notes.say("holds subtitles: reading what is said once, without numbers and times. --raw keeps them.")
@@ -58,7 +68,7 @@ def open_document(
         return Document("lines", lines)
     sample, lines = peek(without_boilerplate(lines, notes), SAMPLE_CHARACTERS)
     if conversations.is_chat(sample):
-        return Document("turns", _without_markers(conversations.chat_lines(lines, notes), notes))
+        return _chat(conversations.chat_lines(lines, notes), rules, notes)
     if _has_items_between_markers("\n".join(sample), rules):
         notes.say("has markers such as <|endoftext|> or </s>: they end a text, and are not learnt. --raw keeps them.")
         return Document("records", _between_markers(lines))
@@ -71,6 +81,7 @@ def first_look(path: Path, encoding: str | None, rules: ReadingRules) -> Documen
     """Only its sample is kept. There is nothing to note yet: the same will be said when it is read in full."""
     document = open_document(text_of(path, encoding, rules, Notes()), path, rules, Notes(), records.is_table(path))
     document.texts = iter(())
+    document.labels = None
     return document
 
 
@@ -90,14 +101,35 @@ def has_records(source: Source, head: list[str], rules: ReadingRules) -> bool:
 
 
 def _table(pieces: Iterator[str], source: Source, rules: ReadingRules, notes: Notes, needs_column: bool) -> Document:
-    columns = records.parse_columns(pieces, source, rules.column, notes)
+    columns = records.parse_columns(pieces, source, rules.column, notes, rules.label_by)
     column, *rivals = records.choose_column(columns, rules.column, needs_column)
     speaker = records.speaker_column(column)
     if Path(source).name != ITEMS_FILE:  # which is our own, so what kind it is would be no news
         records.note_choice(column, columns, speaker, notes)
-    texts = records.texts_of(column, speaker, notes)
+    label = records.label_column(column, speaker, rules.label_by, needs_column) if rules.label_by else None
+    labelled = records.texts_of(column, speaker, label, notes)
+    if label:
+        return _with_labels(labelled, rules, notes, column.path)
+    texts: Iterator[str] = (text for _, text in labelled)
     texts = _without_markers(texts, notes) if rules.clean else texts
     return Document("turns" if speaker else "records", texts, column.path, bool(rivals))
+
+
+def _chat(lines: Iterator[speakers.Line], rules: ReadingRules, notes: Notes) -> Document:
+    if rules.label_by == BY_SPEAKER:
+        return _with_labels(speakers.turns(lines), rules, notes)
+    tagged = (f"{speaker}: {words}" if speaker else words for speaker, words in lines)
+    return Document("turns", _without_markers(tagged, notes))
+
+
+def _with_labels(
+    labelled: Iterator[tuple[str, str]], rules: ReadingRules, notes: Notes, column: str | None = None
+) -> Document:
+    if rules.clean:
+        labelled = ((label, _without_marker(text, notes)) for label, text in labelled)
+    for_labels, for_texts = tee((label, text) for label, text in labelled if text.strip())
+    labels = (label for label, _ in for_labels)
+    return Document("records", (text.strip("\n") for _, text in for_texts), column, labels=labels)
 
 
 def _has_items_between_markers(text: str, rules: ReadingRules) -> bool:
@@ -122,8 +154,11 @@ def _between_markers(lines: Iterator[str]) -> Iterator[str]:
 
 
 def _without_markers(texts: Iterator[str], notes: Notes) -> Iterator[str]:
-    for text in texts:
-        if "<" in text:
-            notes.leave_out("markers such as <|endoftext|> and <s>", *MARKER.findall(text))
-            text = MARKER.sub("\n", text).strip("\n")
-        yield text
+    return (_without_marker(text, notes) for text in texts)
+
+
+def _without_marker(text: str, notes: Notes) -> str:
+    if "<" not in text:
+        return text
+    notes.leave_out("markers such as <|endoftext|> and <s>", *MARKER.findall(text))
+    return MARKER.sub("\n", text).strip("\n")

@@ -34,6 +34,11 @@ class Sources:
     valid: list[Path] = field(default_factory=list)
     test: list[Path] = field(default_factory=list)
     left_out: dict[Path, str] = field(default_factory=dict)  # each with the reason
+    texts: tuple["Sources", ...] = ()  # the same for each path that was named
+
+    @property
+    def files(self) -> list[Path]:
+        return self.train + self.valid + self.test
 
     def describe(self) -> str:
         parts = {"training": self.train, "validation": self.valid, "test": self.test}
@@ -48,7 +53,7 @@ def find_sources(paths: list[Path], look: Look, column: str | None, exclude: Seq
         train, valid, test = (_each_once(getattr(part, role) for part in parts) for role in ("train", "valid", "test"))
         read = {*train, *valid, *test}
         left_out = {path: reason for part in parts for path, reason in part.left_out.items() if path not in read}
-        yield Sources(train, valid, test, left_out)
+        yield Sources(train, valid, test, left_out, tuple(parts))
 
 
 def _each_once(lists: Iterable[list[Path]]) -> list[Path]:
@@ -68,7 +73,7 @@ def _sources_in(data_dir: Path, look: Look, column: str | None, exclude: Sequenc
     excluded = {folder.expanduser().resolve() for folder in exclude}
     files = list(_walk(data_dir, excluded, set())) if data_dir.is_dir() else [data_dir]
     if all(path.suffix.lower() == ".zip" for path in files):  # beside other files, a zip is more likely their copy
-        folders = [unpack(archive, scratch / str(at)) for at, archive in enumerate(files)]
+        folders = [unpack(archive, scratch / str(at) / archive.stem) for at, archive in enumerate(files)]
         files = [file for folder in folders for file in _walk(folder, set(), set())]
     elif data_dir.is_file():
         return Sources(files)

@@ -17,7 +17,9 @@ class Looks:
 
     def start_of(self, path: Path, encoding: str | None, rules: ReadingRules) -> Document:
         """As it looks before anything is decided of its layout."""
-        undecided = ReadingRules(rules.records, rules.column, rules.clean, strip_markup=rules.clean)
+        undecided = ReadingRules(
+            rules.records, rules.column, rules.clean, strip_markup=rules.clean, label_by=rules.label_by
+        )
         key = (path, encoding, undecided)
         if key in self._documents:
             return self._documents[key]

@@ -2,6 +2,8 @@
 
 from dataclasses import dataclass
 
+BY_SPEAKER = "speaker"  # of --label_by, whose other values name a column
+BY_FILE = "file"
 LINE_BREAK = "\u2028"  # stands for a line break inside an item, since there a line end closes the item
 UNSPACED_SCRIPTS = r"\p{Han}\p{Hiragana}\p{Katakana}\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}"  # no spaces between words
 
@@ -19,6 +21,7 @@ class ReadingRules:
     blank_lines_end_items: bool = False  # otherwise each line of a plain file is an item
     lowercase: bool = False
     strip_punctuation: bool = False
+    label_by: str | None = None
 
     @property
     def has_items(self) -> bool:

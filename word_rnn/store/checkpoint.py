@@ -5,7 +5,7 @@ import json
 import shutil
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
-from dataclasses import asdict
+from dataclasses import asdict, replace
 from pathlib import Path
 from typing import Any
 
@@ -82,6 +82,7 @@ def read_checkpoint(
     manifest = _read_manifest(folder, read_file)
     with blaming(folder / MANIFEST):
         architecture = Architecture(**manifest["architecture"])
+        architecture = replace(architecture, labels=tuple(map(str, architecture.labels)))
         tokenizer = TOKENIZERS[manifest["tokenizer"]]
         rules = ReadingRules(**manifest["reading"])
         mixture = dict(manifest["mixture"])

@@ -6,13 +6,14 @@ To use the model, the text takes the model's `known_spelling`. To fine-tune it, 
 import re
 import unicodedata
 from collections.abc import Iterator
+from itertools import chain
 
 from word_rnn.sources.cleaning import clean, without_punctuation
 from word_rnn.sources.rules import ReadingRules
 from word_rnn.tokens.vocabulary import Vocabulary
-from word_rnn.tokens.words import GLUE
+from word_rnn.tokens.words import GLUE, split
 
-_APOSTROPHES = "'’ʼ`´"
+APOSTROPHES = "'’ʼ`´"
 # For each kind of quotation mark: those that can open a quotation, and those that can close it.
 _QUOTES = (('"“„«»', '"”“»«'), ("'‘‚‹", "'’‘›"))
 _ALWAYS_OPENING = "“„‘‚"
@@ -37,9 +38,9 @@ def known_spelling(token: str, vocabulary: Vocabulary) -> str:
 def _spellings(token: str) -> Iterator[str]:
     """The likest first."""
     if token[0].isalnum():
-        for written in _APOSTROPHES:
+        for written in APOSTROPHES:
             if written in token:
-                yield from (token.replace(written, other) for other in _APOSTROPHES)
+                yield from (token.replace(written, other) for other in APOSTROPHES)
         return
     sign = token.strip(" " + GLUE)
     before, _, after = token.partition(sign)
@@ -90,6 +91,22 @@ def respelled(vocabulary: Vocabulary, text_words: list[str], rules: ReadingRules
         if likest not in used:
             names.setdefault(likest, word)
     return _renamed(ids, names)
+
+
+def quotation_marks(text_words: list[str]) -> list[str]:
+    """The tokens of a text's usual kind: to open a line, to open elsewhere, and to close. Empty if it has none."""
+    for opener in filter(_USES["a quotation opens"].fullmatch, text_words):
+        closers = next(closing for opening, closing in _QUOTES if opener[1] in opening)
+        closers = opener[1] if opener[1].isascii() else closers[1:].replace(opener[1], "")
+        if closer := next((word for word in text_words if len(word) == 1 and word in closers), None):
+            return [list(chain.from_iterable(split([opener[1] + "a"])))[0], opener, closer]
+    return []
+
+
+def is_rival_quote(token: str, marks: list[str]) -> bool:
+    """Whether it is a double quotation mark of another kind than these."""
+    sign = token.strip(" " + GLUE)
+    return bool(marks) and len(sign) == 1 and sign in "".join(_QUOTES[0]) and sign not in "".join(marks)
 
 
 def _renamed(ids: dict[str, int], names: dict[str, str]) -> dict[str, int]:

@@ -25,7 +25,7 @@ def with_facts(model: Model, train: TokenStream, held_out: list[TokenStream | No
 
     A run that is continued has its facts already, and keeps them.
     """
-    facts = model.facts if WORD_COUNTS in model.facts else _facts(train, held_out, mix)
+    facts = model.facts if WORD_COUNTS in model.facts else model.facts | _facts(train, held_out, mix)
     # Each smaller mix gets a gate of its own too, for --mix to choose later.
     gates = {name: UNFITTED.to_json() for name, helpers in MIXES.items() if helpers and set(helpers) <= set(MIXES[mix])}
     sampling = learn_sampling_defaults(train, model)

@@ -11,7 +11,7 @@ from word_rnn.data.corpus import TokenStream
 from word_rnn.data.preparing import Splits
 from word_rnn.loop.progress import Progress
 from word_rnn.messages import WordRnnError, note
-from word_rnn.model import WORD_COUNTS, Arrays, Model
+from word_rnn.model import LABEL_LINES, WORD_COUNTS, Arrays, Model
 from word_rnn.network import Architecture
 from word_rnn.nn.hardware.limits import require_memory
 from word_rnn.options import as_setting
@@ -21,6 +21,7 @@ from word_rnn.predictors.predictor import Rows
 from word_rnn.train_settings import TrainSettings
 from word_rnn.training import recipe
 from word_rnn.training.facts import with_facts
+from word_rnn.training.labels import labels_to_learn, with_new_labels
 from word_rnn.training.secrets import with_secrets_marked
 from word_rnn.training.starts.choosing import Start, choose_start
 from word_rnn.training.starts.command import Command
@@ -76,7 +77,8 @@ class Plan:
         return replace(self, blank=with_secrets_marked(model, self.train, self.start.model, keeps_secrets))
 
     def starting_weights(self) -> Arrays:
-        return self.start.weights(self.architecture, self.train)
+        weights = self.start.weights(replace(self.architecture, labels=()), self.train)
+        return with_new_labels(weights, self.architecture)
 
     def model(self, weights: Arrays) -> Model:
         return replace(self.blank, weights=weights)
@@ -99,14 +101,15 @@ class Plan:
 def make_plan(command: Command, workers: int) -> Plan:
     start = choose_start(command)
     splits = start.splits
-    train = TokenStream(splits.train, start.vocabulary, start.known_words)
-    valid = TokenStream(splits.valid, start.vocabulary) if splits.valid else None
-    test = TokenStream(splits.test, start.vocabulary) if splits.test else None
+    labels, label_lines = labels_to_learn(splits, start.model)
+    train = TokenStream(splits.train, start.vocabulary, start.known_words, labels)
+    valid = TokenStream(splits.valid, start.vocabulary, labels=labels) if splits.valid else None
+    test = TokenStream(splits.test, start.vocabulary, labels=labels) if splits.test else None
 
     settings = replace(start.settings, data_dir=as_setting(splits.paths), tokenizer=splits.tokenizer.name)
     settings = recipe.with_derived_values(settings, len(train), train.new_share)
-    shape = {field.name: getattr(settings, field.name) for field in fields(Architecture)}
-    architecture = replace(Architecture(**shape), vocab_size=len(start.vocabulary))
+    shape = {field.name: getattr(settings, field.name) for field in fields(Architecture) if field.name != "labels"}
+    architecture = replace(Architecture(**shape), vocab_size=len(start.vocabulary), labels=labels)
     _refuse_what_cannot_run(settings, architecture, workers, has_validation=valid is not None)
 
     assert settings.batch_size and settings.seq_length
@@ -118,6 +121,8 @@ def make_plan(command: Command, workers: int) -> Plan:
         blank = replace(blank, facts=start.model.facts)
         given = start.checkpoint.record.given | given
         progress = start.progress(batches.per_epoch, len(train))
+    if labels:
+        blank = replace(blank, facts=blank.facts | {LABEL_LINES: label_lines})
     return Plan(given, settings, start, train, valid, test, batches, progress, blank)
 
 

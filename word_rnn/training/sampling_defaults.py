@@ -8,6 +8,7 @@ from word_rnn.data.corpus import TokenStream
 from word_rnn.model import Model, SamplingDefaults
 from word_rnn.sampling.punctuation import is_full_stop
 from word_rnn.tokens.words import GLUE
+from word_rnn.training import text_habits
 
 # The first of each can open and the second close. Which way round a text uses them differs between languages.
 BRACKETS = ["()", "[]", "{}", "（）", "「」", "『』", "《》"]
@@ -21,6 +22,8 @@ MIN_SHARE_WITH_FULL_STOP = 0.2  # of the lines that are not blank
 def learn_sampling_defaults(train: TokenStream, model: Model) -> SamplingDefaults:
     words = train.vocabulary.words
     ids = train.first(TOKENS_LOOKED_AT)
+    speakers, line_openers = text_habits.words_of_tags(ids, words) if model.tokenizer.name == "words" else ([], [])
+    abbreviations = text_habits.abbreviations(ids, words) if model.tokenizer.name == "words" else []
     is_line_end = ids == train.vocabulary.line_end_id
     lines = np.cumsum(is_line_end)[~is_line_end]
     ids = ids[~is_line_end]
@@ -31,6 +34,9 @@ def learn_sampling_defaults(train: TokenStream, model: Model) -> SamplingDefault
     return SamplingDefaults(
         full_stops=bool(ends_in_stop.mean() >= MIN_SHARE_WITH_FULL_STOP),
         pairs=_pairs(words, ids, lines, has_spacing=model.tokenizer.name == "words"),
+        abbreviations=abbreviations,
+        speakers=speakers,
+        line_openers=line_openers,
     )
 
 

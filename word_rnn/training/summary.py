@@ -1,11 +1,16 @@
 """A run's summary, which `train` returns and writes to `summary.json`."""
 
 import json
+import platform
+import sys
 import time
 from dataclasses import asdict
 from pathlib import Path
 from typing import Any
 
+import numpy as np
+
+from word_rnn import __version__
 from word_rnn.costs import perplexity
 from word_rnn.files import replacing
 from word_rnn.loop.run import Run
@@ -53,6 +58,16 @@ def summarize(plan: Plan, run: Run, hardware: Hardware, origin: float) -> dict[s
         "base": plan.settings.base,
         "device": hardware.kind,
         "precision": hardware.precision,
+        "versions": _versions(),
         "profile": dict(run.profile.seconds),
         "functions": {name: asdict(times) for name, times in run.updater.times.items()},
+    }
+
+
+def _versions() -> dict[str, str]:
+    return {
+        "word_rnn": __version__,
+        "tensorflow": sys.modules["tensorflow"].__version__,
+        "numpy": np.__version__,
+        "python": platform.python_version(),
     }

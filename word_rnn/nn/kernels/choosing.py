@@ -28,7 +28,7 @@ class Kernels(NamedTuple):
         weights = stored | {"output_embedding": stored[architecture.output_table]}
 
         def is_in_a_product(name: str) -> bool:
-            return name.startswith("layer") or (weights[name].shape.rank == 2 and name != "embedding")
+            return name.startswith("layer") or name in ("projection", "output_embedding")
 
         return {name: tf.cast(value, self.dtype) if is_in_a_product(name) else value for name, value in weights.items()}
 

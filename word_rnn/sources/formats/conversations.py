@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from itertools import groupby, pairwise
 
 from word_rnn.messages import WordRnnError
+from word_rnn.sources.formats.speakers import Line
 from word_rnn.sources.lines import peek
 from word_rnn.sources.notes import Notes
 
@@ -42,14 +43,16 @@ def is_chat(lines: list[str]) -> bool:
     return are_many and len(set(speakers)) <= max(3, 0.9 * len(speakers)) and not is_only_a_label
 
 
-def chat_lines(lines: Iterator[str], notes: Notes) -> Iterator[str]:
+def chat_lines(lines: Iterator[str], notes: Notes) -> Iterator[Line]:
     stamps = 0
     for line in lines:
+        speaker = None
         stamp = _STAMP.match(line)
         message = stamp and _MESSAGE.match(line, stamp.end())
         # With no speaker after it and no bracket or dash to close it, a time is one that someone typed.
         if stamp and (message or stamp.group()[-2] in "]-–"):
             stamps += 1
+            speaker = ""
             line = line[stamp.end() :]
         if message:
             said, *from_app = _FROM_THE_APP.split(message[2] or message[4] or "")
@@ -57,8 +60,9 @@ def chat_lines(lines: Iterator[str], notes: Notes) -> Iterator[str]:
                 notes.leave_out("attachments and the app's notices", from_app[0] if said else line)
                 if not said:
                     continue
-            line = f"{message[1] or message[3]}: {said}"
-        yield line
+            speaker = message[1] or message[3]
+            line = said
+        yield speaker, line
     notes.say(f"is a chat: reading speakers and messages, without its {stamps:,} time stamps. --raw keeps them.")
 
 

@@ -14,6 +14,7 @@ from word_rnn.sources.formats.tables import SPEAKERS, Fields, Table, as_text, li
 from word_rnn.sources.lines import peek, split_lines
 from word_rnn.sources.names import Source, ending_of, name_of
 from word_rnn.sources.notes import Notes
+from word_rnn.sources.rules import BY_FILE, BY_SPEAKER
 
 MAX_SORTED_TURNS = 100_000
 _CLEAR_LEAD = 2.5  # of one column's words over another's
@@ -48,11 +49,14 @@ def read_table(source: Source, encoding: str | None, column: str) -> Table:
     return choose_column(columns, column, is_needed=True)[0].table
 
 
-def parse_columns(pieces: Iterator[str], source: Source, asked: str | None, notes: Notes) -> list[Column]:
-    """Of all the file's tables. Knowing a column that is `asked` for helps to find the header."""
+def parse_columns(
+    pieces: Iterator[str], source: Source, asked: str | None, notes: Notes, label_by: str | None = None
+) -> list[Column]:
+    """Of all the file's tables, but for that of the labels. Knowing a column's name helps to find the header."""
     name = name_of(source)
     keys = asked.strip().lower().replace("[]", "").split(".") if asked and not asked.isdigit() else []
     known = (*_HEADER_NAMES, *keys, *(f"{key}." for key in keys[:-1]))
+    known += (label_by.strip().lower(),) if label_by and not label_by.isdigit() else ()
     head, pieces = peek(pieces, 1)
     is_json = is_table(source) or ending_of(source) == ".js" or re.match(r'\s*(\{|\[\s*[{"\[])', "".join(head))
     if is_json and ending_of(source) not in _SPREADSHEET_ENDINGS:
@@ -61,7 +65,11 @@ def parse_columns(pieces: Iterator[str], source: Source, asked: str | None, note
         tables = [read_spreadsheet(split_lines(pieces, name), name, known, notes)]
     if not any(table.columns for table in tables):
         raise WordRnnError(f"{name} is empty: it has no records.")
-    return [column for table in tables for column in _weighed(table)]
+    columns = [column for table in tables for column in _weighed(table)]
+    others = [column for column in columns if not label_by or column.name != column.table.find(label_by)]
+    if label_by and not any(column.amount for column in others):
+        raise WordRnnError(f"In {name}, {label_by!r} is the text itself. Give --label_by the column that sorts it.")
+    return others
 
 
 def choose_column(columns: list[Column], asked: str | None, is_needed: bool) -> list[Column]:
@@ -114,7 +122,17 @@ def speaker_column(column: Column) -> str | None:
     return None
 
 
-def texts_of(column: Column, speaker: str | None, notes: Notes) -> Iterator[str]:
+def label_column(column: Column, speaker: str | None, label_by: str, is_needed: bool) -> str | None:
+    """A table's own column wins, even if it is named `speaker` or `file`."""
+    table = column.table
+    if is_needed and label_by not in (BY_SPEAKER, BY_FILE):
+        return table.require(label_by)
+    others = [speaker, *map(table.find, _SPEAKERS_OR_AUTHORS)] if label_by == BY_SPEAKER else []
+    return next((name for name in [table.find(label_by), *others] if name and name != column.name), None)
+
+
+def texts_of(column: Column, speaker: str | None, label: str | None, notes: Notes) -> Iterator[tuple[str, str]]:
+    """Each after its cell in the `label` column, or after "" if there is none."""
     table = column.table
     time = _time_column(table) if speaker else None
     empty = first_empty = 0
@@ -125,8 +143,9 @@ def texts_of(column: Column, speaker: str | None, notes: Notes) -> Iterator[str]
                 empty += 1
                 first_empty = first_empty or number
                 continue
-            text = f"{table.text(number, row, speaker)}: {text}" if speaker and row.get(speaker) else text
-            yield _mended(text, notes) if not text.isascii() and _MAYBE_GARBLED.search(text) else text
+            if speaker and speaker != label and row.get(speaker):
+                text = f"{table.text(number, row, speaker)}: {text}"
+            yield _mended(table.text(number, row, label), notes) if label else "", _mended(text, notes)
     if empty:
         notes.say(f"has no {column.name!r} in {empty:,} of its records, from {table.unit} {first_empty:,} on.")
 
@@ -152,6 +171,8 @@ def _moment(cell: object) -> str:
 
 
 def _mended(text: str, notes: Notes) -> str:
+    if text.isascii() or not _MAYBE_GARBLED.search(text):
+        return text
     import ftfy
 
     if (mended := ftfy.fix_encoding(text)) != text:

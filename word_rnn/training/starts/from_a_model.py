@@ -1,6 +1,6 @@
 """Fine-tuning: a run that starts from a trained model, and goes on with another text."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
@@ -10,10 +10,9 @@ from word_rnn.data.preparing import Splits
 from word_rnn.data.settings import MAX_VOCAB_SIZE
 from word_rnn.messages import WordRnnError
 from word_rnn.model import Arrays, Model
-from word_rnn.model_words import with_words
+from word_rnn.model_words import with_spelling
 from word_rnn.network import Architecture
 from word_rnn.store.loading import load_checkpoint
-from word_rnn.tokens.lookalikes import respelled
 from word_rnn.tokens.vocabulary import Vocabulary
 from word_rnn.train_settings import TrainSettings
 from word_rnn.training.new_words import with_new_words
@@ -46,6 +45,7 @@ def start_from_a_model(command: Command, source: Path) -> RunFromAModel:
         "data_dir": earlier.data_dir,
         "input_encoding": earlier.input_encoding,
         "column": None if command.names_a_text else earlier.column,
+        "label_by": None if command.names_a_text else earlier.label_by,
         "raw": earlier.raw and "column" not in command.given,
     }
     fixed = fixed_by_model(checkpoint)
@@ -57,11 +57,9 @@ def start_from_a_model(command: Command, source: Path) -> RunFromAModel:
 
 
 def _in_the_spelling_of(splits: Splits, model: Model) -> Model:
-    """The model with the text's own case, quotes, apostrophes and dashes."""
     counts = splits.train.count_words()
     text_words = [splits.train.text.words[index] for index in np.argsort(-counts, kind="stable") if counts[index]]
-    ids = respelled(model.vocabulary, text_words, splits.rules)
-    return replace(with_words(model, np.array(list(ids.values()))), vocabulary=Vocabulary(list(ids)))
+    return with_spelling(model, text_words, splits.rules)
 
 
 def _with_the_texts_words(known: Vocabulary, splits: Splits, settings: TrainSettings, is_capped: bool) -> Vocabulary:

@@ -32,7 +32,7 @@ def inherited_settings(command: Command, checkpoint: Checkpoint, source: Path) -
 
 def fixed_by_model(checkpoint: Checkpoint) -> dict[str, Any]:
     shape = asdict(checkpoint.model.architecture)
-    del shape["vocab_size"]
+    del shape["vocab_size"], shape["labels"]
     saved = checkpoint.record.settings
     return shape | {"tokenizer": checkpoint.model.tokenizer.name, "preset": saved["preset"], "base": saved.get("base")}
 
@@ -42,7 +42,7 @@ def fixed_by_run(checkpoint: Checkpoint) -> dict[str, Any]:
     saved = checkpoint.record.settings
     rules = checkpoint.model.rules
     fixed = {name: saved[name] for name in ("vocab_size", "min_count", "valid_fraction", "raw", "mix") if name in saved}
-    return fixed | {"layout": rules.layout, "lowercase": rules.lowercase, "strip_punctuation": rules.strip_punctuation}
+    return fixed | {name: getattr(rules, name) for name in ("layout", "lowercase", "strip_punctuation", "label_by")}
 
 
 def refuse_contradictions(given: Mapping[str, Any], fixed: Mapping[str, Any], source: Path) -> None:

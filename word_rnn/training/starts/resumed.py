@@ -89,6 +89,8 @@ def has_the_text_of(command: Command, source: Path) -> bool:
     """Whether the command's text is what that model's run was trained on."""
     checkpoint, _ = load_checkpoint(source, latest=True, needs_facts=False)
     settings = inherited_settings(command, checkpoint, source)
+    if settings.label_by != checkpoint.model.rules.label_by:
+        return False
     with suppress(WordRnnError):  # the old rules need not suit another text, which may lack their column
         return _is_same_text(checkpoint, command.read(settings, checkpoint, same_text=True))
     return False
