@@ -5,7 +5,7 @@ import sys
 import tempfile
 from pathlib import Path
 
-from benchmarks import fine_tuning, large_files, main_job, privacy, quality, sentences, speed
+from benchmarks import fine_tuning, keyboard, large_files, main_job, privacy, quality, sentences, speed, voices
 from benchmarks.harness import Bench
 
 USUAL = [
@@ -13,6 +13,9 @@ USUAL = [
     fine_tuning.fine_tuning,
     sentences.sentences,
     privacy.privacy,
+    voices.blends,
+    voices.labels,
+    keyboard.keyboard,
     quality.epochs,
     speed.sampled,
     speed.exact,

@@ -9,7 +9,6 @@ from typing import Any, overload
 
 from word_rnn.messages import WordRnnError
 from word_rnn.options import lists_options
-from word_rnn.predictors.completions import with_strangers
 from word_rnn.predictors.contexts import read_context
 from word_rnn.predictors.mixture import Mixture
 from word_rnn.predictors.next_words import Prediction
@@ -224,7 +223,7 @@ class LanguageModel:
     def start(self, context: str = "", label: str | None = None) -> State:
         """The state after a line start and the context."""
         tokens, arrays = read_context(self._predictor.under(label), checked_text(context, "The context"))
-        return State(self._predictor, arrays, strangers=with_strangers({}, tokens, self._model.vocabulary))
+        return State.of_tokens(self._predictor, tokens, arrays)
 
     def advance(self, states: Iterable[State], words: Iterable[Word]) -> list[State]:
         """Each state after its word, as `state.after(word)` gives it, but in one batch."""

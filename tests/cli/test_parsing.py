@@ -66,7 +66,7 @@ def test_paths_add_up_however_they_are_given(cli, monkeypatch):
     [
         "train --num_epochs 1 --num-epochs 2",
         "train --rollback --no_rollback",
-        "sample --contains a --contains b",
+        "sample --label a --label b",
         "sample -c 2 --count 3",
         "score --save_dir a --save_dir b",
         "export --format onnx --output a --output b",

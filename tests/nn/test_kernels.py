@@ -132,7 +132,7 @@ def test_numpy_and_tensorflow_give_the_same_probabilities(model, shape):
     scores = logits(TENSORFLOW, features[-1], weights[architecture.output_table], weights["output_bias"])
     predictor = NetworkPredictor(made)
     before = {"layers": state.numpy().transpose(2, 0, 1, 3), "features": features[0].numpy()}
-    after = predictor.advance(before, Rows(ids.T))
+    after = predictor.advance(before | {"label": np.full(len(ids.T), -1)}, Rows(ids.T))
     assert_close(
         [np.exp(predictor.logprobs(after)), after["layers"].transpose(1, 2, 0, 3)], [tf.nn.softmax(scores), last], 2e-5
     )

@@ -119,7 +119,12 @@ def test_top_k_draws_evenly_among_words_that_tie():
 def test_the_longest_copied_run(tmp_path, monkeypatch):
     monkeypatch.setattr(tokenized, "BLOCK_IDS", 3)
     text = cache.tokenize_files(
-        [write(tmp_path / "a.txt", "a b c a b d e f")], TOKENIZERS["whitespace"], None, AS_IT_STANDS, False, Looks()
+        {write(tmp_path / "a.txt", "a b c a b d e f"): tokenized.Part()},
+        TOKENIZERS["whitespace"],
+        None,
+        AS_IT_STANDS,
+        False,
+        Looks(),
     )
     assert longest_copied_runs(text, [[*"xcabdx"], [*"abxde"], [*"xy"], [], [*"aaa"]]) == [4, 2, 0, 0, 1]
 

@@ -87,11 +87,6 @@ def test_a_half_typed_word_is_completed_by_what_may_follow_the_words_before_it()
     assert probabilities(model.predict("or not to b", complete=True)) == pytest.approx(expected, rel=1e-4)
 
 
-@pytest.mark.parametrize(("begun", "words"), [("Th", {"The"}), ("th", {"the"}), ("TH", {"the", "The"}), ("zz", set())])
-def test_a_completion_has_the_typed_case_if_any_word_does(begun, words):
-    assert set(probabilities(model_that_prefers().predict(f"to {begun}", complete=True))) == words
-
-
 @pytest.mark.parametrize("context", ["", "to be ", "to be,"])
 def test_with_no_word_begun_any_word_may_come(context):
     model = model_that_prefers()

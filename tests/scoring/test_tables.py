@@ -156,7 +156,7 @@ def test_rows_are_read_only_as_they_are_needed(monkeypatch, columns):
     row = {"word": "be", "story": "a"}
     source = Table("a", [row], iter([((number, row) for number in numbers)]))
     scorer = Scorer(Mixture(random_checkpoint().model), ScoreSettings())
-    next(iter(tables.score_table(scorer, source, "word", columns.get("context"), None, columns.get("against"))))
+    next(iter(tables.score_table(scorer, source, tables.Columns("word", **columns))))
     assert next(numbers) <= 8
 
 
@@ -219,3 +219,22 @@ def test_pandas_reads_the_reading_times_back(cli):
     given = frame(file.read_text("utf-8"))
     assert rows[list(given)].equals(given) and len(rows) == 10_256
     assert (rows.surprisal > 0).all()
+
+
+def test_a_folder_of_pairs_gets_a_closing_line_for_each_file(cli):
+    better, worse = sorted(["to be", "be to"], key=lambda text: -MODEL.score(text).logprob)
+    write(Path("pairs/b.jsonl"), json.dumps({"good": worse, "bad": better, "field": "syntax"}) + "\n")
+    write(Path("pairs/a.jsonl"), (json.dumps({"good": better, "bad": worse}) + "\n") * 3)
+    write(Path("pairs/README.md"), "Not a table.")
+    command = ["score", "pairs", "--column", "good", "--against", "bad"]
+    result = cli(*command)
+    rows = [(row["file"], row["field"], row["outcome"]) for row in table(result.out)]
+    assert rows == [("a.jsonl", "", "win")] * 3 + [("b.jsonl", "syntax", "loss")]
+    assert result.err.splitlines() == [
+        "a.jsonl: 3 wins, 0 ties, 0 losses: 100.0% of the pairs are wins",
+        "b.jsonl: 0 wins, 0 ties, 1 losses: 0.0% of the pairs are wins",
+        "In 2 files: 3 wins, 0 ties, 1 losses: 75.0% of the pairs are wins",
+    ]
+    write(Path("pairs/c.csv"), "good,other\nto be,or not\n")
+    result = cli(*command)
+    assert "c.csv has no column 'bad'" in result.err and not result.out

@@ -100,7 +100,7 @@ def test_no_unpacked_copy_outlasts_its_command(tmp_path, monkeypatch, cli, name)
     assert PROSE[0] in cli("text", name).out and not contents(tmp_path / "cache")
     assert cli("text", name, "--column", "none").status == 1 and not contents(tmp_path / "cache")
     assert lines_of(read_path(name)) == PROSE
-    assert {path.name for path in contents(tmp_path / "cache")} == {"ids", "words.json"}
+    assert {path.name for path in contents(tmp_path / "cache")} == {"ids", "runs", "words.json"}
 
 
 @pytest.mark.parametrize("command", ["info --base english", "score gone.txt", "--version"])

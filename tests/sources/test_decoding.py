@@ -12,6 +12,7 @@ import pytest
 from tests.helpers import write
 from tests.sources.helpers import read_file, said
 from word_rnn.data.cache import tokenize_files
+from word_rnn.data.tokenized import Part
 from word_rnn.messages import WordRnnError
 from word_rnn.sources import decoding, lines
 from word_rnn.sources.decoding import read_text
@@ -45,7 +46,9 @@ def test_the_same_text_gives_the_same_ids(tmp_path, monkeypatch, form, block_byt
     monkeypatch.setattr(decoding, "BLOCK_BYTES", block_bytes)
     paths = [write(tmp_path / name, content) for name, content in (("plain", TEXT), ("other", FORMS[form]))]
     for name in ("words", "whitespace", "chars"):
-        plain, other = (tokenize_files([path], TOKENIZERS[name], None, AS_IT_STANDS, False, Looks()) for path in paths)
+        plain, other = (
+            tokenize_files({path: Part()}, TOKENIZERS[name], None, AS_IT_STANDS, False, Looks()) for path in paths
+        )
         assert (other.words, other.mapped().tolist()) == (plain.words, plain.mapped().tolist())
 
 

@@ -47,7 +47,7 @@ OTHER_VALUES = {
 # These make the model or its text what they are. Every other option can be changed.
 REFUSED = {"data_dir", "layout", "raw", "lowercase", "strip_punctuation", "tokenizer", "vocab_size"}
 REFUSED |= {"min_count", "valid_fraction", "base", "preset", "model", "rnn_size", "num_layers", "embedding_size"}
-REFUSED |= {"tie_embeddings", "normalize", "residual", "mix", "run_name"}
+REFUSED |= {"tie_embeddings", "normalize", "residual", "mix", "run_name", "label_by"}
 REFUSED_VALUES = {"input_encoding": "utf-16", "device": "gpu"}
 HARMLESS_VALUES = {"layout": ("auto", "lines"), "tokenizer": ("words",)}  # what the run has already
 

@@ -1,10 +1,12 @@
 """Whole runs from Python, with the real network."""
 
+import platform
 import re
 from pathlib import Path
 
 import numpy as np
 import pytest
+import tensorflow as tf
 from tensorboard.backend.event_processing.event_accumulator import EventAccumulator
 
 import word_rnn
@@ -109,3 +111,8 @@ def test_a_time_limit_ends_the_run_annealed(corpus):
     rates = [entry["learning_rate"] for entry in read_log(summary["log_dir"])[1:]]
     assert summary["stop_reason"] == "max_minutes" and rates[-1] < 0.2 * max(rates)
     assert word_rnn.train(resume=True)["steps"] == summary["steps"]
+
+
+def test_the_summary_names_the_versions_that_ran(trained):
+    versions = {"word_rnn": word_rnn.__version__, "tensorflow": tf.__version__, "numpy": np.__version__}
+    assert trained.summary["versions"] == versions | {"python": platform.python_version()}

@@ -1,6 +1,5 @@
 """The weighted average of models that share a start and a spelling, with all their words and labels."""
 
-import os
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from itertools import chain
@@ -34,10 +33,7 @@ def averaged(parents: list[Model], shares: list[float]) -> Model:
 
     weights = {}
     # A parent knows best the words that its own text uses, so it has more say in their vectors.
-    says = [
-        share * parent.frequencies ** float(os.environ.get("P", 0))
-        for parent, share in zip(parents, shares, strict=True)
-    ]
+    says = [share * parent.frequencies for parent, share in zip(parents, shares, strict=True)]
     for name, shape in architecture.shapes().items():
         if name in WORD_TABLES:
             weights[name] = _mean_rows(shape, [parent.weights[name] for parent in parents], ids, says)

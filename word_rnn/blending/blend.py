@@ -48,9 +48,8 @@ def blend(
 
     leader, source = found[order[0]]
     export((Checkpoint(model, _record(model, leader.record)), source), "model", output, True, overwrite)
-    note(
-        f"Blended {', '.join(f'{paths[at]} {shares[at]:.0%}' for at in order)}: {counted(len(model.vocabulary), 'word')}."
-    )
+    parts = ", ".join(f"{paths[at]} {shares[at]:.0%}" for at in order)
+    note(f"Blended {parts}: {counted(len(model.vocabulary), 'word')}.")
     if len({found[at][0].model.rules.layout for at in order}) > 1:
         note(f"Its layout is {model.rules.layout}, as in {paths[order[0]]}: the heaviest, or the first of equals.")
     if not keep_private:

@@ -1,6 +1,7 @@
 """The commands that read a text to learn: train and text."""
 
-from itertools import chain
+from collections import Counter
+from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
@@ -8,10 +9,11 @@ import word_rnn
 from word_rnn.cli.parsing import Parser
 from word_rnn.cli.printing import print_text
 from word_rnn.data.choosing import Choices, choose_reading
+from word_rnn.data.labels import LabelNames, describe_labels, require_useful
 from word_rnn.data.settings import TextSettings
 from word_rnn.messages import WordRnnError, note
 from word_rnn.options import checked_values
-from word_rnn.sources.as_learnt import read_as_learnt
+from word_rnn.sources.as_learnt import read_by_label
 from word_rnn.sources.lines import peek
 from word_rnn.sources.notes import Notes, describe, list_files
 from word_rnn.sources.rules import LINE_BREAK
@@ -21,9 +23,7 @@ from word_rnn.train_settings import TrainSettings
 
 def declare_train(parser: Parser) -> None:
     parser.add_example("word-rnn train book.txt --base english", "start from English")
-    parser.add_example("word-rnn train book.txt", "from this text alone")
-    parser.add_example("word-rnn train poems/ --max_minutes 5", "the best model in that time")
-    parser.add_example("word-rnn train posts.csv --column text", "a column of a table")
+    parser.add_example("word-rnn train poems/ posts.csv", "from these texts alone")
     parser.add_example("word-rnn train --resume", "go on after Ctrl-C")
     parser.add_positional("path", "text files, folders or zips; the same as --data_dir", nargs="*")
     parser.add_settings(TrainSettings)
@@ -50,7 +50,14 @@ def declare_text(parser: Parser) -> None:
     parser.add_example("word-rnn text chat.zip > chat.txt", "edit it, and train on that")
     parser.add_positional("path", "files, folders or zips; the same as --data_dir", nargs="*")
     parser.add_settings(TextSettings)
-    parser.main_flags = ("--column", "--layout", "--raw", "--lowercase", "--strip_punctuation", "--input_encoding")
+    parser.main_flags = (
+        "--column",
+        "--label_by",
+        "--layout",
+        "--raw",
+        "--lowercase",
+        "--input_encoding",
+    )
 
 
 def run_text(path: list[str], **options: Any) -> None:
@@ -64,8 +71,8 @@ def _print_as_learnt(choices: Choices, encoding: str | None) -> None:
     notes_of = {file: Notes() for file in sources.files}
     for line in choices.decisions + ([f"Files: {sources.describe()}"] if len(notes_of) > 1 else []):
         note(line)
-    texts = (read_as_learnt(file, encoding, choices.rules, notes) for file, notes in notes_of.items())
-    head, pieces = peek(chain.from_iterable(texts), 1_000_000)
+    lines = Counter[str]()
+    head, pieces = peek(_counting_lines(choices, encoding, notes_of, lines), 1_000_000)
     start = "".join(head)
     # Items of several lines need a mark between them, and this one is read as such.
     needs_markers = choices.rules.has_items and LINE_BREAK in start
@@ -78,6 +85,22 @@ def _print_as_learnt(choices: Choices, encoding: str | None) -> None:
             note(line)
     if not start.strip():
         raise WordRnnError(f"{list_files(choices.paths)} is empty: it has no words to learn.")
+    if choices.rules.label_by:
+        require_useful(lines, choices.rules.label_by)
+        note(describe_labels(lines, choices.rules))
+
+
+def _counting_lines(
+    choices: Choices, encoding: str | None, notes_of: dict[Path, Notes], lines: Counter[str]
+) -> Iterator[str]:
+    """The pieces of all the files. It adds up the `lines` of each label."""
+    parts = choices.parts_of_files()
+    names = LabelNames(choices.rules)
+    for file, notes in notes_of.items():
+        for label, pieces in read_by_label(file, encoding, choices.rules, notes):
+            for piece in pieces:
+                lines[names.name_of(label or parts[file].label)] += piece.count("\n")
+                yield piece
 
 
 def _with_paths(paths: list[str], options: dict[str, Any]) -> dict[str, Any]:

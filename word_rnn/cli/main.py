@@ -82,7 +82,6 @@ def _top_parser() -> Parser:
     parser = Parser("word-rnn", f"Word-level recurrent language models. The commands:\n{commands}")
     parser.add_example("word-rnn train book.txt", "learn from a file, or a folder of files")
     parser.add_example("word-rnn sample", "write like it")
-    parser.add_example("word-rnn score lines.txt", "how likely is each line?")
     parser.add_positional("command", "one of the commands; each has its own --help", choices=COMMANDS)
     parser.add_argument("--version", action="version", version=__version__, help="print the version")
     return parser

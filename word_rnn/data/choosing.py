@@ -11,12 +11,14 @@ from pathlib import Path
 from word_rnn.cache_folder import cache_folder
 from word_rnn.data.settings import TextSettings, rules_from_flags
 from word_rnn.data.surveying import survey
+from word_rnn.data.tokenized import Part
 from word_rnn.messages import note
 from word_rnn.options import paths_in
+from word_rnn.sources.file_labels import file_labels
 from word_rnn.sources.finding import Sources, find_sources
 from word_rnn.sources.looks import Looks
 from word_rnn.sources.notes import QUIET_LOSS, Notes, describe
-from word_rnn.sources.rules import ReadingRules
+from word_rnn.sources.rules import BY_FILE, ReadingRules
 from word_rnn.sources.supplied import write_python_reference, write_texts
 from word_rnn.tokens.tokenizers import TOKENIZERS, Tokenizer
 
@@ -32,6 +34,18 @@ class Choices:
     rules: ReadingRules
     tokenizer: Tokenizer
     decisions: list[str]  # lines for the user
+
+    def parts_of_files(self) -> dict[Path, Part]:
+        """Each path that was named is one text. With a label of its own, so is each file."""
+        sources = self.sources
+        if self.rules.label_by == BY_FILE:
+            labels = file_labels(sources.files, has_splits=bool(sources.valid or sources.test))
+            return {path: Part(number, labels[path]) for number, path in enumerate(sources.files)}
+        parts: dict[Path, Part] = {}
+        for number, text in enumerate(sources.texts):
+            for path in text.files:
+                parts.setdefault(path, Part(number))
+        return parts
 
 
 @contextmanager
@@ -54,7 +68,7 @@ def choose_reading(
     elif settings.column and rules.records:
         rules = replace(rules, column=settings.column)
     paths = _locate(settings, texts, rules)
-    as_asked = replace(rules, column=settings.column)  # so that a resumed run finds the same files
+    as_asked = replace(rules, column=settings.column, label_by=settings.label_by)  # so a resumed run finds the same
     look = partial((looks or Looks()).start_of, encoding=settings.input_encoding, rules=as_asked)
     with find_sources(paths, look, settings.column, [*exclude, cache_folder()]) as sources:
         tokenizer = settings.tokenizer or "words"

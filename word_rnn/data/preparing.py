@@ -10,13 +10,9 @@ from word_rnn.data.corpus import Excerpt
 from word_rnn.data.holding_out import hold_out
 from word_rnn.data.labels import describe_labels, require_useful
 from word_rnn.data.settings import TextSettings
-from word_rnn.data.tokenized import Part
 from word_rnn.messages import WordRnnError
-from word_rnn.sources.file_labels import file_labels
-from word_rnn.sources.finding import Sources
 from word_rnn.sources.looks import Looks
 from word_rnn.sources.notes import Notes, describe, list_files
-from word_rnn.sources.rules import BY_FILE, ReadingRules
 
 MIN_TRAINING_TOKENS = 4
 
@@ -43,7 +39,7 @@ def read_corpus(settings: TextSettings, looks: Looks | None = None, **options: A
 
 def _read_splits(choices: Choices, settings: TextSettings, looks: Looks) -> Splits:
     sources = choices.sources
-    parts = _parts_of_files(sources, choices.rules)
+    parts = choices.parts_of_files()
     notes_of: dict[Path, Notes] = {}
 
     def read(paths: list[Path], shuffle: bool = False) -> Excerpt:
@@ -62,20 +58,12 @@ def _read_splits(choices: Choices, settings: TextSettings, looks: Looks) -> Spli
         cure = f"Training needs at least {MIN_TRAINING_TOKENS} words, and thousands to learn anything."
         raise WordRnnError(f"{list_files(sources.train)} is too short. {cure}")
     decisions = choices.decisions + describe(notes_of)
-    if choices.rules.label_by:
+    if settings.label_by:
         lines = train.count_lines()
-        require_useful(lines, choices.rules.label_by)
+        require_useful(lines, settings.label_by)
         decisions.append(describe_labels(lines, choices.rules))
     if not all(text.valid for text in sources.texts):
         spared = {parts[path].text for text in sources.texts if text.valid for path in text.train}
         train, held_out = hold_out(train.text, settings.valid_fraction, choices.rules.has_items, spared)
         valid = joined([valid, held_out]) if valid and held_out else valid or held_out
     return Splits(choices.paths, sources, choices.rules, choices.tokenizer, decisions, train, valid, test)
-
-
-def _parts_of_files(sources: Sources, rules: ReadingRules) -> dict[Path, Part]:
-    """Each path that was named is one text. With a label of its own, so is each file."""
-    if rules.label_by == BY_FILE:
-        labels = file_labels(sources.files, has_splits=bool(sources.valid or sources.test))
-        return {path: Part(number, labels[path]) for number, path in enumerate(sources.files)}
-    return {path: Part(number) for number, text in reversed(list(enumerate(sources.texts))) for path in text.files}

@@ -2,7 +2,7 @@
 
 from array import array
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import NamedTuple
 
@@ -52,7 +52,7 @@ class TokenizedText:
     notes: list[Notes]  # for each file
     is_cleaned: bool
     parts: list[Part]
-    runs: np.ndarray  # [2, runs]: where each ends, and its place among the parts
+    runs: np.ndarray = field(compare=False)  # [2, runs]: where each ends, and its place among the parts
     fingerprint: str = ""  # once the file is finished; equal for equal tokens, however the text was saved
 
     def __len__(self) -> int:

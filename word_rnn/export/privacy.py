@@ -68,11 +68,11 @@ def without_private_labels(model: Model) -> Model:
 
 
 def what_is_left_out(model: Model, exported: Model, is_rare: np.ndarray) -> str:
-    phrases = "the text's counted phrases and fingerprints, and " if FINGERPRINTS in model.facts else ""
-    words = f"{counted(is_rare.sum(), 'word')} that the text has only a few times"
+    parts = ["the text's counted phrases and fingerprints"] if FINGERPRINTS in model.facts else []
+    parts.append(f"{counted(is_rare.sum(), 'word')} that the text has only a few times")
     if labels := len(model.architecture.labels) - len(exported.architecture.labels):
-        words += f", and {counted(labels, 'rare label')} with a number, address or code"
-    return f"Left out, so that it can be shared: {phrases}{words}. --keep_private keeps them."
+        parts.append(f"{counted(labels, 'rare label')} with a number, address or code")
+    return f"Left out, so that it can be shared: {', and '.join(parts)}. --keep_private keeps them."
 
 
 def _times_seen(checkpoint: Checkpoint) -> np.ndarray:

@@ -41,6 +41,11 @@ class State:
         self.strangers = strangers or {}
         self._place = (arrays, unread)  # one value, so that another thread never sees half of a change
 
+    @classmethod
+    def of_tokens(cls, predictor: Mixture, tokens: list[str], arrays: PredictorState) -> "State":
+        """`arrays` have read these tokens."""
+        return cls(predictor, arrays, strangers=with_strangers({}, tokens, predictor.model.vocabulary))
+
     @property
     def arrays(self) -> PredictorState:
         return _read([self])[0]

@@ -19,7 +19,8 @@ from word_rnn.sampling.punctuation import is_colon
 from word_rnn.sampling.secrets import Secrets
 from word_rnn.sampling.stopping import Ending
 from word_rnn.sampling.text_so_far import MAX_SENTENCE_TOKENS, TextSoFar
-from word_rnn.tokens.vocabulary import NO_ID
+from word_rnn.sources.rules import LINE_BREAK
+from word_rnn.tokens.vocabulary import LINE_END, NO_ID
 
 Filter = Callable[[np.ndarray, TextSoFar], object]
 
@@ -95,8 +96,11 @@ def never_finish(phrase: Phrase, probabilities: np.ndarray, text: TextSoFar) -> 
 def only_at_a_line_start(
     indentations: list[int], line_openers: list[int], probabilities: np.ndarray, text: TextSoFar
 ) -> None:
-    if not text.at_line_start:
-        forbid(probabilities, indentations if text.last_token.isspace() else indentations + line_openers)
+    """An item's first line is never indented."""
+    if text.last_token != (LINE_BREAK if text.punctuation.model.rules.has_items else LINE_END):
+        forbid(probabilities, indentations)
+    if not text.last_token.isspace():
+        forbid(probabilities, line_openers)
 
 
 def no_tag_within_a_line(speakers: set[int], colons: list[int], probabilities: np.ndarray, text: TextSoFar) -> None:

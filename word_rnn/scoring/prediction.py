@@ -11,7 +11,6 @@ import numpy as np
 from word_rnn.messages import WordRnnError, one_line
 from word_rnn.model import Model
 from word_rnn.predictors.batching import score_each, state_after
-from word_rnn.predictors.completions import with_strangers
 from word_rnn.predictors.contexts import read_context, readings_of
 from word_rnn.predictors.mixture import Mixture
 from word_rnn.predictors.next_words import Prediction
@@ -31,18 +30,20 @@ class Neighbor:
 def likeliest_words(predictor: Mixture, context: str, top: int, complete: bool) -> list[Prediction]:
     """With `complete`, the context's last word is unfinished."""
     model = predictor.model
-    begun = ""
     if complete:
         require_whole_words(model)
         stem = context[:-1] if context.endswith(tuple(APOSTROPHES)) else context  # as in `don'`
         tokens = model.reader.context_tokens(stem)
         if tokens and is_word(tokens[-1]) and not stem[-1].isspace():
             begun = _as_it_was_typed(tokens.pop(), stem) + context[len(stem) :]
-            arrays = state_after(predictor, model.vocabulary.encode(tokens))
-    if not begun:
-        tokens, arrays = read_context(predictor, context)
+            state = State.of_tokens(predictor, tokens, state_after(predictor, model.vocabulary.encode(tokens)))
+            # An apostrophe that no word goes on from has closed a quotation.
+            if (endings := state.predict(top, begun)) or stem == context:
+                warn_of_unknown(model.vocabulary, tokens)
+                return endings
+    tokens, arrays = read_context(predictor, context)
     warn_of_unknown(model.vocabulary, tokens)
-    return State(predictor, arrays, strangers=with_strangers({}, tokens, model.vocabulary)).predict(top, begun)
+    return State.of_tokens(predictor, tokens, arrays).predict(top)
 
 
 def _as_it_was_typed(token: str, text: str) -> str:

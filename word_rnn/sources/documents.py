@@ -81,7 +81,7 @@ def first_look(path: Path, encoding: str | None, rules: ReadingRules) -> Documen
     """Only its sample is kept. There is nothing to note yet: the same will be said when it is read in full."""
     document = open_document(text_of(path, encoding, rules, Notes()), path, rules, Notes(), records.is_table(path))
     document.texts = iter(())
-    document.labels = None
+    document.labels = document.labels and iter(())
     return document
 
 

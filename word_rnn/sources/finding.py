@@ -129,7 +129,7 @@ def _strays(files: list[Path], look: Look, column: str | None) -> dict[Path, str
             continue
         if not document.first_texts:
             strays[path] = "it is empty"
-        elif document.column and document.kind == "records":
+        elif document.column and document.kind == "records" and document.labels is None:
             tables[path] = document.has_rivals
         else:
             (conversations if document.column else plain).append(path)

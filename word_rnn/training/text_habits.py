@@ -3,6 +3,7 @@
 from collections import Counter
 
 import numpy as np
+import regex
 
 from word_rnn.sampling.punctuation import is_colon
 from word_rnn.sources.formats.speakers import MIN_TAGGED_SHARE
@@ -11,24 +12,30 @@ from word_rnn.tokens.vocabulary import LINE_END
 
 MIN_USES = 3
 MAX_TAG_TOKENS = 6  # a name and its colon
-MAX_ABBREVIATION = 8  # letters
 MIN_SHARE_WITH_PERIOD = 0.9
 MAX_CHANCE = 0.01
+_SHORT_WORD = regex.compile(r"[\p{L}\p{M}]{2,8}")
 
 
 def abbreviations(ids: np.ndarray, words: list[str]) -> list[int]:
-    """Words that nearly always have a period, and that never end a line where a sentence's last word would have."""
-    is_period = np.array([word == "." for word in words])[ids]
-    ends_line = np.array([word in (LINE_END, LINE_BREAK) for word in words])[ids]
-    before_periods = np.flatnonzero(is_period[1:-1])
-    at_line_ends = before_periods[ends_line[before_periods + 2]]
-    uses, with_period, last_in_line = (
-        np.bincount(some, minlength=len(words)) for some in (ids, ids[before_periods], ids[at_line_ends])
-    )
-    chance_of_never = (1 - len(at_line_ends) / max(1, len(before_periods))) ** with_period
-    is_one = (with_period >= np.maximum(MIN_USES, MIN_SHARE_WITH_PERIOD * uses)) & (last_in_line == 0)
-    found = np.flatnonzero(is_one & (chance_of_never < MAX_CHANCE)).tolist()
-    return [word for word in found if words[word].isalpha() and len(words[word]) <= MAX_ABBREVIATION]
+    """Words that nearly always have a period, but neither end a line nor come before a sentence's usual first words."""
+
+    def count(some_ids: np.ndarray) -> np.ndarray:
+        return np.bincount(some_ids, minlength=len(words))
+
+    uses = count(ids)
+    used = {words[word] for word in np.flatnonzero(uses)}
+    opens_sentences = np.array([word == "I" or (word[:1].isupper() and word.lower() in used) for word in words])
+    ends_lines = np.array([word in (LINE_END, LINE_BREAK) for word in words])
+    periods = 1 + np.flatnonzero(np.array([word == "." for word in words])[ids[1:-1]])
+    before, after = ids[periods - 1], ids[periods + 1]
+
+    with_period = count(before)
+    is_one = with_period >= np.maximum(MIN_USES, MIN_SHARE_WITH_PERIOD * uses)
+    is_one &= count(before[opens_sentences[after]]) < with_period / 2
+    is_one &= count(before[ends_lines[after]]) == 0
+    is_one &= (1 - ends_lines[after].sum() / max(1, len(periods))) ** with_period < MAX_CHANCE  # of never ending one
+    return [word for word in np.flatnonzero(is_one).tolist() if _SHORT_WORD.fullmatch(words[word])]
 
 
 def words_of_tags(ids: np.ndarray, words: list[str]) -> tuple[list[int], list[int]]:

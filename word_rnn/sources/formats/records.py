@@ -127,8 +127,10 @@ def label_column(column: Column, speaker: str | None, label_by: str, is_needed: 
     table = column.table
     if is_needed and label_by not in (BY_SPEAKER, BY_FILE):
         return table.require(label_by)
-    others = [speaker, *map(table.find, _SPEAKERS_OR_AUTHORS)] if label_by == BY_SPEAKER else []
-    return next((name for name in [table.find(label_by), *others] if name and name != column.name), None)
+    names = [table.find(label_by)]
+    if label_by == BY_SPEAKER:
+        names += [speaker] if table.is_json else map(table.find, _SPEAKERS_OR_AUTHORS)
+    return next((name for name in names if name and name != column.name), None)
 
 
 def texts_of(column: Column, speaker: str | None, label: str | None, notes: Notes) -> Iterator[tuple[str, str]]:

@@ -70,6 +70,7 @@ def resume(command: Command, source: Path) -> ResumedRun:
     except DamagedModelError:  # perhaps only every training state is, and the model can go on without one
         checkpoint, path = load_checkpoint(source, latest=True)
     settings = inherited_settings(command, checkpoint, source)
+    refuse_contradictions(command.given, fixed_by_run(checkpoint), source)
     splits = command.read(settings, checkpoint, same_text=True)
     if not _is_same_text(checkpoint, splits):
         named = {**command.given, "data_dir": " ".join(map(str, splits.paths))}
@@ -79,7 +80,6 @@ def resume(command: Command, source: Path) -> ResumedRun:
             f"{source} was trained on: it has changed, or an earlier release misread it (word-rnn text shows how it "
             f"is read now). To train that model further on it, use --init_from {source} instead of --resume."
         )
-    refuse_contradictions(command.given, fixed_by_run(checkpoint), source)
     newest = [found.resolve() for found in list_checkpoints(command.save_dir)[:1]]
     is_in_place = source.resolve() == command.save_dir.resolve() or path.resolve() in newest
     return ResumedRun(settings, splits, checkpoint, path, is_in_place, *best_up_to(checkpoint, path))

@@ -1,0 +1,58 @@
+"""How much typing the base's suggestions save, and how long they take."""
+
+import re
+import time
+from collections.abc import Callable
+from functools import partial
+from statistics import median
+
+import word_rnn
+from benchmarks.harness import Bench, print_table
+from word_rnn.predictors.states import State
+
+SUGGESTIONS = 3
+TIMINGS = 200
+_WORD = re.compile(r"\w+(?:['’]\w+)*")
+
+
+def keyboard(bench: Bench) -> None:
+    """Key presses saved on chat messages, and the time of a suggestion after a short text and a long one."""
+    model = word_rnn.load(base="english")
+    messages = (bench.data / "modern/messages.txt").read_text("utf-8").splitlines()
+    saved = sum(presses_saved(model, message) for message in messages) / sum(map(len, messages))
+    print_table(["Text", "Key presses saved"], [["`messages.txt`", f"{saved:.1%}"]])
+
+    blog = (bench.data / "modern/blog/test.txt").read_text("utf-8").split(" ")
+    jobs: list[Callable[[State], object]] = [
+        lambda state: state.after("the").logprobs(),
+        lambda state: state.after("the").predict(SUGGESTIONS),
+        lambda state: state.predict(SUGGESTIONS, "s"),
+    ]
+    rows = []
+    for length in (2, 2000):
+        state = model.start(" ".join(blog[:length]))
+        times = [_milliseconds(partial(job, state)) for job in jobs]
+        rows.append([f"{length:,} words", *(f"{each:.1f} ({each / times[0]:.2f}×)" for each in times)])
+    print_table(["Text so far", "One step, ms", "A step and its suggestions", "Each further letter"], rows)
+
+
+def presses_saved(model: word_rnn.LanguageModel, message: str) -> int:
+    """Before each letter of a word, some are offered. One press takes the right one, in any case, with its space."""
+    saved = 0
+    for word in _WORD.finditer(message):
+        state = model.start(message[: word.start()])
+        typed = word[0]
+        for letters in range(len(typed)):
+            if typed.casefold() in (offer.word.casefold() for offer in state.predict(SUGGESTIONS, typed[:letters])):
+                saved += len(typed) - letters - 1 + message.startswith(" ", word.end())
+                break
+    return saved
+
+
+def _milliseconds(job: Callable[[], object]) -> float:
+    seconds = []
+    for _ in range(TIMINGS):
+        start = time.perf_counter()
+        job()
+        seconds.append(time.perf_counter() - start)
+    return 1000 * median(seconds)
