@@ -5,6 +5,7 @@ import math
 import sys
 from collections import Counter, defaultdict
 from collections.abc import Callable
+from pathlib import Path
 from statistics import fmean
 
 import word_rnn
@@ -23,19 +24,23 @@ def blends(bench: Bench) -> None:
     texts = [bench.data / "fine_tuning/pride", bench.data / "modern/blog"]
     parents = [bench.train(text, BASE)()["save_dir"] for text in texts]
     output = bench.scratch / "blend.zip"
-    with held_notes():
-        own = [
-            word_rnn.load(parent).evaluate(text / "test.txt").bits_per_character
-            for parent, text in zip(parents, texts, strict=True)
-        ]
-        rows = [["Each text's own save folder", *(f"{bits:.3f}" for bits in own), ""]]
-        for share in SHARES:
-            flags = ["--weights", share, 1 - share, "--output", output, "--overwrite"]
-            seconds = bench.run(sys.executable, "-m", "word_rnn", "blend", *parents, *flags)["process_seconds"]
-            found = [word_rnn.load(output).evaluate(text / "test.txt").bits_per_character for text in texts]
-            cells = [f"{bits:.3f} ({bits / best - 1:+.1%})" for bits, best in zip(found, own, strict=True)]
-            rows.append([f"A blend, {share:.0%} novel", *cells, f"{seconds:.1f}"])
+    own = [_bits(parent, text) for parent, text in zip(parents, texts, strict=True)]
+    blended = {}
+    for share in SHARES:
+        flags = ["--weights", share, 1 - share, "--output", output, "--overwrite"]
+        seconds = bench.run(sys.executable, "-m", "word_rnn", "blend", *parents, *flags)["process_seconds"]
+        blended[share] = [_bits(output, text) for text in texts], seconds
+    exported = [blended[1][0][0], blended[0][0][1]]  # a blend of one parent is its export
+    rows = [["Each text's own save folder", *(f"{bits:.3f}" for bits in own), ""]]
+    for share, (found, seconds) in blended.items():
+        cells = [f"{bits:.3f} ({bits / alone - 1:+.1%})" for bits, alone in zip(found, exported, strict=True)]
+        rows.append([f"A blend, {share:.0%} novel", *cells, f"{seconds:.1f}"])
     print_table(["Model", "The novel", "The blog", "Seconds to blend"], rows)
+
+
+def _bits(model: Path, text: Path) -> float:
+    with held_notes():
+        return word_rnn.load(model).evaluate(text / "test.txt").bits_per_character
 
 
 def labels(bench: Bench) -> None:
