@@ -12,9 +12,11 @@ import tensorflow as tf
 
 import word_rnn
 from tests.chat import RARE_NAME, SECRETS, chat, secrets_in
-from tests.helpers import STORED, TINY, contents, play, save, write
+from tests.helpers import STORED, TINY, contents, play, random_model, save, write
 from tests.training.scripted import train
-from word_rnn.model import TIMES_SEEN
+from word_rnn.export.privacy import without_private_labels
+from word_rnn.model import LABEL_LINES, TIMES_SEEN
+from word_rnn.sources.rules import ReadingRules
 from word_rnn.store.loading import load_checkpoint
 
 OUTPUTS = {"a.zip": "model", "folder": "model", "a.onnx": "onnx", "graph": "saved_model", "a.txt": "word2vec"}
@@ -199,3 +201,11 @@ def test_a_text_of_rare_words_alone_is_refused(cli):
     train(write(Path("a.txt"), "One two. Three four. Five six."), max_steps=1)
     assert "--keep_private" in cli("export", "--format", "model", "--output", "a.zip").err
     assert not Path("a.zip").exists()
+
+
+@pytest.mark.parametrize(("label_by", "kept"), [("speaker", ("Ana",)), ("mood", ("Ana", "Stranger"))])
+def test_a_rare_speaker_is_as_private_as_a_rare_word(label_by, kept):
+    model = random_model(labels=("Ana", "Stranger", "x@y.org"))
+    model = replace(model, rules=ReadingRules(label_by=label_by), facts={LABEL_LINES: np.array([3, 2, 4, 0])})
+    shared = without_private_labels(model)
+    assert shared.architecture.labels == kept and len(shared.weights["label_input"]) == len(kept)

@@ -70,6 +70,12 @@ def test_names_from_the_text_are_offered_though_the_model_lacks_them():
     assert [each.word for each in model.start("to").after("Zanele").after("spoke").predict(begun="Z")] == ["Zanele"]
 
 
+def test_a_state_reads_a_mark_with_the_spacing_that_it_is_given():
+    model = as_language_model(random_model([*WORDS, *OWN]))
+    spaced = model.start("to").after(model.vocabulary.index("▁'"))
+    assert model.start("to").after(" '").predict() == spaced.predict() and not spaced.predict(begun="<")
+
+
 def test_only_the_newest_of_those_names_are_kept(monkeypatch):
     monkeypatch.setattr(completions, "MAX_STRANGERS", 2)
     assert sorted(offered("Za Zb Zc Za Z")) == ["Za", "Zc"]

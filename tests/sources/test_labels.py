@@ -86,6 +86,7 @@ def test_a_rare_label_is_never_all_held_out_and_a_small_one_has_its_share():
         (["emma.txt", "dune.v2.txt"], ["dune.v2", "emma"]),
         (["2023/notes.txt", "2024/notes.txt", "2024/list.txt"], ["2023/notes", "2024/notes", "list"]),
         (["train/emma.txt", "train/dune.txt", "valid/emma.txt"], ["dune", "emma"]),
+        (["a/notes.txt", "b/Notes.txt", "web dev.txt"], ["a/notes", "b/Notes", "web dev"]),
         (["train.txt", "valid.txt"], ["books"]),
     ],
 )
@@ -124,3 +125,29 @@ def test_too_many_labels_are_refused_as_they_are_read(monkeypatch):
     monkeypatch.setattr(labels, "MAX_LABELS", 10)
     with pytest.raises(WordRnnError, match="over 10 labels"):
         read_file(Path("a.csv"), POSTS.replace("sad", "glad"), label_by="id")
+
+
+def test_words_that_only_look_like_a_tag_stay_in_the_text_and_are_nobodys():
+    text = each("{}: {}") + "The password is: otter\n"
+    assert labelled(read_file(Path("a.txt"), text, label_by="speaker")) == [
+        ("", "The password is: otter"),
+        *sorted(TURNS),
+    ]
+
+
+@pytest.mark.parametrize(
+    ("form", "speaker"), [("NORA. {}", "NORA"), ("_Nora._ {}", "Nora"), ("Nora (00:10): {}", "Nora")]
+)
+def test_a_tag_takes_none_of_the_speech(form, speaker):
+    speeches = ["OK. I will.", "YES."] * 2
+    text = "\n\n".join(map(form.format, speeches))
+    assert labelled(read_file(Path("a.txt"), text, label_by="speaker")) == [
+        (speaker, line) for line in sorted(speeches)
+    ]
+
+
+def test_a_caption_is_its_senders_and_a_notice_is_nobodys():
+    stamp = "12/03/2024, 10:15 - "
+    text = each(stamp + "{}: {}") + f"{stamp}Ana: IMG-1.jpg (file attached)\nMy car\n"
+    found = labelled(read_file(Path("a.txt"), text + f'{stamp}Ben named it "Trip: Rome"\n', label_by="speaker"))
+    assert set(found) == {*TURNS, ("Ana", "My car"), ("", 'Ben named it "Trip: Rome"')}

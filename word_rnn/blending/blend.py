@@ -78,7 +78,7 @@ def _shares(weights: Iterable[float] | None, models: int) -> list[float]:
     if not any(numbers):
         raise WordRnnError("--weights are all 0, which leaves nothing to blend. Make one positive.")
     scaled = [float(number / max(numbers)) for number in numbers]  # so that their sum cannot overflow
-    return [number / sum(scaled) for number in scaled]
+    return [round(number / sum(scaled), 12) for number in scaled]
 
 
 def _record(model: Model, leader: Record) -> Record:

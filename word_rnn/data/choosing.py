@@ -39,7 +39,8 @@ class Choices:
         """Each path that was named is one text. With a label of its own, so is each file."""
         sources = self.sources
         if self.rules.label_by == BY_FILE:
-            labels = file_labels(sources.files, has_splits=bool(sources.valid or sources.test))
+            in_splits = {path for text in sources.texts if text.valid or text.test for path in text.files}
+            labels = file_labels(sources.files, in_splits)
             return {path: Part(number, labels[path]) for number, path in enumerate(sources.files)}
         parts: dict[Path, Part] = {}
         for number, text in enumerate(sources.texts):

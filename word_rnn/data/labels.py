@@ -41,7 +41,7 @@ def require_useful(lines: Mapping[str, int], label_by: str) -> None:
     if not labels and label_by == BY_SPEAKER:
         raise WordRnnError("--label_by speaker finds no speakers. A turn must start as 'Ana: Hello' or 'ANA.' does.")
     if not labels:
-        raise WordRnnError(f"--label_by {label_by} finds no labels. Give a table's filled column, speaker or file.")
+        raise WordRnnError(f"--label_by {label_by} finds no labels. Give a filled column, or 'speaker' or 'file'.")
     labelled = sum(lines[label] for label in labels)
     if label_by != BY_FILE and len(labels) > MAX_LABELS_A_LINE * labelled:
         found = f"{counted(len(labels), 'label')} to {counted(labelled, 'text')}"

@@ -12,6 +12,7 @@ from word_rnn.model import FOREIGN_WORDS, PUBLIC, TIMES_SEEN, WORD_COUNTS, Model
 from word_rnn.model_words import with_labels, with_words
 from word_rnn.sampling.copying import FINGERPRINTS
 from word_rnn.sampling.foreign_words import foreign_words
+from word_rnn.sources.rules import BY_SPEAKER
 from word_rnn.store.record import Checkpoint
 from word_rnn.tokens.codes import COMMON_CODE, holds_code
 from word_rnn.tokens.tokenizers import is_word
@@ -61,17 +62,17 @@ def shareable(checkpoint: Checkpoint) -> Checkpoint:
 
 
 def without_private_labels(model: Model) -> Model:
-    """A chat names a stranger by their phone number. As a label, that is as private as it would be in the text."""
-    labels = model.architecture.labels
-    kept = [at for at, label in enumerate(labels) if model.label_lines[at] >= COMMON_CODE or not holds_code(label)]
-    return with_labels(model, kept)
+    """A speaker's name was part of the text, and a label may be a phone number. If rare, they are private."""
+    of_a_name = FEWEST_TIMES if model.rules.label_by == BY_SPEAKER else 0
+    fewest_lines = [COMMON_CODE if holds_code(label) else of_a_name for label in model.architecture.labels]
+    return with_labels(model, np.flatnonzero(model.label_lines[:-1] >= fewest_lines).tolist())
 
 
 def what_is_left_out(model: Model, exported: Model, is_rare: np.ndarray) -> str:
     parts = ["the text's counted phrases and fingerprints"] if FINGERPRINTS in model.facts else []
     parts.append(f"{counted(is_rare.sum(), 'word')} that the text has only a few times")
     if labels := len(model.architecture.labels) - len(exported.architecture.labels):
-        parts.append(f"{counted(labels, 'rare label')} with a number, address or code")
+        parts.append(counted(labels, "rare label"))
     return f"Left out, so that it can be shared: {', and '.join(parts)}. --keep_private keeps them."
 
 

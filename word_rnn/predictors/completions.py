@@ -30,7 +30,7 @@ class Completions:
     def __init__(self, vocabulary: Vocabulary) -> None:
         self._vocabulary = vocabulary
         shown = [surface(word) for word in vocabulary.words]
-        ids = [index for index, word in enumerate(shown) if index != vocabulary.unknown_id and is_word(word)]
+        ids = [index for index, word in enumerate(vocabulary.words) if index != vocabulary.unknown_id and is_word(word)]
         # In this order, the words that begin alike stand together, and so do the cases of one word.
         entries = sorted((_loosely(shown[index]), _strictly(shown[index]), index) for index in ids)
         self._loose = [loose for loose, _, _ in entries]

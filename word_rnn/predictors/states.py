@@ -136,6 +136,8 @@ def _tokens_of(model: Model, word: Word) -> list[str]:
         return [token_of(model, word)]
     if word in model.tokens_by_label:
         return [model.tokens_by_label[word]]
+    if word in model.vocabulary.ids:  # a mark with its spacing
+        return [word]
     if word == label(LINE_END):  # the original's models have no line end
         return []
     return model.reader.tokens(word)

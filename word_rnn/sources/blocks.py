@@ -6,8 +6,11 @@ from typing import NamedTuple
 
 import regex
 
-MIN_SHARE = 0.1  # of the blocks; a wide gap or a title that is rarer is a slip, or starts a section
-_TITLE = regex.compile(r"\P{Ll}{1,60}|.{0,60}[\p{L}\p{N})]")  # it has no lower case, or ends no clause
+# Of the blocks. A wide gap or a title that is rarer is a slip, or starts a section.
+MIN_WIDE_GAPS = 1 / 10
+MIN_TITLES = 1 / 25
+_TITLE = regex.compile(r"(?=.*[\p{Lu}\d])\P{Ll}{1,60}|.{0,60}[\P{Terminal_Punctuation}?!]")  # capitals, or no full stop
+_SIGNATURE = regex.compile(r"[\p{Pd}~]")
 
 
 class _Block(NamedTuple):
@@ -16,17 +19,22 @@ class _Block(NamedTuple):
 
     @property
     def looks_like_a_title(self) -> bool:
-        return len(self.lines) == 1 and bool(_TITLE.fullmatch(self.lines[0].strip()))
+        return not self.is_verse and bool(_TITLE.fullmatch(self.lines[0].strip()))
+
+    @property
+    def is_verse(self) -> bool:
+        """A stanza, or the poet's name below it."""
+        return len(self.lines) > 1 or bool(_SIGNATURE.match(self.lines[0].strip()))
 
 
 def items_between_blank_lines(lines: Iterable[str], sample: list[str]) -> Iterator[str]:
     """An item starts after one of the widest gaps; if all are alike, at a title; if there are none, at each block."""
     blocks = list(_blocks(sample))
     gaps = sorted((block.gap for block in blocks[1:]), reverse=True)
-    wide_gap = gaps[int(MIN_SHARE * len(gaps))]
+    wide_gap = gaps[int(MIN_WIDE_GAPS * len(gaps))]
     titles = sum(block.looks_like_a_title for block in blocks)
-    stanzas = sum(len(block.lines) > 1 for block in blocks)
-    has_titles = max(2, MIN_SHARE * len(blocks)) <= titles <= 2 * stanzas and titles + stanzas > 0.9 * len(blocks)
+    stanzas = sum(block.is_verse for block in blocks)
+    has_titles = max(2, MIN_TITLES * len(blocks)) <= titles <= 2 * stanzas and titles + stanzas > 0.9 * len(blocks)
     only_at_titles = has_titles and wide_gap == gaps[-1]
 
     item: list[str] = []

@@ -19,6 +19,7 @@ _STAMP = re.compile(
     rf"|{_DATE}[,،]?\s+{_TIME}(?:\s[-–]|:)?\s|{_TIME}\s(?=<))"
 )
 _MESSAGE = re.compile(r"<[ @+]?([^\s<>]+)>\s(.*)|([^:]{1,60}):(?:\s(.*))?$")
+_OPEN_QUOTE = re.compile(r'^[^"“”]*["“][^"“”]*$')  # as in: Ben changed the subject to "Trip: Rome"
 # What the app says for itself: after a direction mark, in angle brackets, or of a file that was sent.
 _FROM_THE_APP = re.compile(
     r"(^\u200e.*|\u200e(?:<[^<>]*>|\w+ \w+)$|^<[^\W\d]+:? [^<>]*>$|^\S*\d\.\w{3,4} \([^()]+\)$|^.* \(file attached\)$"
@@ -45,8 +46,9 @@ def is_chat(lines: list[str]) -> bool:
 
 def chat_lines(lines: Iterator[str], notes: Notes) -> Iterator[Line]:
     stamps = 0
+    sender = None  # of an attachment, whose caption may follow
     for line in lines:
-        speaker = None
+        speaker, sender = sender, None
         stamp = _STAMP.match(line)
         message = stamp and _MESSAGE.match(line, stamp.end())
         # With no speaker after it and no bracket or dash to close it, a time is one that someone typed.
@@ -54,11 +56,12 @@ def chat_lines(lines: Iterator[str], notes: Notes) -> Iterator[Line]:
             stamps += 1
             speaker = ""
             line = line[stamp.end() :]
-        if message:
+        if message and not _OPEN_QUOTE.search(message[3] or ""):
             said, *from_app = _FROM_THE_APP.split(message[2] or message[4] or "")
             if from_app:
                 notes.leave_out("attachments and the app's notices", from_app[0] if said else line)
                 if not said:
+                    sender = message[1] or message[3]
                     continue
             speaker = message[1] or message[3]
             line = said

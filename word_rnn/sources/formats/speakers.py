@@ -5,19 +5,23 @@ from collections.abc import Iterable, Iterator
 from itertools import chain, pairwise
 
 import regex
-from more_itertools import split_before
+from more_itertools import chunked, split_before
 
 MIN_TAGGED_SHARE = 0.05  # of the lines; a speech in verse has many
 MIN_SHARE_AFTER_BLANKS = 0.8  # of the tags, where blank lines part the speeches
 
+LINES_AHEAD = 10_000  # in which a name must come again
+
 Line = tuple[str | None, str]  # its speaker and its words. "" is nobody, and None is whoever spoke last
 
 _NAME = r"""[^\s:：,;!?"“(\[]+(?: [^\s:：,;!?"“(\[]+){0,3}"""
-_CAPITALS = r"(?!ACT |SCENE )(?:\p{Lu}[\p{Lu}'’-]+\.? ){0,3}\p{Lu}[\p{Lu}'’-]+"
+_SHORT_TITLE = r"[B-DF-HJ-NP-TV-XZ]{1,3}\. "  # as in MRS. HALE
+_CAPITALS = rf"(?!ACT |SCENE |INT\.|EXT\.)(?:{_SHORT_TITLE}|\p{{Lu}}[\p{{Lu}}'’-]+ ){{0,3}}\p{{Lu}}[\p{{Lu}}'’-]+"
 _ASIDE = r"(?P<aside> ?[(\[][^)\]]{1,60}[)\]])?"
 _TAGS = [
     regex.compile(rf"\s*\**(?P<name>{_NAME}?){_ASIDE}\** ?(?::\**(?:\s+|$)|：)"),  # Ana: Hello
     regex.compile(rf"\s*(?P<name>{_CAPITALS}){_ASIDE}(?:\.\s+|\.?\s*$)"),  # ANA. Hello
+    regex.compile(rf"\s*_(?P<name>{_NAME}?)(?<!\.)\.?_\.?{_ASIDE}(?:\s+|$)"),  # _Ana._ Hello
     regex.compile(rf"<[ @+]?(?P<name>[^\s<>]+)>{_ASIDE}\s"),  # <ana> Hello
 ]
 
@@ -46,13 +50,24 @@ def _tagged(lines: list[str], tag: regex.Pattern[str]) -> list[int]:
 
 def _read_tags(lines: Iterator[str], tag: regex.Pattern[str], in_blocks: bool) -> Iterator[Line]:
     """In blocks, a line inside a speech is never a tag, and a block without a tag is a stage direction."""
+    times = Counter[str]()
     is_waiting = False  # for the words of a speaker whose tag stood alone
-    for before, line in pairwise(chain([""], lines)):
-        starts_block = bool(line.strip()) and not before.strip()
-        if (starts_block or not in_blocks) and (found := tag.match(line)):
-            words = f"{found['aside'] or ''} {line[found.end() :]}".strip()
-            is_waiting = not words
-            yield found["name"], words
-        else:
-            yield "" if in_blocks and starts_block and not is_waiting else None, line
+    for pairs in chunked(pairwise(chain([""], lines)), LINES_AHEAD):
+        tags = [None if in_blocks and before.strip() else tag.match(line) for before, line in pairs]
+        times.update(found["name"] for found in tags if found)
+        for (before, line), found in zip(pairs, tags, strict=True):
+            if found and times[found["name"]] > 1:
+                words = _after_the_name(found)
+                is_waiting = not words
+                yield found["name"], words
+                continue
+            # What comes only once may be a name, or words such as "My advice:". So it stays, and is nobody's.
+            is_nobodys = found or (in_blocks and line.strip() and not before.strip())
+            yield "" if is_nobodys and not is_waiting else None, line
             is_waiting = is_waiting and not line.strip()
+
+
+def _after_the_name(found: regex.Match[str]) -> str:
+    """With an aside such as (softly), but not with a time."""
+    aside = found["aside"] or ""
+    return f"{aside if any(map(str.isalpha, aside)) else ''} {found.string[found.end() :]}".strip()
