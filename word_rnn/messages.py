@@ -6,6 +6,7 @@ import sys
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from contextvars import ContextVar
+from datetime import timedelta
 from types import ModuleType
 
 # Control characters and bidirectional overrides: a terminal would obey them instead of showing them.
@@ -36,6 +37,10 @@ def counted(amount: float, unit: str) -> str:
     """As in "1 epoch", "2.5 epochs" and "1,200 steps"."""
     number = f"{round(amount, 2):,.12g}"
     return f"{number} {unit}" if number == "1" else f"{number} {unit}s"
+
+
+def duration(seconds: float) -> str:
+    return str(timedelta(seconds=round(min(seconds, 1e12))))
 
 
 def note(message: str) -> None:
@@ -73,10 +78,8 @@ def in_notebook() -> bool:
     return ipython is not None and hasattr(ipython.get_ipython(), "kernel")
 
 
-def import_extra(module: str, extra: str) -> ModuleType:
+def import_extra(module: str) -> ModuleType:
     try:
         return importlib.import_module(module)
     except ImportError as error:
-        raise WordRnnError(
-            f'This needs {module}. Run: pip install {module} (or, in a checkout: pip install ".[{extra}]")'
-        ) from error
+        raise WordRnnError(f"This needs {module}. Run: pip install {module}") from error

@@ -6,12 +6,21 @@ import platform
 import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
+from importlib.util import find_spec
 
 from numpy._core._multiarray_umath import __cpu_features__  # type: ignore[import-not-found, unused-ignore]
 
 from word_rnn.messages import WordRnnError
 
+TRAINING_PACKAGES = ("tensorflow", "tensorboard", "matplotlib", "rich")  # all that `lite/` leaves out
+
 _started_in: int | None = None  # the id of the process that first asked for TensorFlow
+
+
+def require_training_packages() -> None:
+    if missing := [name for name in TRAINING_PACKAGES if not find_spec(name)]:
+        cure = f"Run: pip install {' '.join(missing)}"
+        raise WordRnnError(f"Training needs TensorFlow and its tools, which the light install leaves out. {cure}")
 
 
 def import_tensorflow() -> None:

@@ -65,15 +65,16 @@ def declare_export(parser: Parser) -> None:
     parser.add_argument("--format", required=True, choices=FORMATS, help="onnx and saved_model hold the network alone")
     help = "a file; for saved_model, and for a model whose name does not end in .zip, a new folder"
     parser.add_argument("--output", required=True, metavar="PATH", help=help)
+    parser.add_argument("--quantize", action="store_true", help="for onnx: weights of 8 bits, a quarter the size")
     help = "keep the text's phrases, fingerprints and rare words"
     parser.add_argument("--keep_private", action="store_true", help=help)
     parser.add_argument("--overwrite", action="store_true", help="replace the output, if it exists")
 
 
-def run_export(save_dir: str, format: str, output: str, keep_private: bool, overwrite: bool) -> None:
+def run_export(save_dir: str, format: str, output: str, **options: bool) -> None:
     found = load_checkpoint(Path(save_dir), needs_facts=format == "model")
-    written = export(found, format, Path(output).expanduser(), keep_private, overwrite)
-    note(f"Wrote {' and '.join(map(str, written))}.")
+    written = export(found, format, Path(output).expanduser(), **options)
+    note(f"Wrote {', '.join(map(str, written))}.")
 
 
 def declare_blend(parser: Parser) -> None:

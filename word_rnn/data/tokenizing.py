@@ -4,7 +4,6 @@ import shutil
 import sys
 from collections import defaultdict
 from collections.abc import Iterator, Mapping
-from contextlib import nullcontext
 from itertools import count, islice
 from pathlib import Path
 
@@ -28,8 +27,7 @@ def write_ids(
     files: Mapping[Path, Part], tokenizer: Tokenizer, encoding: str | None, rules: ReadingRules, output: Path
 ) -> TokenizedText:
     """Each file belongs to its part, but for the rows or turns that have a label of their own."""
-    from rich.console import Console
-    from rich.progress import Progress
+    from tqdm import tqdm  # slow to import, and most commands prepare no text
 
     if rules.keeps_indentation:
         tokenizer = tokenizer.with_indentation()
@@ -42,9 +40,8 @@ def write_ids(
     done = 0
     if total > 20e6 and not sys.stderr.isatty():
         note(f"Preparing {total / 1e6:,.0f} MB of text.")
-    bar = Progress(console=Console(stderr=True), transient=True)
-    task = bar.add_task("Preparing text", total=total)
-    with bar if sys.stderr.isatty() else nullcontext(), output.open("wb") as file:
+    bar = tqdm(desc="Preparing text", total=total, unit="B", unit_scale=True, leave=False, disable=None)
+    with bar, output.open("wb") as file:
         for path, notes in zip(paths, all_notes, strict=True):
             for label, tokens in _labelled_tokens(path, tokenizer, encoding, rules, notes):
                 runs.add(Part(files[path].text, labels.name_of(label or files[path].label)), len(tokens))
@@ -52,7 +49,7 @@ def write_ids(
                 file.write(np.fromiter(map(ids.__getitem__, tokens), np.int32, len(tokens)).tobytes())
                 new_words = islice(reversed(ids), len(ids) - known)
                 _check_limits(path, len(ids), longest=max(new_words, key=len, default=""))
-                bar.update(task, completed=done + notes.bytes_read)
+                bar.update(done + notes.bytes_read - bar.n)
                 if notes.bytes_read and file.tell() >= _UNCHECKED_BYTES:
                     _require_room(output, (done + notes.bytes_read) / max(1, total), paths)
             done += path.stat().st_size

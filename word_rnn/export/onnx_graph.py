@@ -10,6 +10,7 @@ import onnx
 from onnx import TensorProto, helper, numpy_helper
 
 from word_rnn.network import Ops
+from word_rnn.store.packing import in_8_bits
 
 OPSET = 17
 IR_VERSION = 8
@@ -46,12 +47,14 @@ class Value:
 
 
 class Graph:
-    def __init__(self, name: str) -> None:
+    def __init__(self, name: str, quantize: bool = False) -> None:
         self.name = name
+        self.quantize = quantize
         self._inputs: list[onnx.ValueInfoProto] = []
         self._outputs: list[onnx.ValueInfoProto] = []
         self._nodes: list[onnx.NodeProto] = []
-        self._constants: dict[int, tuple[str, Any]] = {}  # by identity, so that a tied table is stored once
+        self._constants: list[onnx.TensorProto] = []
+        self._stored: dict[int, tuple[Value, Any]] = {}  # by identity, so that a tied table is stored once
 
     @property
     def ops(self) -> Ops:
@@ -80,13 +83,13 @@ class Graph:
         return self.add_with_outputs(1, operator, *inputs, **attributes)[0]
 
     def add_with_outputs(self, count: int, operator: str, *inputs: Any, **attributes: Any) -> tuple[Value, ...]:
+        input_names = list(map(self._name_of, inputs))
         names = [f"{self.name}/{operator}{len(self._nodes)}.{number}" for number in range(count)]
-        self._nodes.append(helper.make_node(operator, list(map(self._name_of, inputs)), names, **attributes))
+        self._nodes.append(helper.make_node(operator, input_names, names, **attributes))
         return tuple(Value(self, name) for name in names)
 
     def as_graph(self) -> onnx.GraphProto:
-        constants = [numpy_helper.from_array(_as_array(value), name) for name, value in self._constants.values()]
-        return helper.make_graph(self._nodes, self.name, self._inputs, self._outputs, constants)
+        return helper.make_graph(self._nodes, self.name, self._inputs, self._outputs, self._constants)
 
     def as_model(self) -> onnx.ModelProto:
         versions = [helper.make_opsetid("", OPSET)]
@@ -99,7 +102,22 @@ class Graph:
             return ""
         if isinstance(value, Value):
             return value.name
-        return self._constants.setdefault(id(value), (f"{self.name}/constant{len(self._constants)}", value))[0]
+        if id(value) not in self._stored:
+            self._stored[id(value)] = self._store(_as_array(value)), value  # kept, or its identity could be reused
+        return self._stored[id(value)][0].name
+
+    def _store(self, array: np.ndarray) -> Value:
+        is_matrix = array.ndim > 1 and array.shape[-2] > 1
+        if not (self.quantize and is_matrix):
+            return self._constant(array)
+        # Runtimes work this product out once, as they load. A DequantizeLinear they would repeat at every step.
+        units, scales = map(self._constant, in_8_bits(array))
+        return self.add("Cast", units, to=TensorProto.FLOAT) * scales
+
+    def _constant(self, array: np.ndarray) -> Value:
+        name = f"{self.name}/constant{len(self._constants)}"
+        self._constants.append(numpy_helper.from_array(array, name))
+        return Value(self, name)
 
     def _look_up(self, table: np.ndarray, ids: Value) -> Value:
         zero = np.array(0)

@@ -11,19 +11,22 @@ from word_rnn.messages import WordRnnError
 from word_rnn.model import Model
 from word_rnn.network import Cell, Network, gru, logits, lstm, project, rnn
 from word_rnn.predictors.network_predictor import run_layer
+from word_rnn.tokens.vocabulary import NO_ID
 
 _MAX_BYTES = 2_000_000_000  # of a protocol buffer
 _STANDARD_OPERATORS = {lstm: "LSTM", gru: "GRU", rnn: "RNN"}
 _GATE_ORDER = ("input", "output", "forget", "update", "reset", "candidate")  # ONNX's, for all cells
 
 
-def build_onnx(model: Model, description: str) -> onnx.ModelProto:
+def build_onnx(model: Model, description: str, quantize: bool = False) -> onnx.ModelProto:
     architecture = model.architecture
     if 4 * architecture.parameters > _MAX_BYTES:
         raise WordRnnError("The model is larger than the 2 GB that an ONNX file holds. Use --format saved_model.")
-    graph = Graph("word_rnn")
+    graph = Graph("word_rnn", quantize)
     ids = graph.input("ids", ["rows", "time"], TensorProto.INT64)
     state = graph.input("state", architecture.state_shape("rows"))
+    if not model.vocabulary.is_open:  # `tokenizer.json` cannot give NO_ID, so it gives the id after the last
+        ids = graph.add("Where", graph.add("Less", ids, np.array(architecture.vocab_size)), ids, np.array(NO_ID))
 
     layer = _standard_layer if _is_standard(architecture.cell) else _traced_layer
     network = Network(architecture, graph.ops, layer)
@@ -45,7 +48,7 @@ def _traced_layer(
 ) -> tuple[Value, Value]:
     """The cell's own equations, as the body of a loop over time."""
     graph = inputs.graph
-    body = Graph(f"{state.name}/step")
+    body = Graph(f"{state.name}/step", graph.quantize)
     parts = [body.input(f"{body.name}/part{part}") for part in range(cell.state_parts)]
     next_parts = cell.step(body.ops, body.input(f"{body.name}/projected"), kernel, *parts)
     for number, value in enumerate([*next_parts, next_parts[0]]):  # the last one is gathered over time

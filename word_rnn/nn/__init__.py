@@ -1,1 +1,1 @@
-"""The network on TensorFlow. Read `model.py` first. Call `import_tensorflow` before importing the rest."""
+"""The network on TensorFlow; `step.py` is its heart. Call `import_tensorflow` before importing any of it."""

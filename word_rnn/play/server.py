@@ -25,7 +25,7 @@ _OFF = {"ssr_mode": False, "mcp_server": False, "pwa": False, "run_history": Fal
 def serve(model: Playable, reader: Reader, port: int | None) -> None:
     """In a notebook, shows the page and returns. Elsewhere, prints its address and serves until Ctrl-C."""
     warnings.filterwarnings("ignore", "IProgress not found")  # of a notebook widget that the page does not use
-    gradio = import_extra("gradio", "play")
+    gradio = import_extra("gradio")
     import uvicorn
     from fastapi import FastAPI
 

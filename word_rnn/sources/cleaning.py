@@ -23,11 +23,11 @@ _BLOCK_AFTER_TEXT = re.compile(rf"<(?<=[^\s>]<)(?:{_BLOCKS}){_ATTRIBUTES}>", re.
 _ENTITY = re.compile(r"&(?:amp;)*(#[0-9]{1,7};|#[xX][0-9a-fA-F]{1,6};|[a-zA-Z][a-zA-Z0-9]{1,30};)")
 _ITALICS = re.compile(r"_(?<![\w@#/=}]_)(?=[^\s\w]{0,3}\w)([^\s_](?:[^_\n]{0,2000}[^\s_])?)_(?!\w)")
 _SNAKE_CASE = re.compile(r"_(?<=[^\W_]_)[^\W_]")
-_INVISIBLE = ("\u200b", "\u200e", "\u200f", "\u2060")
+INVISIBLE = ("\u200b", "\u200e", "\u200f", "\u2060")
 
 # What stands inside "don't" or "3.5" is spelling, not punctuation.
-_PUNCTUATION = regex.compile(r"(?<=\w)['’](?=\w)(*SKIP)(*FAIL)|(?<=\d)[.,:](?=\d)(*SKIP)(*FAIL)|\p{P}")
-_UNSPACED_PUNCTUATION = regex.compile(r"(?<=[\p{Han}\p{Hiragana}\p{Katakana}])\p{P}+")
+PUNCTUATION = regex.compile(r"\p{P}(?!(?<=\w['’])\w|(?<=\d[.,:])\d)")
+UNSPACED_PUNCTUATION = regex.compile(r"(?<=[\p{Han}\p{Hiragana}\p{Katakana}])\p{P}+")
 
 
 def clean(text: str, rules: ReadingRules) -> str:
@@ -35,7 +35,7 @@ def clean(text: str, rules: ReadingRules) -> str:
     if rules.lowercase:
         text = text.lower().replace("i\u0307", "i")  # Python leaves the dot of a Turkish İ on top of the i's own
     if rules.clean:
-        for character in _INVISIBLE:
+        for character in INVISIBLE:
             text = text.replace(character, "")
     if not rules.clean and not rules.strip_punctuation:
         return text
@@ -73,4 +73,4 @@ def _character(entity: re.Match[str]) -> str:
 
 def without_punctuation(text: str) -> str:
     """A sign becomes a space, so that "well-off" is two words; but not in scripts that have no spaces."""
-    return _PUNCTUATION.sub(" ", _UNSPACED_PUNCTUATION.sub("", text))
+    return PUNCTUATION.sub(" ", UNSPACED_PUNCTUATION.sub("", text))

@@ -13,12 +13,16 @@ def packed(weights: Arrays) -> Arrays:
     arrays = {}
     for name, values in weights.items():
         if name in WORD_TABLES and values.ndim == 2:
-            scales = np.abs(values).max(axis=1, keepdims=True) / 127  # [words, 1]
-            arrays[name] = np.round(values / np.where(scales > 0, scales, 1)).astype(np.int8)
-            arrays[name + SCALES] = scales
+            arrays[name], arrays[name + SCALES] = in_8_bits(values)
         else:
             arrays[name] = values.astype(np.float16)
     return arrays
+
+
+def in_8_bits(matrix: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Whole numbers from -127 to 127, and what one unit is worth in each row."""
+    scales = np.abs(matrix).max(axis=-1, keepdims=True) / 127  # [rows, 1]
+    return np.round(matrix / np.where(scales > 0, scales, 1)).astype(np.int8), scales
 
 
 def unpacked(arrays: Arrays) -> Arrays:

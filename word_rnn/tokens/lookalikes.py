@@ -18,6 +18,7 @@ APOSTROPHES = "'’ʼ`´"
 _QUOTES = (('"“„«»', '"”“»«'), ("'‘‚‹", "'’‘›"))
 _ALWAYS_OPENING = "“„‘‚"
 _ALIKE = (("—", "--", "–", "―", "-"), ("-", "‐", "‑", "−"), ("…", "..."))
+ALIKE_SIGNS = {*"".join(chain.from_iterable(_QUOTES)), *chain.from_iterable(_ALIKE)}
 # What a sign can be for, and every way to write it. Many books put speech in single quotes, so these count too.
 _USES = {
     "a quotation opens a line": re.compile(rf"[“‘„‚«]|[\"'»]{GLUE}"),

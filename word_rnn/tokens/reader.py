@@ -28,8 +28,8 @@ class Reader:
         self.rules = rules
         self._tokenizer = tokenizer.with_indentation() if rules.keeps_indentation else tokenizer
         self._vocabulary = vocabulary
-        self._has_breaks = rules.has_items and LINE_BREAK in vocabulary.ids
-        self._spacing = Spacing(vocabulary, counts) if rules.clean and tokenizer.name == "words" else None
+        self.has_breaks = rules.has_items and LINE_BREAK in vocabulary.ids
+        self.spacing = Spacing(vocabulary, counts) if rules.clean and tokenizer.name == "words" else None
 
     def tokens(self, text: str) -> list[str]:
         """Of typed text, such as a line to score. Its lines stay as they are, and so do its tags and underscores."""
@@ -40,7 +40,7 @@ class Reader:
         text = self._with_known_spaces(text)
         if self.rules.has_items and self.rules.clean:
             text = text.lstrip(" \t")
-        if self._has_breaks:
+        if self.has_breaks:
             item = text.strip("\n")
             text = text.replace(item, item.replace("\n", LINE_BREAK), 1)
         return self._known(self._tokenizer.split(text), LINE_END)
@@ -80,7 +80,7 @@ class Reader:
 
     def join(self, tokens: Iterable[str], previous: str = LINE_END) -> str:
         text = self._tokenizer.join(tokens, previous)
-        return text.replace(LINE_BREAK, "\n") if self._has_breaks else text
+        return text.replace(LINE_BREAK, "\n") if self.has_breaks else text
 
     def _without_markers(self, text: str) -> str:
         """Markers such as <|endoftext|> are another way to write a line's start and end."""
@@ -103,7 +103,7 @@ class Reader:
         for space in set(_ODD_SPACE.findall(text)):
             if space not in self._known_spaces:
                 text = text.replace(space, stand_ins.get(space, " "))
-        return self._spacing.usual(text) if self._spacing else text
+        return self.spacing.usual(text) if self.spacing else text
 
     def _known(self, tokens: list[str], previous: str) -> list[str]:
         """White space is never an unknown word, and a sign takes the model's own spelling."""

@@ -10,12 +10,12 @@ import regex
 from word_rnn.tokens.vocabulary import Vocabulary
 
 SLIP = 0.1  # a spacing that has less than this share of a mark's uses
-_CLOSING_ALONE = regex.compile(
-    r"""(?<=[\w"'%\p{S}\p{Pe}\p{Pf}])"""  # after a word, so not the mouth of a smiley
-    r"(?P<space> ?)(?P<mark>[\p{Terminal_Punctuation}\p{Pe}])"
-    r"""(?! (?P=mark))(?=["'\p{Pf}]*(?:\s|$))"""  # and not the start of `. . .` or `.5`
-)
-_OPENING_ALONE = regex.compile(r"(?<!\S)(?P<mark>\p{Ps})(?P<space> ?)(?=\w)")
+CLOSING_MARK = r"[\p{Terminal_Punctuation}\p{Pe}]"
+OPENING_MARK = r"\p{Ps}"
+AFTER_A_WORD = r"""(?<=[\w"'%\p{S}\p{Pe}\p{Pf}])"""  # so not the mouth of a smiley
+ALONE = r"""(?! \1)(?=["'\p{Pf}]*(?!\S))"""  # after the mark, which is group 1: it does not start `. . .` or `.5`
+_CLOSING_ALONE = regex.compile(rf"{AFTER_A_WORD} ?({CLOSING_MARK}){ALONE}")
+_OPENING_ALONE = regex.compile(rf"(?<!\S)({OPENING_MARK}) ?(?=\w)")
 
 
 class Spacing:
@@ -24,25 +24,28 @@ class Spacing:
         self._counts = counts
 
     def usual(self, text: str) -> str:
-        return _OPENING_ALONE.sub(self._opening, _CLOSING_ALONE.sub(self._closing, text))
+        text = _CLOSING_ALONE.sub(lambda found: self.closing(found[0]), text)
+        return _OPENING_ALONE.sub(lambda found: self.opening(found[0]), text)
 
-    def _closing(self, found: regex.Match[str]) -> str:
-        mark = found["mark"]
+    def closing(self, typed: str) -> str:
+        """A mark, with or without a space before it, as the model knows it."""
+        mark = typed.strip()
         attached = [mark, mark + " "]
         spaced = [" " + token for token in attached]
-        return self._space(found["space"], attached, spaced) + mark
+        return self._space(" " in typed, attached, spaced) + mark
 
-    def _opening(self, found: regex.Match[str]) -> str:
-        mark = found["mark"]
+    def opening(self, typed: str) -> str:
+        """The same for a mark with or without a space after it."""
+        mark = typed.strip()
         attached = [mark, " " + mark]
         spaced = [token + " " for token in attached]
-        return mark + self._space(found["space"], attached, spaced)
+        return mark + self._space(" " in typed, attached, spaced)
 
-    def _space(self, typed: str, attached: list[str], spaced: list[str]) -> str:
+    def _space(self, has_space: bool, attached: list[str], spaced: list[str]) -> str:
         """The typed space, or lack of one, unless that is a slip."""
-        as_typed, other = (spaced, attached) if typed else (attached, spaced)
+        as_typed, other = (spaced, attached) if has_space else (attached, spaced)
         is_slip = self._uses(as_typed) < SLIP * self._uses(as_typed + other)
-        return ("" if typed else " ") if is_slip else typed
+        return " " if has_space != is_slip else ""
 
     def _uses(self, tokens: list[str]) -> float:
         """In the training text. Where that lacks the mark, the earlier text decides: a lower id was commoner there."""

@@ -7,6 +7,8 @@ A word never holds a space, so it has one id wherever it stands. Signs remember 
 - A sign keeps the space before it.
 - Before a word, a space is implied after another word or a closing sign, unless a script without spaces is involved.
 - Where the text differs from that, a space or GLUE is added to the sign before, or stands as a token after a word.
+
+`export/tokenizer/cutting.py` says the same for other languages, and a test holds the two together.
 """
 
 import re
@@ -23,14 +25,14 @@ from word_rnn.tokens.vocabulary import LINE_END, UNKNOWN
 GLUE = "\r"  # "no space here". No text holds this character, because line ends are all LF by now.
 
 UNSPACED = rf"[\p{{L}}&&[{UNSPACED_SCRIPTS}ーｰ]]"
-_LETTER = rf"[[\p{{L}}\p{{N}}]--{UNSPACED}]"
-_IN_WORD = rf"[{_LETTER}\p{{M}}\u200c\u200d\xad]"
-_WORD = rf"{_LETTER}{_IN_WORD}*+(?:(?:['’_]|(?<=\d)[.,:/](?=\d)){_LETTER}{_IN_WORD}*+)*+"
-_URL = rf"""(?:https?://|www\.)[{_IN_WORD}[!-~]--[<>"]]*[{_IN_WORD}/=]"""
-_EMAIL = r"[a-zA-Z0-9][a-zA-Z0-9._+\-]{0,63}+@[a-zA-Z0-9\-]++(?:\.[a-zA-Z0-9\-]++)+"
-_EXTENDER = r"[\p{M}\p{Emoji_Modifier}\U000e0020-\U000e007f]|\u200d\p{Extended_Pictographic}?"
-_SIGN = rf"\.{{2,}}|-{{2,}}|(?:\p{{Regional_Indicator}}{{2}}|[^ ])(?:{_EXTENDER})*+"
-_PIECE = regex.compile(rf" *+(?:\n|{UNSPACED}\p{{M}}*+|{UNKNOWN}|{_URL}|{_EMAIL}|[#@]?{_WORD}|{_SIGN})| +", regex.V1)
+LETTER = rf"[[\p{{L}}\p{{N}}]--{UNSPACED}]"
+IN_WORD = rf"[{LETTER}\p{{M}}\u200c\u200d\xad]"
+_WORD = rf"{LETTER}{IN_WORD}*+(?:(?:['’_]|(?<=\d)[.,:/](?=\d)){LETTER}{IN_WORD}*+)*+"
+URL = rf"""(?:https?://|www\.)[{IN_WORD}[!-~]--[<>"]]*[{IN_WORD}/=]"""
+EMAIL = r"[a-zA-Z0-9][a-zA-Z0-9._+\-]{0,63}+@[a-zA-Z0-9\-]++(?:\.[a-zA-Z0-9\-]++)+"
+EXTENDER = r"[\p{M}\p{Emoji_Modifier}\U000e0020-\U000e007f]|\u200d\p{Extended_Pictographic}?"
+_SIGN = rf"\.{{2,}}|-{{2,}}|(?:\p{{Regional_Indicator}}{{2}}|[^ ])(?:{EXTENDER})*+"
+_PIECE = regex.compile(rf" *+(?:\n|{UNSPACED}\p{{M}}*+|{UNKNOWN}|{URL}|{EMAIL}|[#@]?{_WORD}|{_SIGN})| +", regex.V1)
 # Words of common Latin or Cyrillic letters with only spaces around them. They are their own tokens.
 _PLAIN_WORDS = r"(?: [ a-zA-Zß-öø-ÿа-я]*[a-zA-Zß-öø-ÿа-я](?= ))?"
 # A chunk runs from one BOUNDARY to the next: a space, a line end, or one of the commoner unspaced letters.
@@ -41,11 +43,11 @@ _INDENTED_CHUNK = re.compile(
     rf"([{_ENDS}][ \t]*| *[^ {_ENDS}][^ {_ENDS}\u3041-\u3096\u4e00-\u9fa5]*| +)({_PLAIN_WORDS})"
 )
 _CHUNKS_REMEMBERED = 1 << 17
-_SPACED_WORD = regex.compile(rf"[#@]?{_LETTER}|{UNKNOWN}", regex.V1)
+WORD_START = rf"[#@]?{LETTER}|{UNKNOWN}"
+CLOSING = r"""[[\p{Pe}\p{Pf}\p{Terminal_Punctuation}"'%…]--[\u3000-\u303f\uff00-\uffef]]"""
+_SPACED_WORD = regex.compile(WORD_START, regex.V1)
 UNSPACED_LETTER = regex.compile(UNSPACED, regex.V1)
-_CLOSING_SIGN = regex.compile(
-    r"""[[\p{Pe}\p{Pf}\p{Terminal_Punctuation}"'%…]--[\u3000-\u303f\uff00-\uffef]]+""", regex.V1
-)
+_CLOSING_SIGN = regex.compile(f"{CLOSING}+", regex.V1)
 
 # No piece reaches across the start of a match, so text can be cut there.
 BOUNDARY = regex.compile(rf"(?r)(?<! )[ \n{UNSPACED}]", regex.V1)

@@ -11,14 +11,13 @@ from typing import Any
 
 from word_rnn.language_model import LanguageModel
 from word_rnn.loop.run import DIVERGED, INTERRUPTED, Run
-from word_rnn.messages import counted, held_notes, note, warn
+from word_rnn.messages import counted, duration, held_notes, note, warn
 from word_rnn.store.earlier_runs import bytes_of_earlier_runs
 from word_rnn.store.loading import EARLIER_RUNS, Found, list_checkpoints, step_of
 from word_rnn.store.save_folder import SaveFolder
 from word_rnn.termination import exiting_on_sigterm
 from word_rnn.training.plan import Plan
 from word_rnn.training.recipe import BUDGET, suitable_epochs
-from word_rnn.training.reports.console import duration
 
 SAMPLE_TOKENS = 50
 LATE = 1.1  # times a time limit

@@ -21,7 +21,7 @@ from word_rnn.nn.hardware.allocator import return_freed_memory
 from word_rnn.nn.hardware.workers import Cluster, read_cluster
 from word_rnn.options import checked_values, lists_options
 from word_rnn.sources.names import Source
-from word_rnn.startup import collecting_garbage_seldom, import_tensorflow
+from word_rnn.startup import collecting_garbage_seldom, import_tensorflow, require_training_packages
 from word_rnn.store.save_folder import SaveFolder, require_writable
 from word_rnn.termination import exit_if_terminated
 from word_rnn.train_settings import StepSettings, TrainSettings
@@ -32,7 +32,6 @@ from word_rnn.training.finishing import JudgedText, finished
 from word_rnn.training.folders import claim_folders
 from word_rnn.training.opening import print_decisions, print_opening
 from word_rnn.training.plan import Plan, make_plan
-from word_rnn.training.reports import inspection, report_extensions
 from word_rnn.training.saving import Save
 from word_rnn.training.snapshots import restore, snapshot
 from word_rnn.training.starts.choosing import require_a_run_or_a_text
@@ -42,6 +41,7 @@ from word_rnn.training.starts.resumed import stop_if_finished
 if TYPE_CHECKING:  # this imports TensorFlow, which takes seconds, so it waits until the plan is known to be sound
     from word_rnn.nn.optimizer import Optimizer
     from word_rnn.nn.step import TensorFlowUpdater
+    from word_rnn.training.reports.inspection import Statistic
 
     MakeOptimizer = Callable[[Sequence[str], Arrays, StepSettings], Optimizer]  # given the words and first weights
 
@@ -52,7 +52,7 @@ def train(
     *,
     texts: Iterable[str] | None = None,
     extensions: Iterable[Extension] = (),
-    statistics: Mapping[str, inspection.Statistic] | None = None,
+    statistics: "Mapping[str, Statistic] | None" = None,
     make_optimizer: "MakeOptimizer | None" = None,
     **options: Any,
 ) -> dict[str, Any]:
@@ -64,6 +64,9 @@ def train(
     `make_optimizer` lets `base_model/` bring its own. It is no part of the public interface.
     """
     started = time.perf_counter()
+    require_training_packages()
+    from word_rnn.training.reports import report_extensions
+
     profile = Profile()
     cluster = read_cluster()
     named = {name: value for name, value in {"data_dir": data_dir, **options}.items() if value is not None}

@@ -72,7 +72,7 @@ def words_of(text: str) -> list[str]:
 
 
 def count_errors(reference: str, transcript: str) -> int:
-    jiwer = import_extra("jiwer", "rescore")
+    jiwer = import_extra("jiwer")
     counts = jiwer.process_words(" ".join(words_of(reference)), " ".join(words_of(transcript)))
     return int(counts.substitutions + counts.deletions + counts.insertions)
 

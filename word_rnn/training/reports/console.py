@@ -5,7 +5,6 @@ import html
 import math
 import time
 from collections.abc import Iterable
-from datetime import timedelta
 from pathlib import Path
 from statistics import fmean
 
@@ -13,7 +12,7 @@ from rich.console import Console
 from rich.progress import BarColumn, Progress, TaskProgressColumn
 
 from word_rnn.loop.run import Run
-from word_rnn.messages import counted, note
+from word_rnn.messages import counted, duration, note
 from word_rnn.training.reports.log import Recorder, plot, read_curves
 
 SECONDS_BETWEEN_DRAWINGS = 0.5
@@ -29,10 +28,6 @@ _COLUMNS = {  # the title and the format of each
 }
 _EXTRA_FIGURES = {"train_perplexity": "training perplexity", "test_perplexity": "test perplexity"}
 SECONDS_BETWEEN_CURVES = 5  # drawing one takes as long as several steps
-
-
-def duration(seconds: float) -> str:
-    return str(timedelta(seconds=round(min(seconds, 1e12))))
 
 
 class Paced(Recorder):
