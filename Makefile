@@ -7,7 +7,7 @@ demo: .venv/installed
 	$(BIN)/python train.py --base english --max_minutes 1
 	$(BIN)/python sample.py
 
-test: .venv/installed-dev
+test: .venv/installed-dev examples/browser/node_modules
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
@@ -23,3 +23,7 @@ test: .venv/installed-dev
 	$(PYTHON) -m venv .venv
 	$(BIN)/python -m pip install --quiet --editable ".[dev]"
 	touch $@
+
+# Without npm, the tests of the example page skip.
+examples/browser/node_modules: examples/browser/package.json
+	if command -v npm >/dev/null; then cd examples/browser && npm install --silent && touch node_modules; fi

@@ -6,9 +6,13 @@ import shutil
 import pytest
 from selenium import webdriver
 
+from tests.helpers import ROOT
+
 BROWSER = shutil.which("chromium") or shutil.which("chromium-browser")
 DRIVER = shutil.which("chromedriver")
 needs_browser = pytest.mark.skipif(not (BROWSER and DRIVER), reason="needs chromium and chromedriver on PATH")
+EXAMPLE = ROOT / "examples/browser"
+needs_npm = pytest.mark.skipif(not (EXAMPLE / "node_modules").is_dir(), reason=f"run npm install in {EXAMPLE}")
 
 
 def open_browser():

@@ -14,7 +14,6 @@ from word_rnn.export.onnx_model import build_onnx
 from word_rnn.nn import plain
 from word_rnn.nn.kernels.choosing import can_be_fast
 from word_rnn.store.loading import load_checkpoint
-from word_rnn.training import train as wiring
 
 
 def without_a_forget_gate(ops, projected, kernel, h, c):
@@ -56,7 +55,7 @@ def edit(monkeypatch):
 
 @pytest.fixture
 def train(corpus, monkeypatch):
-    monkeypatch.setattr(wiring, "report_extensions", lambda *_: [])
+    monkeypatch.setattr("word_rnn.training.reports.report_extensions", lambda *_: [])
     options = TINY | {"seq_length": 5, "max_steps": 60, "mix": "network", "learning_rate": 0.02}
     return lambda **more: word_rnn.train(corpus, **options | more)
 

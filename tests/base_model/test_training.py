@@ -13,7 +13,6 @@ from base_model.packing import pack
 from tests.helpers import TINY, assert_same_arrays, random_model
 from tests.training.scripted import latest, stop_at
 from word_rnn.train_settings import StepSettings
-from word_rnn.training import train as wiring
 
 
 @pytest.fixture(autouse=True)
@@ -45,7 +44,7 @@ def test_a_word_that_no_step_has_seen_learns_through_the_map():
 
 def test_a_stopped_run_ends_as_an_unbroken_one_and_packs_to_an_ordinary_model(corpus, monkeypatch):
     small = TINY | {"embedding_size": 16, "learning_rate": 0.03, "warmup_steps": 2, "batch_size": 2}
-    monkeypatch.setattr(wiring, "report_extensions", lambda *_: [])
+    monkeypatch.setattr("word_rnn.training.reports.report_extensions", lambda *_: [])
     monkeypatch.setattr(training, "SETTINGS", training.SETTINGS | small)
     assert training.train(corpus, Path("whole"))
     with monkeypatch.context() as patch:

@@ -1,11 +1,14 @@
 import json
 import sys
+from itertools import pairwise
 from pathlib import Path
 
 import numpy as np
 import onnxruntime
 import pytest
 import tensorflow as tf
+from ai_edge_litert.interpreter import Interpreter
+from tokenizers import Tokenizer
 
 import word_rnn
 from tests.helpers import WORDS, contents, random_checkpoint, save
@@ -63,6 +66,51 @@ def test_saved_model(cli, cell, shape):
     assert_same_probabilities(model, run)
     assert json.loads(Path("out/assets.extra/vocabulary.json").read_text())["words"] == WORDS
     assert "already exists" in cli("export", "--format", "saved_model", "--output", "out").err
+
+
+@pytest.mark.parametrize(("cell", "shape", "labels"), [("lstm", "narrow", ("a", "b")), ("gru", "classic", ())])
+def test_the_step_of_a_saved_model_converts_for_a_phone(cli, cell, shape, labels):
+    checkpoint = random_checkpoint(model=cell, labels=labels, **SHAPES[shape])
+    cli("export", "--save_dir", save(Path("save"), checkpoint), *["--format", "saved_model", "--output", "out"])
+    converted = tf.lite.TFLiteConverter.from_saved_model("out", signature_keys=["step"]).convert()
+    step = Interpreter(model_content=converted).get_signature_runner("step")
+    expected = word_rnn.load("save").start(label=labels[1] if labels else None)
+    inputs = {"state": np.zeros(checkpoint.model.architecture.state_shape(1), np.float32)}
+    inputs |= {"label": np.array([1])} if labels else {}
+    ids = [1, *Tokenizer.from_file("out/assets.extra/tokenizer.json").compile().encode("The king spoke, not").ids]
+    for word, next_word in pairwise(ids):
+        outputs = step(ids=np.array([[word]]), **inputs)
+        np.testing.assert_allclose(outputs["logprobs"][0, 0], expected.logprobs(), atol=1e-4)
+        inputs["state"] = outputs["next_state"]
+        expected = expected.after(next_word)
+
+
+@pytest.mark.parametrize("format", ["onnx", "saved_model"])
+def test_a_graph_without_an_unknown_word_reads_the_id_after_the_last_as_none(cli, format):
+    export(cli, format, "out", words=WORDS[2:], tokenizer="classic")
+    inputs = {"ids": np.array([[-1], [len(WORDS) - 2], [0]]), "state": np.zeros((2, 2, 3, 12), np.float32)}
+    if format == "onnx":
+        (logprobs,) = onnxruntime.InferenceSession("out").run(["logprobs"], inputs)
+    else:
+        logprobs = tf.saved_model.load("out").signatures["serving_default"](**inputs)["logprobs"]
+    assert np.allclose(logprobs[0], logprobs[1]) and not np.allclose(logprobs[0], logprobs[2])
+
+
+def test_the_quantized_base_is_small_and_gives_nearly_the_networks_probabilities(cli):
+    assert cli(*["export", "--base", "english", "--format", "onnx", "--quantize", "--output", "q.onnx"]).status == 0
+    assert Path("q.onnx").stat().st_size <= 25_000_000
+    model = word_rnn.load(base="english", mix="network")
+    line = "She opened the door, and saw that it was already too late to go back to the house."
+    ids = np.array([1, *model.encode(line), 1])
+    shape = json.loads(Path("q.onnx.vocabulary.json").read_text())["state_shape"]
+    inputs = {"ids": ids[None, :-1], "state": np.zeros([size or 1 for size in shape], np.float32)}
+    (logprobs,) = onnxruntime.InferenceSession("q.onnx").run(["logprobs"], inputs)
+    found = np.take_along_axis(logprobs[0], ids[1:, None], 1).sum()
+    assert found == pytest.approx(model.score(line).logprob, rel=0.005)
+    assert (
+        "--format onnx"
+        in cli(*["export", "--base", "english", "--format", "model", "--quantize", "--output", "q.zip"]).err
+    )
 
 
 def test_word2vec(cli):

@@ -58,7 +58,7 @@ class ScriptedUpdater:
 def scripted(refused_steps=()):
     with pytest.MonkeyPatch.context() as patch:
         patch.setattr(wiring, "_build_updater", lambda plan, *_: ScriptedUpdater(plan, refused_steps))
-        patch.setattr(wiring, "report_extensions", lambda plan, folder, *_: [WriteLog(folder)])
+        patch.setattr("word_rnn.training.reports.report_extensions", lambda plan, folder, *_: [WriteLog(folder)])
         yield
 
 

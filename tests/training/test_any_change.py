@@ -13,7 +13,6 @@ from word_rnn import WordRnnError
 from word_rnn.nn import step
 from word_rnn.options import options_of
 from word_rnn.train_settings import TrainSettings
-from word_rnn.training import train as wiring
 
 OPTIONS = options_of(TrainSettings)
 RUN = {"rnn_size": 8, "num_layers": 1, "batch_size": 24, "seq_length": 3, "sampled_words": 16, "num_epochs": 20}
@@ -80,7 +79,7 @@ def _quickly():
         return built[key]
 
     with pytest.MonkeyPatch.context() as patch:
-        patch.setattr(wiring, "report_extensions", lambda *_: [])
+        patch.setattr("word_rnn.training.reports.report_extensions", lambda *_: [])
         patch.setattr(step, "TensorFlowUpdater", updater)
         yield
 

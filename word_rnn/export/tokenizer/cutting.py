@@ -10,8 +10,8 @@ from word_rnn.tokens.words import CLOSING, EMAIL, EXTENDER, GLUE, IN_WORD, LETTE
 
 _FUSE = {"type": "Fuse"}
 _IN_UNKNOWN = "|".join(f"(?<={UNKNOWN[:cut]}){UNKNOWN[cut:]}" for cut in range(1, len(UNKNOWN)))
-# What a word of a script with spaces can end in. The marks that make an emoji belong to a sign.
-_SPACED_END = rf"[{IN_WORD}--[{UNSPACED_SCRIPTS}\ufe0e\ufe0f\u20e3]]"
+_OF_AN_EMOJI = r"[\ufe0e\ufe0f\u20e3]"  # these count as marks, but follow no letter
+_SPACED_END = rf"[{IN_WORD}--[{UNSPACED_SCRIPTS}{_OF_AN_EMOJI}]]"  # what a word of a script with spaces can end in
 _FLAG_HALF = r"\p{Regional_Indicator}"
 _IN_A_TOKEN = "|".join(
     [
@@ -23,7 +23,6 @@ _IN_A_TOKEN = "|".join(
         r"(?<=\.)\.|(?<=-)-",
         rf"{EXTENDER}|(?<=\u200d)\p{{Extended_Pictographic}}",
         rf"(?<={_FLAG_HALF})(?<!{_FLAG_HALF}{{2}}){_FLAG_HALF}|(?<={_FLAG_HALF}{{3}}){_FLAG_HALF}",
-        rf"(?<=\S )(?!{WORD_START}|{UNSPACED}|[\n{LINE_BREAK}])",  # a sign keeps the space before it
     ]
 )
 _LONGEST_DOTS = 30  # a look behind must have a limit
@@ -51,15 +50,19 @@ def joining_rules(tokenizer: str) -> list[Rule]:
 
 
 def _cut_words(keeps_indentation: bool) -> list[Rule]:
+    a_sign = rf"(?!{WORD_START}|{UNSPACED}|[\n{LINE_BREAK}])"
+    # A sign keeps the space before it, unless that is indentation, which is one token.
+    in_spacing = rf"(?<=\S ){a_sign}|(?<=[ \t])[ \t]" if keeps_indentation else f"(?<= ){a_sign}"
     after_a_spaced_end = f"(?:{_after_a_spaced_end(CUT)})"
-    after_a_sign = rf"(?<![{IN_WORD}--[\ufe0e\ufe0f\u20e3]]{CUT})(?<![\s{UNSPACED}]{CUT})(?<!{UNKNOWN}{CUT})"
+    after_a_sign = rf"(?<=[^{IN_WORD}{UNSPACED}\s]{CUT}|{_OF_AN_EMOJI}{CUT})(?<!{UNKNOWN}{CUT})"
     return [
         replace(rf"(?<![{IN_WORD}#@])(?:{URL}|{EMAIL})", UNKNOWN),  # its signs would look like any others
         replace(r"(?<=\S) {2,}" if keeps_indentation else " {2,}", " "),
-        replace(rf"(?!{_IN_A_TOKEN}|(?<=[ \t])[ \t])" if keeps_indentation else f"(?!{_IN_A_TOKEN})", CUT),
+        replace(f"(?!{_IN_A_TOKEN}|{in_spacing})", CUT),
         replace(f"(?={WORD_START}){after_a_spaced_end}", GLUE + CUT),
         replace(f"(?= {CUT}(?:{WORD_START})){after_a_spaced_end} {CUT}", ""),  # an implied space
-        replace(f"{CUT}(?=[ {GLUE}]{CUT}(?:{WORD_START}|{UNSPACED}))(?<=[\\s\\S]{CUT}){after_a_sign}", ""),
+        # A space or GLUE that is still there before a word joins the sign in front of it.
+        replace(f"{CUT}(?=[ {GLUE}]{CUT}(?:{WORD_START}|{UNSPACED})){after_a_sign}", ""),
     ]
 
 

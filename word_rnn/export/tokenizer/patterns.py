@@ -11,13 +11,14 @@ Rule = dict[str, Any]
 CUT = "\ufeff"  # the byte-order mark, which no tidied text holds
 START = r"(?<![\s\S])"
 END = r"(?![\s\S])"
+_BESIDE_A_CHARACTER = r"(?:(?=[\s\S])|(?<=[\s\S]))"  # or JavaScript would find places in the middle of an emoji
 
 _PART = regex.compile(
     r"""
       (?<set> \[ (?: \\. | [^][] | (?&set) )* \] | \\p\{\w+\} )
     | (?<code> \\u[0-9a-f]{4} )
     | \\.
-    | (?<=[*+}]) (?<possessive> \+ )
+    | (?<=[*+]|\d\}) (?<possessive> \+ )
     """,
     regex.VERBOSE | regex.DOTALL,
 )
@@ -26,7 +27,8 @@ _SYNTAX = regex.compile(r"[][\\^$.*+?(){}|]")
 
 def replace(pattern: str, content: str) -> Rule:
     """The pattern is written for the `regex` package. The content is plain text."""
-    return {"type": "Replace", "pattern": {"Regex": _PART.sub(_portable, pattern)}, "content": content}
+    portable = _PART.sub(_portable, f"(?:{pattern})") + _BESIDE_A_CHARACTER
+    return {"type": "Replace", "pattern": {"Regex": portable}, "content": content}
 
 
 def literal(text: str) -> str:
