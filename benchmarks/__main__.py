@@ -5,7 +5,7 @@ import sys
 import tempfile
 from pathlib import Path
 
-from benchmarks import fine_tuning, keyboard, large_files, main_job, privacy, quality, sentences, speed, voices
+from benchmarks import exports, fine_tuning, keyboard, large_files, main_job, privacy, quality, sentences, speed, voices
 from benchmarks.harness import Bench
 
 USUAL = [
@@ -16,6 +16,7 @@ USUAL = [
     voices.blends,
     voices.labels,
     keyboard.keyboard,
+    exports.exports,
     quality.epochs,
     speed.sampled,
     speed.exact,

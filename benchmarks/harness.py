@@ -85,6 +85,15 @@ class Bench:
         }
 
 
+def median_milliseconds(job: Callable[[], object], times: int = 200) -> float:
+    seconds = []
+    for _ in range(times):
+        start = time.perf_counter()
+        job()
+        seconds.append(time.perf_counter() - start)
+    return 1000 * median(seconds)
+
+
 def print_table(header: list[str], rows: list[list[str]]) -> None:
     for row in [header, ["---"] * len(header), *rows]:
         print("| " + " | ".join(row) + " |")

@@ -1,17 +1,14 @@
 """How much typing the base's suggestions save, and how long they take."""
 
 import re
-import time
 from collections.abc import Callable
 from functools import partial
-from statistics import median
 
 import word_rnn
-from benchmarks.harness import Bench, print_table
+from benchmarks.harness import Bench, median_milliseconds, print_table
 from word_rnn.predictors.states import State
 
 SUGGESTIONS = 3
-TIMINGS = 200
 _WORD = re.compile(r"\w+(?:['’]\w+)*")
 
 
@@ -31,7 +28,7 @@ def keyboard(bench: Bench) -> None:
     rows = []
     for length in (2, 2000):
         state = model.start(" ".join(blog[:length]))
-        times = [_milliseconds(partial(job, state)) for job in jobs]
+        times = [median_milliseconds(partial(job, state)) for job in jobs]
         rows.append([f"{length:,} words", *(f"{each:.1f} ({each / times[0]:.2f}×)" for each in times)])
     print_table(["Text so far", "One step, ms", "A step and its suggestions", "Each further letter"], rows)
 
@@ -47,12 +44,3 @@ def presses_saved(model: word_rnn.LanguageModel, message: str) -> int:
                 saved += len(typed) - letters - 1 + message.startswith(" ", word.end())
                 break
     return saved
-
-
-def _milliseconds(job: Callable[[], object]) -> float:
-    seconds = []
-    for _ in range(TIMINGS):
-        start = time.perf_counter()
-        job()
-        seconds.append(time.perf_counter() - start)
-    return 1000 * median(seconds)

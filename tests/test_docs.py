@@ -17,6 +17,7 @@ from word_rnn.cli.main import COMMANDS, command_parser
 
 PAGES = [ROOT / "README.md", ROOT / "CHANGELOG.md", ROOT / "data/README.md", *sorted((ROOT / "docs").glob("*.md"))]
 OF_OTHER_PROGRAMS = {"--logdir", "--create-dirs", "--data-dir", "--help", "--data", "--torch_python", "--rounds", "--o"}
+OF_OTHER_PROGRAMS |= {"--no-deps", "--prefix", "--bind", "--directory"}
 
 
 def how_to_type(action):

@@ -1,4 +1,5 @@
 import json
+import re
 import sys
 from itertools import pairwise
 from pathlib import Path
@@ -11,7 +12,7 @@ from ai_edge_litert.interpreter import Interpreter
 from tokenizers import Tokenizer
 
 import word_rnn
-from tests.helpers import WORDS, contents, random_checkpoint, save
+from tests.helpers import ROOT, WORDS, contents, random_checkpoint, save
 from word_rnn.predictors.network_predictor import NetworkPredictor
 from word_rnn.predictors.predictor import Rows, select
 
@@ -155,3 +156,12 @@ def test_a_missing_extra_gives_the_install_command(cli, monkeypatch):
     monkeypatch.setitem(sys.modules, "onnx", None)
     save(Path("save"), random_checkpoint())
     assert "pip install onnx" in cli("export", "--format", "onnx", "--output", "model.onnx").err
+
+
+def test_the_programs_in_the_docs_run(cli, trained, capsys):
+    for format, output in {"onnx": "model.onnx", "saved_model": "poet"}.items():
+        cli("export", "--save_dir", trained.save, "--format", format, "--output", output)
+    for program in re.findall(r"(?s)```python\n(.*?)```", (ROOT / "docs/export.md").read_text("utf-8")):
+        exec(program)
+    likeliest = word_rnn.load(trained.save, "network").predict("The king")[0].word
+    assert capsys.readouterr().out.splitlines()[-1] == likeliest and Path("poet.tflite").exists()
