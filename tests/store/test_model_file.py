@@ -14,7 +14,6 @@ import word_rnn
 from tests.helpers import exported_whole, play, random_checkpoint, write
 from tests.training.scripted import train
 from word_rnn import WordRnnError
-from word_rnn.store import model_file
 from word_rnn.store.checkpoint import FORMAT_VERSION
 from word_rnn.store.loading import load_checkpoint
 
@@ -121,7 +120,7 @@ def test_another_zip_is_named_as_such(trained):
 
 
 def test_the_limit_holds_for_reading_and_for_writing(shared, monkeypatch):
-    monkeypatch.setattr(model_file, "MAX_UNPACKED_BYTES", 1000)
+    monkeypatch.setattr("word_rnn.archives.MAX_UNPACKED_BYTES", 1000)
     with pytest.raises(WordRnnError, match="the limit is"):
         word_rnn.load(shared)
     with pytest.raises(WordRnnError, match="as a folder"):

@@ -1,7 +1,9 @@
 """The commands that read a text to learn: train and text."""
 
+import os
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, nullcontext
 from pathlib import Path
 from typing import Any
 
@@ -11,6 +13,7 @@ from word_rnn.cli.printing import print_text
 from word_rnn.data.choosing import Choices, choose_reading
 from word_rnn.data.labels import LabelNames, describe_labels, require_useful
 from word_rnn.data.settings import TextSettings
+from word_rnn.files import replacing
 from word_rnn.messages import WordRnnError, note
 from word_rnn.options import checked_values
 from word_rnn.sources.as_learnt import read_by_label
@@ -47,26 +50,38 @@ def run_train(path: list[str], **options: Any) -> None:
 
 def declare_text(parser: Parser) -> None:
     parser.add_example("word-rnn text book.epub | less", "see what train will learn")
-    parser.add_example("word-rnn text chat.zip > chat.txt", "edit it, and train on that")
+    parser.add_example("word-rnn text chat.zip --output chat.txt", "edit it, and train on that")
     parser.add_positional("path", "files, folders or zips; the same as --data_dir", nargs="*")
+    parser.add_argument("--output", metavar="FILE", help="write the text to this new file, as UTF-8")
     parser.add_settings(TextSettings)
     parser.main_flags = (
         "--column",
         "--label_by",
         "--layout",
         "--raw",
-        "--lowercase",
+        "--output",
         "--input_encoding",
     )
 
 
-def run_text(path: list[str], **options: Any) -> None:
+def run_text(path: list[str], output: str | None, **options: Any) -> None:
     settings = TextSettings(**checked_values(TextSettings, _with_paths(path, options)))
-    with choose_reading(settings, exclude=[Path("save"), Path("logs")]) as choices:
-        _print_as_learnt(choices, settings.input_encoding)
+    destination = _new_file(Path(output).expanduser()) if output else nullcontext(print_text)
+    with choose_reading(settings, exclude=[Path("save"), Path("logs")]) as choices, destination as write:
+        _write_as_learnt(choices, settings.input_encoding, write)
 
 
-def _print_as_learnt(choices: Choices, encoding: str | None) -> None:
+@contextmanager
+def _new_file(path: Path) -> Iterator[Callable[[str], object]]:
+    if os.path.lexists(path):
+        raise WordRnnError(f"{path} already exists. Choose another --output, or delete it first.")
+    path.parent.mkdir(parents=True, exist_ok=True)
+    with replacing(path) as draft, draft.open("w", encoding="utf-8", newline="\n") as file:
+        yield file.write
+    note(f"Wrote {path}.")
+
+
+def _write_as_learnt(choices: Choices, encoding: str | None, write: Callable[[str], object]) -> None:
     sources = choices.sources
     notes_of = {file: Notes() for file in sources.files}
     for line in choices.decisions + ([f"Files: {sources.describe()}"] if len(notes_of) > 1 else []):
@@ -79,7 +94,7 @@ def _print_as_learnt(choices: Choices, encoding: str | None) -> None:
     try:
         for piece in pieces:
             marked = piece.replace("\n", "\n<|endoftext|>\n") if needs_markers else piece
-            print_text(choices.tokenizer.normalize(marked.replace(LINE_BREAK, "\n")))
+            write(choices.tokenizer.normalize(marked.replace(LINE_BREAK, "\n")))
     finally:  # even if the reader has seen enough, as `head` does
         for line in describe(notes_of):
             note(line)

@@ -24,7 +24,7 @@ from word_rnn.sources.rules import ReadingRules
 from word_rnn.tokens.tokenizers import Tokenizer
 from word_rnn.tokens.vocabulary import LINE_END
 
-_RULES_VERSION = 6  # raise it when a change to decoding, cleaning or a tokenizer changes any id
+_RULES_VERSION = 7  # raise it when a change to decoding, cleaning or a tokenizer changes any id
 
 
 def tokenize_files(

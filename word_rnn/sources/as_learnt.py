@@ -96,10 +96,10 @@ def _without_margins(lines: Iterator[str], sample: list[str]) -> Iterator[str]:
 
 def _plain(text: str, document: Document, notes: Notes) -> str:
     if document.is_markdown:
-        return without_markup(markdown.without_links(text, notes), notes)
+        return without_markup(markdown.without_links(text, notes), notes, document.sample.is_html)
     if not ("<" in text or "&" in text or "_" in text) or document.sample.is_code:
         return text
-    if (plain := without_markup(text, notes)) != text:
+    if (plain := without_markup(text, notes, document.sample.is_html)) != text:
         notes.say("has HTML entities, tags or _italics_: reading them as plain text. --raw keeps them.")
     return plain
 

@@ -2,6 +2,7 @@
 
 import html
 import re
+from collections.abc import Iterator
 from html.entities import html5
 
 import regex
@@ -18,12 +19,14 @@ _ATTRIBUTES = r"""(?: +[\w-]+=(?:"[^"<>\n]*"|'[^'<>\n]*'|[^\s"'<>]+))* */?"""
 _BREAKING_TAG = re.compile(rf"<(?:br|/p|/li|/div|/h[1-6]|/blockquote){_ATTRIBUTES}>", re.I)
 _BLOCKS = "p|div|pre|ul|ol|li|hr|h[1-6]|blockquote"
 _TAG = re.compile(rf"</?(?:{_BLOCKS}|br|a|b|i|u|em|strong|span|font|sub|sup|small|code|img){_ATTRIBUTES}>", re.I)
+_SURELY_A_TAG = re.compile(rf"<(?:/\w+|br|hr|img|li|a(?= +href=)){_ATTRIBUTES}>", re.I)
 _BLOCK_AFTER_TEXT = re.compile(rf"<(?<=[^\s>]<)(?:{_BLOCKS}){_ATTRIBUTES}>", re.I)
 # The semicolon is required, or "&copy=1" in an address would become "©=1". Posts are often escaped twice.
 _ENTITY = re.compile(r"&(?:amp;)*(#[0-9]{1,7};|#[xX][0-9a-fA-F]{1,6};|[a-zA-Z][a-zA-Z0-9]{1,30};)")
 _ITALICS = re.compile(r"_(?<![\w@#/=}]_)(?=[^\s\w]{0,3}\w)([^\s_](?:[^_\n]{0,2000}[^\s_])?)_(?!\w)")
 _SNAKE_CASE = re.compile(r"_(?<=[^\W_]_)[^\W_]")
-INVISIBLE = ("\u200b", "\u200e", "\u200f", "\u2060")
+SOFT_HYPHEN = "\xad"  # shows where a word may be broken
+INVISIBLE = (SOFT_HYPHEN, "\u200b", "\u200e", "\u200f", "\u2060")
 
 # What stands inside "don't" or "3.5" is spelling, not punctuation.
 PUNCTUATION = regex.compile(r"\p{P}(?!(?<=\w['’])\w|(?<=\d[.,:])\d)")
@@ -50,8 +53,29 @@ def clean(text: str, rules: ReadingRules) -> str:
     return "\n".join(spaced)
 
 
-def without_markup(text: str, notes: Notes) -> str:
-    if "<" in text:
+def without_soft_hyphens(lines: Iterator[str]) -> Iterator[str]:
+    """A word that was broken at the end of a line moves to the next, whole."""
+    begun = ""
+    for line in lines:
+        if begun:
+            line = indentation(line) + begun + line.lstrip(" \t")
+            begun = ""
+        if SOFT_HYPHEN in line and line.rstrip().endswith(SOFT_HYPHEN):
+            line, _, begun = line.rstrip().rpartition(" ")
+            if not line.strip():
+                continue
+        yield line.replace(SOFT_HYPHEN, "")
+    if begun:
+        yield begun.replace(SOFT_HYPHEN, "")
+
+
+def has_html(text: str) -> bool:
+    """`1<a>c` and `the mean <p>` are no tags, unless the text closes some, or has one that needs no closing."""
+    return "<" in text and _SURELY_A_TAG.search(text) is not None
+
+
+def without_markup(text: str, notes: Notes, is_html: bool = False) -> str:
+    if "<" in text and (is_html or has_html(text)):
         notes.leave_out("HTML tags", *_TAG.findall(text))
         text = _TAG.sub("", _BLOCK_AFTER_TEXT.sub("\n", _BREAKING_TAG.sub("\n", text)))
     if "_" in text:  # among names_like_this, the ends of two words can pair up by chance

@@ -27,17 +27,23 @@ LIKELY_ENCODINGS = [
     *("cp932", "euc_jis_2004", "cp949", "gb18030", "big5hkscs"),
     *("iso8859-2", "koi8-r", "cp866", "mac-roman"),
 ]
+_DECLARES_ITS_ENCODING = re.compile(rb"(?i)<(meta|\?xml)\b[^<>]*(charset|encoding) *= *\W?(?!utf)\w")
 _DOCUMENT_IN_ASCII = re.compile(rb"%PDF-\d\.\d(?! \w)|\{\\rtf\d")
 
 
-def read_text(source: Source, encoding: str | None = None, notes: Notes | None = None) -> Iterator[str]:
-    """Pieces of a file, or of stdin for `-`. Every line ends in LF, the last one too."""
+def read_text(
+    source: Source, encoding: str | None = None, notes: Notes | None = None, has_rows: bool = False
+) -> Iterator[str]:
+    """Pieces of a file, or of stdin for `-`. Every line ends in LF, the last one too.
+
+    If it `has_rows`, each line gets a result. Then a stray CR must start no new one, since `wc` and editors count none.
+    """
     if encoding is not None:
         ENCODING.require("--input_encoding", encoding)
     name = name_of(source)
     notes = notes or Notes(announced_as=name)
     last = "\n"
-    for piece in filter(None, _decoded(_blocks(source, notes), name, encoding, notes)):
+    for piece in filter(None, _decoded(_blocks(source, notes), name, encoding, notes, has_rows)):
         last = piece[-1]
         yield piece
     if last != "\n":
@@ -60,11 +66,12 @@ def _blocks(source: Source, notes: Notes) -> Iterator[bytes]:
         raise WordRnnError(f"Cannot read {name_of(source)}: {cause}.") from error
 
 
-def _decoded(blocks: Iterator[bytes], name: str, given: str | None, notes: Notes) -> Iterator[str]:
+def _decoded(blocks: Iterator[bytes], name: str, given: str | None, notes: Notes, has_rows: bool) -> Iterator[str]:
     """Plain ASCII reads alike in most encodings, so the first block that has anything else decides."""
     encoding = None
     decoder = codecs.getincrementaldecoder(given or "ascii")()
-    line_ends = io.IncrementalNewlineDecoder(None, translate=True)
+    line_ends = io.IncrementalNewlineDecoder(None, translate=False)  # keeps the halves of a CR LF together
+    lone_cr = None if has_rows else "\n"  # what it stands for
     line = 1
     for block in chain(blocks, [b""]):
         if line == 1 and _DOCUMENT_IN_ASCII.match(block):
@@ -83,7 +90,10 @@ def _decoded(blocks: Iterator[bytes], name: str, given: str | None, notes: Notes
                 "encodings, mend that line. If all of it has another encoding, name that with --input_encoding."
             ) from None
         # Byte-order marks also turn up in the middle, where files were joined.
-        text = line_ends.decode(text.replace("\ufeff", ""), final=not block)
+        text = line_ends.decode(text.replace("\ufeff", ""), final=not block).replace("\r\n", "\n")
+        if lone_cr is None and ("\r" in text or "\n" in text):
+            lone_cr = "\n" if text.count("\r") > text.count("\n") else " "  # old Macs end every line so
+        text = text.replace("\r", lone_cr or "")
         line += text.count("\n")
         yield text
 
@@ -93,7 +103,8 @@ def _encoding_of(block: bytes, name: str, given: str | None, notes: Notes) -> st
         return "utf-8" if block.startswith(codecs.BOM_UTF8) else given or "utf-8"
     import chardet  # slow to import, and most text is UTF-8
 
-    guess = chardet.detect(block, max_bytes=len(block), include_encodings=LIKELY_ENCODINGS)
+    allowed = None if _DECLARES_ITS_ENCODING.search(block) else LIKELY_ENCODINGS  # chardet reads the declaration
+    guess = chardet.detect(block, max_bytes=len(block), include_encodings=allowed, prefer_superset=not allowed)
     if guess["encoding"] is None and not (given and "\0" not in block.decode(given, "replace")):
         cure = "Save its text as UTF-8, or give --input_encoding."
         raise WordRnnError(f"{name} is a binary file ({guess['mime_type']}), not plain text. {cure}")

@@ -7,12 +7,12 @@ from itertools import chain, tee
 from pathlib import Path
 
 from word_rnn.sources import layout
-from word_rnn.sources.cleaning import MARKER
+from word_rnn.sources.cleaning import MARKER, without_soft_hyphens
 from word_rnn.sources.formats import conversations, markdown, records, speakers
 from word_rnn.sources.formats.containers import text_of
-from word_rnn.sources.formats.conversations import SUBTITLE_ENDINGS, subtitle_lines
 from word_rnn.sources.formats.gutenberg import without_boilerplate
 from word_rnn.sources.formats.json_records import ASSIGNMENT
+from word_rnn.sources.formats.subtitles import SUBTITLE_ENDINGS, subtitle_lines
 from word_rnn.sources.lines import peek, split_lines
 from word_rnn.sources.names import Source, ending_of, name_of
 from word_rnn.sources.notes import Notes
@@ -66,7 +66,7 @@ def _open(pieces: Iterator[str], source: Source, rules: ReadingRules, notes: Not
     lines = split_lines(pieces, name_of(source), cut_at=layout.MAX_PASSAGE_CHARACTERS)
     if not rules.clean:
         return Document("lines", lines)
-    sample, lines = peek(without_boilerplate(lines, notes), SAMPLE_CHARACTERS)
+    sample, lines = peek(without_boilerplate(without_soft_hyphens(lines), notes), SAMPLE_CHARACTERS)
     if conversations.is_chat(sample):
         return _chat(conversations.chat_lines(lines, notes), rules, notes)
     if _has_items_between_markers("\n".join(sample), rules):

@@ -13,7 +13,8 @@ from more_itertools import unique_everseen
 from word_rnn.cache_folder import ENTRY_NAME, scratch_folder
 from word_rnn.messages import WordRnnError, one_line
 from word_rnn.sources.documents import Document
-from word_rnn.sources.formats.containers import DOCUMENTS, unpack
+from word_rnn.sources.formats.containers import DOCUMENTS
+from word_rnn.sources.formats.zips import unpack
 from word_rnn.sources.names import PACKED_ENDINGS, ending_of
 from word_rnn.sources.notes import list_files
 from word_rnn.sources.split_names import named_splits

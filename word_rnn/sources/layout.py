@@ -9,7 +9,7 @@ from itertools import pairwise
 
 import regex
 
-from word_rnn.sources.cleaning import indentation, without_markup
+from word_rnn.sources.cleaning import has_html, indentation, without_markup
 from word_rnn.sources.notes import Notes
 from word_rnn.sources.rules import UNSPACED_SCRIPTS
 
@@ -78,8 +78,12 @@ class Sample:
         return gaps >= max(2, len(self.entries) / 50) and not are_names(self.entries)
 
     @cached_property
+    def is_html(self) -> bool:
+        return any(map(has_html, self.lines))
+
+    @cached_property
     def is_code(self) -> bool:
-        some = without_markup("\n".join(self.lines[:: len(self.lines) // 100 + 1]), Notes()).split("\n")
+        some = without_markup("\n".join(self.lines[:: len(self.lines) // 100 + 1]), Notes(), self.is_html).split("\n")
         return _share(bool(_CODE.search(line.rstrip()[:MAX_WRAP_WIDTH])) for line in some if line.strip()) >= 0.15
 
     def _has_sentences(self) -> bool:

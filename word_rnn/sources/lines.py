@@ -12,7 +12,7 @@ MAX_LINE_CHARACTERS = 10_000_000
 
 def read_line_batches(source: Source, encoding: str | None = None) -> Iterator[list[str]]:
     """Whole lines, without their ends, as soon as they arrive, so that a pipe gets its answers at once."""
-    return _line_batches(read_text(source, encoding), name_of(source))
+    return _line_batches(read_text(source, encoding, has_rows=True), name_of(source))
 
 
 def split_lines(pieces: Iterator[str], name: str, cut_at: int | None = None) -> Iterator[str]:

@@ -32,8 +32,10 @@ def read_nbest(path: Source, encoding: str | None) -> NBest:
     """An id's lines need not be adjacent."""
     lists: NBest = {}
     decimal_marks: set[str] = set()
+    places = {}
     for place, (name, score, text) in _rows(path, encoding, ("id", "score", "text")):
         lists.setdefault(name, []).append(Transcript(_log_score(score, place), text))
+        places[name] = place
         decimal_marks.update(mark for mark in ".," if mark in score)
         if len(decimal_marks) > 1:
             raise WordRnnError(f"{place}: some scores have a point and others a comma. Write them all like -1234.5.")
@@ -41,6 +43,9 @@ def read_nbest(path: Source, encoding: str | None) -> NBest:
         raise WordRnnError(f"{path} is empty. Each line should be: id, tab, score, tab, text.")
     if "," in decimal_marks:
         note(f"Reading the commas in the scores of {path} as decimal points. If they mark thousands, remove them.")
+    for name in [name for name, (first, *others) in lists.items() if not others and not first.text][:3]:
+        cure = "It is read as a silent utterance. If it is a total or a heading, remove it."
+        note(f"{places[name]}: '{one_line(name)}' has one row, and no text. {cure}")
     scores = [transcript.first_pass for transcripts in lists.values() for transcript in transcripts]
     if len(scores) == len(lists):
         cure = "Give all hypotheses of an utterance the same id, with no rank in it."
@@ -116,7 +121,7 @@ def _log_score(field: str, place: str) -> float:
 
 def _rows(path: Source, encoding: str | None, columns: tuple[str, ...]) -> Iterator[tuple[str, list[str]]]:
     expected = ", ".join(columns)
-    for number, line in enumerate(split_lines(read_text(path, encoding), name_of(path)), 1):
+    for number, line in enumerate(split_lines(read_text(path, encoding, has_rows=True), name_of(path)), 1):
         if not line.strip():
             continue
         place = f"{path}, line {number}"

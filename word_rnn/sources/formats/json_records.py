@@ -8,12 +8,15 @@ import json
 import re
 from collections import Counter, defaultdict
 from collections.abc import Collection, Iterable, Iterator
+from functools import partial
 from itertools import chain, count, islice, repeat, zip_longest
 from typing import Any
 
 from word_rnn.messages import WordRnnError
+from word_rnn.sources.formats.branches import LAST_TURN, as_it_was_left
 from word_rnn.sources.formats.tables import SAMPLE_ROWS, Fields, Table, as_text
 from word_rnn.sources.lines import MAX_LINE_CHARACTERS, peek, split_lines
+from word_rnn.sources.notes import Notes
 
 MAX_JSON_CHARACTERS = 100_000_000
 ASSIGNMENT = re.compile(r'\A(?:(?:var|let|const) )?[\w.]+ ?= ?(?=[\[{\s]+")')  # makes a script of a JSON document
@@ -24,17 +27,19 @@ _ID_OR_TITLE = re.compile(r"\s|\d.*\d")
 _PHRASE = re.compile(r"\w,? \w|[^\x00-\x7f]{5}")
 
 
-def json_tables(pieces: Iterator[str], name: str, named_as_lines: bool, known: Collection[str]) -> Iterator[Table]:
+def json_tables(
+    pieces: Iterator[str], name: str, named_as_lines: bool, known: Collection[str], notes: Notes
+) -> Iterator[Table]:
     """`known` are names of fields, in lower case. The rows of only one of the tables can be read."""
     head, pieces = peek(pieces, 1 if named_as_lines else MAX_LINE_CHARACTERS)
     has_lines = not _OPEN_DOCUMENT.match("".join(head)) if named_as_lines else _OBJECT_A_LINE.match("".join(head))
     if has_lines:
         lines = enumerate(split_lines(pieces, name), 1)
-        records = ((number, _parsed(line, name, number)) for number, line in lines if line.strip())
+        records = ((number, _parsed(line, name, number, notes)) for number, line in lines if line.strip())
         first = list(islice(records, SAMPLE_ROWS))
         lists = _lists([record for _, record in first], "", known)
     else:
-        lists = _outermost(_parsed(_whole(pieces, name), name, 1), "", known)
+        lists = _outermost(_parsed(_whole(pieces, name), name, 1, notes), "", known)
     found: dict[str, list[list[Fields]]] = defaultdict(list)
     try:
         for path, rows in lists:
@@ -144,9 +149,10 @@ def _whole(pieces: Iterator[str], name: str) -> str:
     return ASSIGNMENT.sub("", text).rstrip("; \n") or "[]"
 
 
-def _parsed(text: str, name: str, first_line: int) -> Any:
+def _parsed(text: str, name: str, first_line: int, notes: Notes) -> Any:
+    follow_branches = partial(as_it_was_left, notes=notes) if LAST_TURN in text else None
     try:
-        return json.loads(text, strict=False)
+        return json.loads(text, strict=False, object_hook=follow_branches)
     except json.JSONDecodeError as error:
         place = f"line {first_line + error.lineno - 1:,}: not valid JSON at column {error.colno}"
         raise WordRnnError(f"{name}, {place} ({error.msg.removesuffix(' at')}). Mend it.") from None

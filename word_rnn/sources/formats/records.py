@@ -8,6 +8,7 @@ from more_itertools import chunked
 
 from word_rnn.messages import WordRnnError
 from word_rnn.sources.decoding import read_text
+from word_rnn.sources.formats.garbling import Mender
 from word_rnn.sources.formats.json_records import json_tables
 from word_rnn.sources.formats.spreadsheets import read_spreadsheet
 from word_rnn.sources.formats.tables import SPEAKERS, Fields, Table, as_text, listed, plain_path
@@ -28,7 +29,6 @@ _HEADER_NAMES = (*_TEXT_NAMES, "id", "name", "names", "title", "word", "words", 
 _SPEAKERS_OR_AUTHORS = (*SPEAKERS, "author.name", "author", "role", "user", "username", "who", "name")
 _TIME_NAME = re.compile(r"(.*\.)?((date)?time(stamp)?|stamp|date|ts|created?|sent|posted|start|at|when)(?![a-z])")
 _CODE_OR_ADDRESS = re.compile(r"(?<!\S)\S*?[\d/@_]\S*")
-_MAYBE_GARBLED = re.compile("[Â-ô][^\x00-\x7f]")
 
 
 @dataclass(eq=False)
@@ -60,7 +60,7 @@ def parse_columns(
     head, pieces = peek(pieces, 1)
     is_json = is_table(source) or ending_of(source) == ".js" or re.match(r'\s*(\{|\[\s*[{"\[])', "".join(head))
     if is_json and ending_of(source) not in _SPREADSHEET_ENDINGS:
-        tables = list(json_tables(pieces, name, ending_of(source) in _JSON_LINES_ENDINGS, known))
+        tables = list(json_tables(pieces, name, ending_of(source) in _JSON_LINES_ENDINGS, known, notes))
     else:
         tables = [read_spreadsheet(split_lines(pieces, name), name, known, notes)]
     if not any(table.columns for table in tables):
@@ -137,6 +137,7 @@ def texts_of(column: Column, speaker: str | None, label: str | None, notes: Note
     """Each after its cell in the `label` column, or after "" if there is none."""
     table = column.table
     time = _time_column(table) if speaker else None
+    mender = Mender((as_text(cell) or "" for row in table.sample for cell in row.values()), notes)
     empty = first_empty = 0
     for group in table.groups:
         for number, row in _in_order(group, time) if time else group:
@@ -147,7 +148,7 @@ def texts_of(column: Column, speaker: str | None, label: str | None, notes: Note
                 continue
             if speaker and speaker != label and row.get(speaker):
                 text = f"{table.text(number, row, speaker)}: {text}"
-            yield _mended(table.text(number, row, label), notes) if label else "", _mended(text, notes)
+            yield mender.mended(table.text(number, row, label)) if label else "", mender.mended(text)
     if empty:
         notes.say(f"has no {column.name!r} in {empty:,} of its records, from {table.unit} {first_empty:,} on.")
 
@@ -170,16 +171,6 @@ def _moment(cell: object) -> str:
     if re.fullmatch(r"\d+(\.\d+)?", str(cell)):
         return f"{float(str(cell)):030.6f}"
     return str(cell) if re.match(r"\d{4}\W\d\d\W\d\d", str(cell)) else ""
-
-
-def _mended(text: str, notes: Notes) -> str:
-    if text.isascii() or not _MAYBE_GARBLED.search(text):
-        return text
-    import ftfy
-
-    if (mended := ftfy.fix_encoding(text)) != text:
-        notes.say("has garbled letters, as in cafÃ©: mending them. --raw keeps them.")
-    return mended
 
 
 def _weighed(table: Table) -> Iterator[Column]:
