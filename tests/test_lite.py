@@ -56,7 +56,7 @@ def lite(environment, monkeypatch):
 def test_it_needs_all_that_the_whole_product_needs_but_the_packages_for_training(environment):
     whole, light = distribution("word-rnn"), installed(environment)
     assert light.version == whole.version
-    for extra in ("", "onnx", "play", "rescore"):
+    for extra in ("", "onnx", "rescore"):
         wanted = {(each.name, each.specifier) for each in requirements(whole, extra)}
         found = {(each.name, each.specifier) for each in requirements(light, extra)}
         assert found <= wanted and {name for name, _ in wanted - found} == set(TRAINING_PACKAGES)
@@ -65,7 +65,7 @@ def test_it_needs_all_that_the_whole_product_needs_but_the_packages_for_training
 def test_it_is_small_and_holds_the_credits(environment):
     files = [path for path in (environment / "lib").rglob("*") if path.is_file()]
     assert sum(path.stat().st_size for path in files) <= 130_000_000
-    assert {"english.zip", "CREDITS.md", "LICENSE"} <= {path.name for path in files}
+    assert {"english.zip", "index.html", "CREDITS.md", "LICENSE"} <= {path.name for path in files}
 
 
 @pytest.mark.parametrize(
@@ -96,7 +96,6 @@ def test_a_model_can_be_used(lite, trained, command):
         ("train play.txt", "pip install tensorflow tensorboard matplotlib rich"),
         ("export --base english --format saved_model --output a", "pip install tensorflow"),
         ("export --base english --format onnx --output a", "pip install onnx"),
-        ("play --base english", "pip install gradio"),
     ],
 )
 def test_what_it_lacks_is_named_in_one_line(lite, command, cure):

@@ -89,7 +89,7 @@ class LanguageModel:
 
     def play(self, port: int | None = None) -> None:
         """Shows a page to write with the model: inside a notebook, or else at an address that it prints."""
-        from word_rnn.play.server import serve  # slow to import, and few programs need it
+        from word_rnn.play.server import serve  # few programs need it
 
         check(port=port)
         serve(self, self._model.reader, port)

@@ -117,7 +117,7 @@ def test_the_locale_changes_nothing():
         ("train --data_dir lines.txt --patience 2", "needs validation text"),
         ("train --data_dir lines.txt --min_count 99", "No word is left"),
         ("train --data_dir lines.txt --rnn_size 16000 --num_layers 60", "GB of memory"),
-        ("train --init_from nowhere", "no folder nowhere"),
+        ("train --init_from nowhere", "no folder or file nowhere"),
         ("train --batch_size 0", "--batch_size must be from 1"),
         ("train --vocab_size 2000001", "to 2,000,000"),
         ("train --num_layers 65", "to 64"),
@@ -164,3 +164,7 @@ def test_a_run_needs_nothing_that_windows_lacks(corpus, cli, monkeypatch):
     monkeypatch.setattr("platform.libc_ver", lambda: ("", ""))
     monkeypatch.setitem(sys.modules, "resource", None)
     assert cli("train", "--data_dir", corpus, "--max_steps", 1, "--rnn_size", 4).status == 0
+
+
+def test_a_model_file_is_not_taken_for_a_prime(cli):
+    assert "give --save_dir poet.zip" in cli("sample", write(Path("poet.zip"), "")).err

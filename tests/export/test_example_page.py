@@ -96,6 +96,11 @@ def test_it_suggests_what_predict_does_and_writes_with_nothing_from_another_host
     element(browser, "suggestions").find_element("tag name", "button").click()
     taken = "She opened the " + model.predict(text, top=1)[0].word
     wait_for(lambda: box.get_property("value") == taken)
+    browser.switch_to.active_element.send_keys(" and the windo")
+    wait_for(lambda: browser.execute_script("return suggestions.firstChild.textContent") == "window", 30)
+    element(browser, "suggestions").find_element("tag name", "button").click()
+    taken += " and the window"
+    wait_for(lambda: box.get_property("value") == taken, 30)
     element(browser, "write").click()
     written = wait_for(lambda: (value := box.get_property("value")) != taken and value)
     assert written.startswith(taken) and "<unk>" not in written and " ," not in written

@@ -191,7 +191,7 @@ def test_stored_models_of_each_format(export, source):
 
 
 def test_the_base_leaves_whole(export, cli):
-    assert "0 words" in cli("export", "--base", "english", "--format", "model", "--output", "base.zip").err
+    assert "Nothing had to" in cli("export", "--base", "english", "--format", "model", "--output", "base.zip").err
     line = "I will not dance with zzyzx , sir."
     expected = word_rnn.load(base="english").score(line).logprob
     assert word_rnn.load("base.zip").score(line).logprob == pytest.approx(expected, rel=1e-4)

@@ -28,7 +28,7 @@ def test_training_and_playing_in_a_notebook(corpus):
         "shown.show()",
         "import httpx, re\n"
         "address = re.search('src=\"(.*?)\"', shown.outputs[0].data['text/html'])[1]\n"
-        "print(httpx.get(address + 'config', trust_env=False, timeout=60).json()['title'])",
+        "print(re.search('<title>(.*?)<', httpx.get(address, trust_env=False, timeout=60).text)[1])",
     ]
     notebook = nbformat.v4.new_notebook(cells=[nbformat.v4.new_code_cell(cell) for cell in cells])
     client = Client(notebook, timeout=300)

@@ -1,5 +1,6 @@
 """word-rnn sample"""
 
+import os
 from collections.abc import Iterable
 from contextlib import nullcontext
 from pathlib import Path
@@ -43,6 +44,8 @@ def run_sample(text: str | None, save_dir: str, mix: str, json: bool, quiet: boo
     if text is not None:
         if "prime" in options:
             raise WordRnnError("There are two primes, TEXT and --prime. Put quotes around a prime of several words.")
+        if text.lower().endswith(".zip") and os.path.isfile(text):
+            raise WordRnnError(f"TEXT is the start of a sample. To use that model, give --save_dir {text}.")
         options["prime"] = text
     settings = sample_settings(options)
     with held_notes() if quiet else nullcontext():

@@ -70,9 +70,12 @@ def without_private_labels(model: Model) -> Model:
 
 def what_is_left_out(model: Model, exported: Model, is_rare: np.ndarray) -> str:
     parts = ["the text's counted phrases and fingerprints"] if FINGERPRINTS in model.facts else []
-    parts.append(f"{counted(is_rare.sum(), 'word')} that the text has only a few times")
+    if is_rare.any():
+        parts.append(f"{counted(is_rare.sum(), 'word')} that the text has only a few times")
     if labels := len(model.architecture.labels) - len(exported.architecture.labels):
         parts.append(counted(labels, "rare label"))
+    if not parts:
+        return "Nothing had to be left out: it holds no phrases or rare words of a private text."
     return f"Left out, so that it can be shared: {', and '.join(parts)}. --keep_private keeps them."
 
 

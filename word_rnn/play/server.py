@@ -1,12 +1,17 @@
 """Serves the page on loopback, and nothing but the page."""
 
-import socket
+import json
+import os
 import threading
-import warnings
 from contextlib import suppress
+from functools import partial
+from http import HTTPStatus
+from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from importlib.resources import files
 from typing import Any
 
-from word_rnn.messages import WordRnnError, import_extra, in_notebook, note
+from word_rnn.messages import WordRnnError, in_notebook, note
+from word_rnn.play.answers import Answers
 from word_rnn.play.playable import Playable
 from word_rnn.play.visitors import is_another_user
 from word_rnn.tokens.reader import Reader
@@ -16,58 +21,91 @@ USUAL_PORT = 7860
 MAX_REQUEST_BYTES = 200_000
 NOTEBOOK_HEIGHT = 720
 
-# Gradio also has routes that take uploads, serve files and fetch addresses. Only these are let through.
-_PAGES = ("/", "/config", "/theme.css", "/favicon.ico", "/gradio_api/info", "/gradio_api/app_id")
-_FOLDERS = ("/assets/", "/static/", "/svelte/", "/gradio_api/run/")
-_OFF = {"ssr_mode": False, "mcp_server": False, "pwa": False, "run_history": False}  # extras of Gradio
+_FILES = {f"/{file.name}".removesuffix("index.html"): file for file in (files("word_rnn.play") / "static").iterdir()}
+_TYPES = {"html": "text/html", "css": "text/css", "js": "text/javascript"}
 
 
 def serve(model: Playable, reader: Reader, port: int | None) -> None:
     """In a notebook, shows the page and returns. Elsewhere, prints its address and serves until Ctrl-C."""
-    warnings.filterwarnings("ignore", "IProgress not found")  # of a notebook widget that the page does not use
-    gradio = import_extra("gradio")
-    import uvicorn
-    from fastapi import FastAPI
+    server = listen(Answers(model, reader), port)
+    address = f"http://{HOST}:{server.server_port}/"
+    if in_notebook():
+        from IPython.display import IFrame, display
 
-    from word_rnn.play.page import STYLE, THEME, make_page
-
-    with _listen(port) as listener:
-        app = FastAPI(openapi_url=None)
-        app.middleware("http")(_guard)
-        gradio.mount_gradio_app(app, make_page(model, reader), "/", theme=THEME, css=STYLE, footer_links=[], **_OFF)
-        address = f"http://{HOST}:{listener.getsockname()[1]}/"
-        server = uvicorn.Server(uvicorn.Config(app, log_level="error", ws="none", log_config=None, proxy_headers=False))
-        if in_notebook():
-            from IPython.display import IFrame, display
-
-            threading.Thread(target=server.run, args=([listener.dup()],), daemon=True).start()
-            display(IFrame(address, width="100%", height=NOTEBOOK_HEIGHT))
-        else:
-            print(address, flush=True)
-            note("Open that address in a browser. Ctrl-C stops the page.")
-            server.run([listener])
+        threading.Thread(target=server.serve_forever, daemon=True).start()
+        display(IFrame(address, width="100%", height=NOTEBOOK_HEIGHT))
+        return
+    print(address, flush=True)
+    note("Open that address in a browser. Ctrl-C stops the page.")
+    with server:
+        server.serve_forever()
 
 
-def _listen(port: int | None) -> socket.socket:
+def listen(answers: Answers, port: int | None) -> ThreadingHTTPServer:
     for number in (USUAL_PORT, 0) if port is None else (port,):  # given 0, the system picks a free one
         with suppress(OSError):
-            return socket.create_server((HOST, number))
+            return _Server((HOST, number), partial(_Handler, answers))
     raise WordRnnError(f"Port {port} is in use, or reserved. Give another --port, or none.")
 
 
-async def _guard(request: Any, respond: Any) -> Any:
-    from fastapi.responses import PlainTextResponse
+class _Server(ThreadingHTTPServer):
+    allow_reuse_address = os.name != "nt"  # on Windows it would let two programs share the port
 
-    path = request.scope["path"]
-    host_name = request.headers.get("host", "").partition(":")[0]
-    if host_name not in (HOST, "localhost"):  # another site's name can be made to point at this machine
-        return PlainTextResponse(f"This page is served only as {HOST}.", 403)
-    if is_another_user(request.client.port, request.scope["server"][1]):
-        return PlainTextResponse("This page is served only to the user who started it.", 403)
-    if path not in _PAGES and not path.startswith(_FOLDERS):
-        return PlainTextResponse("Not found.", 404)
-    if "transfer-encoding" in request.headers:
-        return PlainTextResponse("A request must state its length.", 411)
-    if int(request.headers.get("content-length", 0)) > MAX_REQUEST_BYTES:
-        return PlainTextResponse(f"A request may have up to {MAX_REQUEST_BYTES:,} bytes.", 413)
-    return await respond(request)
+
+class _Handler(BaseHTTPRequestHandler):
+    timeout = 60
+
+    def __init__(self, answers: Answers, *arguments: Any) -> None:
+        self._answers = answers
+        with suppress(ConnectionError):  # the tab was closed
+            super().__init__(*arguments)
+
+    def parse_request(self) -> bool:
+        """Every request passes here first. After False, it goes no further."""
+        if not super().parse_request():
+            return False
+        host_name = self.headers.get("Host", "").partition(":")[0]
+        if host_name not in (HOST, "localhost"):  # another site's name can be made to point at this machine
+            self.send_error(HTTPStatus.FORBIDDEN, f"This page is served only as {HOST}")
+        elif is_another_user(self.client_address[1], self.connection.getsockname()[1]):
+            self.send_error(HTTPStatus.FORBIDDEN, "This page is served only to the user who started it")
+        else:
+            return True
+        return False
+
+    def do_GET(self) -> None:
+        if file := _FILES.get(self.path.partition("?")[0]):
+            self._send(file.read_bytes(), _TYPES[file.name.rpartition(".")[2]])
+        else:
+            self.send_error(HTTPStatus.NOT_FOUND)
+
+    def do_POST(self) -> None:
+        length = self.headers.get("Content-Length", "")
+        if not length.isdecimal():
+            self.send_error(HTTPStatus.LENGTH_REQUIRED)
+        elif int(length) > MAX_REQUEST_BYTES:
+            self.send_error(HTTPStatus.REQUEST_ENTITY_TOO_LARGE)
+        elif self.headers.get_content_type() != "application/json":  # which a browser lets no other site send
+            self.send_error(HTTPStatus.UNSUPPORTED_MEDIA_TYPE)
+        else:
+            self._answer(self.rfile.read(int(length)))
+
+    def log_message(self, format: str, *arguments: Any) -> None:
+        """A line for each key press would only hide the address."""
+
+    def _answer(self, body: bytes) -> None:
+        try:
+            ask = self._answers.question(self.path.removeprefix("/"), json.loads(body))
+        except (LookupError, TypeError, ValueError, RecursionError):
+            self.send_error(HTTPStatus.BAD_REQUEST)
+        else:
+            self._send(json.dumps(ask()).encode(), "application/json")
+
+    def _send(self, content: bytes, kind: str) -> None:
+        self.send_response(HTTPStatus.OK)
+        self.send_header("Content-Type", f"{kind}; charset=utf-8")
+        self.send_header("Content-Length", str(len(content)))
+        self.send_header("Cache-Control", "no-store")
+        self.send_header("Content-Security-Policy", "default-src 'self'; img-src data:")
+        self.end_headers()
+        self.wfile.write(content)

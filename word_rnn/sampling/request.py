@@ -80,14 +80,14 @@ def make_request(models: WritingModels, options: Mapping[str, Any]) -> Request:
     if not text.strip() and not model.vocabulary.is_open:  # the original's models start from a random word
         words = [word for word in writing.predictor.model.vocabulary.words if word not in secrets.words]
         text = str(random.choice(words or [""]))
-    prime = _read_prime(writing.predictor.under(settings.label), text, has_style)
+    prime = _read_prime(writing.predictor.under(settings.label), text, has_style, settings.no_echo)
     remark_on_flags(model, settings)
     by_parts = has_style and model.tokenizer.name != "chars"
     ending = Ending(settings, model, prime.text, len(prime.tokens), by_parts)
     return Request(settings, has_style, models.whole, writing, prime, ending, secrets, random)
 
 
-def _read_prime(predictor: Mixture, text: str, has_style: bool) -> Prime:
+def _read_prime(predictor: Mixture, text: str, has_style: bool, no_echo: bool) -> Prime:
     model = predictor.model
     context = model.reader.without_markup(text)
     tokens, arrays = read_context(predictor, context, _opening(model, has_style), any_case=not model.is_bare)
@@ -96,6 +96,8 @@ def _read_prime(predictor: Mixture, text: str, has_style: bool) -> Prime:
         text = ""
     elif tokens[-1].endswith(" ") and not text.endswith(" "):
         text += " "  # its last sign was read as one that a space follows
+    elif model.tokenizer.name == "words" and not no_echo and not tokens[-1][-1].isspace():
+        text = text.rstrip(" ")  # a word will bring its own space, and a comma takes none
     return Prime(text, tokens, State(predictor, arrays))
 
 
