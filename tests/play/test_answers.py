@@ -124,6 +124,7 @@ def test_a_typed_space_never_stays_before_a_mark():
     ("text", "prime", "expected"),
     [
         ("", "", "Nell ran."),
+        ("Then |.", "", "Then Nell ran."),
         ("Stop.|Go.", "", "Stop. Nell ran. Go."),
         ("He said, “|”", "", "He said, “Nell ran.”"),
         ("Then Nell ", "Nell ", "Then Nell ran."),

@@ -158,3 +158,21 @@ def test_a_voice_rules_the_words_colours_and_samples_and_all_text_stays_text(bro
     events = [json.loads(entry["message"])["message"] for entry in browser.get_log("performance")]
     urls = [event["params"]["request"]["url"] for event in events if event["method"] == "Network.requestWillBeSent"]
     assert len(urls) > 5 and {urlsplit(url).hostname for url in urls} <= {"127.0.0.1", None}
+
+
+def test_a_word_replaces_the_selection_and_a_sentence_splits_no_word(page):
+    page.start_with("Nell saw the red boat")
+    page.browser.execute_script("text.setSelectionRange(13, 16)")
+    page.click('#words [value="wet"]')
+    page.until_text("Nell saw the wet boat")
+    page.type(Keys.END, Keys.LEFT, Keys.LEFT)
+    assert page.write_sentence().startswith("Nell saw the wet boat")
+
+
+def test_a_tab_shows_what_was_written_in_another(page):
+    first = page.browser.current_window_handle
+    page.browser.switch_to.new_window()
+    Page(page.browser, page.address).start_with("Nell hid")
+    page.browser.close()
+    page.browser.switch_to.window(first)
+    page.until_text("Nell hid")

@@ -48,7 +48,8 @@ def test_a_chatbots_conversation_is_read_as_it_was_left(text_of):
         "root": {"message": None, "parent": None},
         "asked": turn("user", "When does the tide turn here?", 1714560000.0, "root"),
         "dropped": turn("assistant", "Nobody can know such a thing.", 1714560010.0, "asked"),
-        "kept": turn("assistant", "It turns at about six tonight.", 1714560020.0, "asked"),
+        "kept": turn("assistant", "It turns at about six tonight.", 1714560020.0, "found"),
+        "found": turn("tool", "Tide tables for every harbour. " * 20, 1714560015.0, "asked"),
         "again": turn("user", "And why does it turn at all?", 1714560030.0, "kept"),
     }
     lines = text_of("conversations.json", json.dumps([{"title": "Tide", "mapping": mapping, "current_node": "last"}]))

@@ -67,6 +67,15 @@ def test_a_page_is_read_in_its_encoding(text_of, head, encoding, words):
     )
 
 
+@pytest.mark.parametrize("slip", ["<div><nav></div>", "<svg>", "<![ if x ]>", "<a name=x><sup></sup>", "<nav>"])
+def test_a_slip_in_a_page_loses_nothing(text_of, slip):
+    assert text_of(write(Path("a.html"), f"<p>One.</p>{slip}<p>Two<sup>2</sup>.</p>")) == ["One.", "Two2."]
+
+
+def test_tags_that_an_author_wrote_stay(text_of):
+    assert text_of(write(Path("a.html"), "<p>Use &lt;b&gt;it&lt;/b&gt; so.")) == ["Use <b>it</b> so."]
+
+
 def test_raw_keeps_the_tags_of_a_page():
     assert lines_of(read_file(Path("a.html"), PAGE, raw=True)) == [PAGE]
 
@@ -94,7 +103,8 @@ def run(text, format=""):
 def test_a_word_file(text_of, namespace):
     box = f"<txbxContent><p>{run('Bring gloves.')}</p></txbxContent>"
     body = f"""
-        <p><pPr><tabs><tab/></tabs></pPr>{run("The old", "<smallCaps/>")}<r><footnoteReference id="1"/></r>
+        <p><pPr><framePr dropCap="drop"/></pPr>{run("T")}</p>
+        <p><pPr><tabs><tab/></tabs></pPr>{run("he old", "<smallCaps/>")}<r><footnoteReference id="1"/></r>
           <del><r><delText> red</delText><br/></r></del><ins>{run(" mill")}</ins><moveFrom>{run(" there")}</moveFrom>
           {run(" secret", "<vanish/>")}
           <r><instrText>HYPERLINK x</instrText><drawing><docPr descr="A mill"/></drawing></r></p>
@@ -124,6 +134,9 @@ def test_a_word_file(text_of, namespace):
         (rb"caf\u233? \u-10179?\u-8694?", ["café 😊"]),
         (rb"A{\footnote Of {\i oak}.} wheel{\deleted  broke}.\par", ["A wheel.", "Of oak."]),
         (rb'{\listtext 1.\tab}{\field{\*\fldinst{HYPERLINK "http://x.example"}}{\fldrslt{\ul Go}}} on', ["Go on"]),
+        (rb"\ansicpg1251{\fonttbl{\f0 A;}{\f1\fcharset0 B;}}\f0 \'e4\'e0", ["да"]),
+        (b"\\ansicpg932 \\'89J\\'94\r\n\\\\", ["雨能"]),
+        (rb"Go \v now \v0 on{\pict\bin2 }}}{\header Page 1}, C:\\cell", ["Go on, C:\\cell"]),
         (rb"Rye\cell Oats\cell\row", ["Rye", "Oats"]),
     ],
 )
@@ -138,7 +151,8 @@ def test_rtf(text_of, rtf, expected):
         ("a.docx", {"a.txt": "words"}, "_rels/.rels"),
         ("a.epub", {"META-INF/container.xml": "<container"}, "unclosed token"),
         ("a.rtf", "plain words", "not RTF"),
-        ("a.rtf", r"{\rtf1{\fonttbl{\f0\fcharset78 A;}}\f0 \'89\'4a}", "mac_japanese"),
+        ("a.rtf", r"{\rtf1\ansicpg10001 \'89\'4a}", "cp10001"),
+        ("a.rtf", r"{\rtf1 First {\b words} and", "cut short"),
         ("a.html", "<img src=a.png>", "is empty"),
         ("a.html", "word " * 500, "limit is 2,000"),
     ],

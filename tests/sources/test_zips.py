@@ -77,3 +77,10 @@ def test_a_zip_from_macos_has_its_names_however_long(tmp_path, monkeypatch):
         path = zipped(tmp_path / "a.zip", dict(zip(names, PROSE, strict=False)))
     splits = read_path(path, layout="prose")
     assert splits.sources.train[0].name == "Козы.txt" and sorted(lines_of(splits)) == sorted(PROSE[:3])
+
+
+def test_no_file_of_a_zip_is_lost_for_its_name(tmp_path, monkeypatch):
+    monkeypatch.setattr(zipfile.ZipInfo, "_encodeFilenameFlags", lambda part: (part.filename.encode("cp932"), 0))
+    assert len(read_path(zipped(tmp_path / "a.zip", {"能.txt": PROSE[0], "表.txt": PROSE[1]})).sources.train) == 2
+    with pytest.raises(WordRnnError, match="two files named a/b.txt"):
+        read_path(zipped(tmp_path / "b.zip", {"a/b.txt": PROSE[0], "a\\b.txt": PROSE[1]}))

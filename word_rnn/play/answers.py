@@ -5,7 +5,7 @@ import os
 import re
 from collections.abc import Callable
 from dataclasses import asdict
-from functools import cached_property
+from functools import cached_property, lru_cache, partial
 from typing import Any
 
 from word_rnn.messages import WordRnnError, held_notes
@@ -18,6 +18,7 @@ MAX_CHARACTERS = 5000
 SAMPLES = 5
 QUESTIONS = ("opening", "offers", "colours", "sentence", "samples", "placed")
 _EXAMPLE_CHARACTERS = 160
+_LINES_REMEMBERED = 500
 _NAMES_ON_THE_PAGE = {"--contains": "“Must hold”", "--temperature": "The temperature"}
 
 
@@ -27,6 +28,7 @@ class Answers:
     def __init__(self, model: Playable, reader: Reader) -> None:
         self._model = model
         self._reader = reader
+        self._pieces = lru_cache(_LINES_REMEMBERED)(partial(colours.pieces, model, reader))  # a key changes only one
 
     def question(self, name: str, values: dict[str, str]) -> Callable[[], dict[str, Any]]:
         """What gives the answer and its remarks. Raises if the page cannot have asked this."""
@@ -52,11 +54,12 @@ class Answers:
         return list(map(asdict, offers.at_the_caret(self._model, self._reader, before, after, label or None)))
 
     def colours(self, text: str, label: str) -> list[dict[str, Any]]:
-        return list(map(asdict, colours.pieces(self._model, self._reader, text, label or None)))
+        lines = (self._pieces(line, label or None) for line in text.split("\n"))
+        return [asdict(piece) for line in lines for piece in [colours.Piece("\n"), *line]][1:]
 
     def sentence(self, before: str, after: str, label: str) -> dict[str, str]:
         """A name or a line of verse has no full stop. It gets its line end, so that the next one is a new one."""
-        written = self._model.generate(before, sentences=1, label=label or None)
+        written = self._one_sentence(before, label=label or None)
         kept = os.path.commonprefix([before, written]) if before.strip() else before
         sentence = written.removeprefix(kept)
         if not is_full_stop(sentence) and not after.startswith("\n"):
@@ -65,16 +68,23 @@ class Answers:
 
     def samples(self, prime: str, contains: str, temperature: str, label: str) -> dict[str, Any]:
         """Without a temperature, the model draws in the way that suits it best."""
-        options: dict[str, Any] = {"sentences": 1, "contains": contains.strip() or None, "label": label or None}
+        options: dict[str, Any] = {"contains": contains.strip() or None, "label": label or None}
         if temperature:
             options["temperature"] = _number(temperature)
         # One by one, since the original's models would start all the samples of a batch from the same random word.
-        texts = [self._model.generate(prime, **options).rstrip() for _ in range(SAMPLES)]
+        texts = [self._one_sentence(prime, **options).rstrip() for _ in range(SAMPLES)]
         return {"texts": texts, "unknown": self._model.unknown_words(prime)}
 
     def placed(self, before: str, after: str, sample: str, prime: str) -> dict[str, str]:
         """How to put a sample at the caret. If the text ends in the sample's prime, that is not written twice."""
         return asdict(edits.before_more_text(edits.of_a_sample(before, sample, prime.strip()), after))
+
+    def _one_sentence(self, prime: str, **options: Any) -> str:
+        """A post may end without a full stop, and the next post is no part of its sentence."""
+        written = self._model.generate(prime, sentences=1, **options)
+        end = re.compile(r"(?<=\S)\n").search(written, len(prime) + 1)
+        may_be_cut = self._reader.rules.has_items and not options.get("contains")
+        return written[: end.start()] if end and may_be_cut else written
 
     @cached_property
     def _example(self) -> str:

@@ -1,6 +1,5 @@
 """A text cut into pieces, with how much each word surprises the model."""
 
-from collections.abc import Iterator
 from dataclasses import dataclass
 from itertools import pairwise
 
@@ -16,15 +15,15 @@ class Piece:
     unknown: bool = False
 
 
-def pieces(model: Playable, reader: Reader, text: str, label: str | None) -> Iterator[Piece]:
-    """Each line is scored on its own, as by `word-rnn score`."""
-    for number, score in enumerate(model.score(text.split("\n"), per_word=True, no_line_end=True, label=label)):
-        parts = reader.cut(score.text)
-        written = parts[1::2]
-        edges = word_edges(reader, written, reader.tokens(score.text.rstrip(" ")))
-        yield Piece("\n" + parts[0] if number else parts[0])
-        for word, (start, stop), space in zip(written, pairwise(edges), parts[2::2], strict=True):
-            own = (score.words or [])[start:stop]
-            bits = sum(token.surprisal for token in own) if own else None
-            yield Piece(word, bits, any(token.unknown for token in own))
-            yield Piece(space)
+def pieces(model: Playable, reader: Reader, line: str, label: str | None) -> list[Piece]:
+    """A line is scored on its own, as by `word-rnn score`."""
+    (score,) = model.score([line], per_word=True, no_line_end=True, label=label)
+    parts = reader.cut(score.text)
+    written = parts[1::2]
+    edges = word_edges(reader, written, reader.tokens(score.text.rstrip(" ")))
+    found = [Piece(parts[0])]
+    for word, (start, stop), space in zip(written, pairwise(edges), parts[2::2], strict=True):
+        own = (score.words or [])[start:stop]
+        bits = sum(token.surprisal for token in own) if own else None
+        found += [Piece(word, bits, any(token.unknown for token in own)), Piece(space)]
+    return found

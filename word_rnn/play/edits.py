@@ -9,6 +9,7 @@ from word_rnn.play.playable import Playable
 from word_rnn.sources.rules import UNSPACED_SCRIPTS
 
 _WHITE_SPACE = re.compile(r"(<eos>|<br>|▁|\\t)+")  # as the model names it
+_MARKS = ".,;:!?。，！？"
 _SPACED = rf"[^\s{UNSPACED_SCRIPTS}\u3000-\u303f\uff00-\uffef]"
 _TAKES_A_SPACE_AFTER = regex.compile(rf"(?r)(?![\p{{Ps}}\p{{Pi}}\p{{Pd}}]|(?<!\S)[\"']){_SPACED}\Z")
 _TAKES_A_SPACE_BEFORE = regex.compile(rf"(?=[\w\p{{Ps}}\p{{Pi}}]|[\"']\w){_SPACED}")
@@ -42,7 +43,9 @@ def of_a_sample(before: str, sample: str, prime: str) -> Edit:
 
 
 def before_more_text(edit: Edit, after: str) -> Edit:
-    """So that it neither runs into what follows, nor doubles the space there."""
+    """So that it neither runs into what follows, nor doubles the space or the mark there."""
+    if after[:1] in tuple(_MARKS):
+        return replace(edit, adds=edit.adds.rstrip(_MARKS + " \n"))
     if after.startswith(" "):
         return replace(edit, adds=edit.adds.rstrip(" ") or edit.adds)
     return replace(edit, adds=edit.adds + _space_between(edit.adds, after))

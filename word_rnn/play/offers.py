@@ -16,6 +16,7 @@ from word_rnn.tokens.tokenizers import is_word
 from word_rnn.tokens.words import IN_WORD
 
 OFFERS = 10
+CONTEXT_CHARACTERS = 1000  # they are read again at each key press
 _REST_OF_A_WORD = regex.compile(rf"(?:[{APOSTROPHES}]?{IN_WORD})*", regex.V1)
 
 
@@ -29,6 +30,7 @@ class Offer:
 
 def at_the_caret(model: Playable, reader: Reader, before: str, after: str, label: str | None) -> list[Offer]:
     """A half-typed word's endings come first. Next words follow, if it may be whole already."""
+    before = before[-CONTEXT_CHARACTERS:]
     line = before.rpartition("\n")[2]
     begun = _begun_word(reader, line)
     rest = "".join(_REST_OF_A_WORD.findall(after)[:1]) if begun else ""
@@ -41,7 +43,7 @@ def at_the_caret(model: Playable, reader: Reader, before: str, after: str, label
     for each in model.predict(before, OFFERS, label=label):
         edit = before_more_text(of_a_word(model, line, each.word), after)
         offers.append(Offer(each.word, each.probability, False, edit))
-    return offers
+    return [offer for offer in offers if offer.edit.adds]
 
 
 def _begun_word(reader: Reader, line: str) -> str:

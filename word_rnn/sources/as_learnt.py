@@ -50,7 +50,7 @@ def read_by_label(
 def _cleaned(passages: Iterator[str], document: Document, rules: ReadingRules, notes: Notes) -> Iterator[str]:
     if rules.layout != "items":  # only an item is cleaned on its own
         passages = _gathered(passages, layout.MAX_PASSAGE_CHARACTERS if rules.layout == "files" else _PIECE_CHARACTERS)
-    if rules.strip_markup:
+    if rules.strip_markup and document.has_markup:
         passages = (_plain(passage, document, notes) for passage in passages)
     passages = (clean(passage, rules) for passage in passages)
     if rules.has_items:

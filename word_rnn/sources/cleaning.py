@@ -18,8 +18,9 @@ MARKER = re.compile(r"<\|(?:startoftext|endoftext|begin_of_text|end_of_text)\|>|
 _ATTRIBUTES = r"""(?: +[\w-]+=(?:"[^"<>\n]*"|'[^'<>\n]*'|[^\s"'<>]+))* */?"""
 _BREAKING_TAG = re.compile(rf"<(?:br|/p|/li|/div|/h[1-6]|/blockquote){_ATTRIBUTES}>", re.I)
 _BLOCKS = "p|div|pre|ul|ol|li|hr|h[1-6]|blockquote"
-_TAG = re.compile(rf"</?(?:{_BLOCKS}|br|a|b|i|u|em|strong|span|font|sub|sup|small|code|img){_ATTRIBUTES}>", re.I)
-_SURELY_A_TAG = re.compile(rf"<(?:/\w+|br|hr|img|li|a(?= +href=)){_ATTRIBUTES}>", re.I)
+_NAMES = f"{_BLOCKS}|br|a|b|i|u|em|strong|span|font|sub|sup|small|code|img"
+_TAG = re.compile(rf"</?(?:{_NAMES}){_ATTRIBUTES}>", re.I)
+_SURELY_A_TAG = re.compile(rf"<(?:/(?:{_NAMES})|br|hr|img|li|a(?= +href=)){_ATTRIBUTES}>", re.I)
 _BLOCK_AFTER_TEXT = re.compile(rf"<(?<=[^\s>]<)(?:{_BLOCKS}){_ATTRIBUTES}>", re.I)
 # The semicolon is required, or "&copy=1" in an address would become "©=1". Posts are often escaped twice.
 _ENTITY = re.compile(r"&(?:amp;)*(#[0-9]{1,7};|#[xX][0-9a-fA-F]{1,6};|[a-zA-Z][a-zA-Z0-9]{1,30};)")

@@ -27,7 +27,7 @@ LIKELY_ENCODINGS = [
     *("cp932", "euc_jis_2004", "cp949", "gb18030", "big5hkscs"),
     *("iso8859-2", "koi8-r", "cp866", "mac-roman"),
 ]
-_DECLARES_ITS_ENCODING = re.compile(rb"(?i)<(meta|\?xml)\b[^<>]*(charset|encoding) *= *\W?(?!utf)\w")
+_DECLARATION = re.compile(rb"(?i)<(meta|\?xml)\b[^<>]*(charset|encoding) *= *\W?(?!utf)\w[^<>]*>")  # of a web page
 _DOCUMENT_IN_ASCII = re.compile(rb"%PDF-\d\.\d(?! \w)|\{\\rtf\d")
 
 
@@ -103,8 +103,10 @@ def _encoding_of(block: bytes, name: str, given: str | None, notes: Notes) -> st
         return "utf-8" if block.startswith(codecs.BOM_UTF8) else given or "utf-8"
     import chardet  # slow to import, and most text is UTF-8
 
-    allowed = None if _DECLARES_ITS_ENCODING.search(block) else LIKELY_ENCODINGS  # chardet reads the declaration
-    guess = chardet.detect(block, max_bytes=len(block), include_encodings=allowed, prefer_superset=not allowed)
+    if declared := _DECLARATION.search(block):  # chardet heeds it, but looks only at the start
+        guess = chardet.detect(declared[0] + block, max_bytes=len(block), prefer_superset=True)
+    else:
+        guess = chardet.detect(block, max_bytes=len(block), include_encodings=LIKELY_ENCODINGS)
     if guess["encoding"] is None and not (given and "\0" not in block.decode(given, "replace")):
         cure = "Save its text as UTF-8, or give --input_encoding."
         raise WordRnnError(f"{name} is a binary file ({guess['mime_type']}), not plain text. {cure}")

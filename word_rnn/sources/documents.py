@@ -9,7 +9,7 @@ from pathlib import Path
 from word_rnn.sources import layout
 from word_rnn.sources.cleaning import MARKER, without_soft_hyphens
 from word_rnn.sources.formats import conversations, markdown, records, speakers
-from word_rnn.sources.formats.containers import text_of
+from word_rnn.sources.formats.containers import DOCUMENTS, text_of
 from word_rnn.sources.formats.gutenberg import without_boilerplate
 from word_rnn.sources.formats.json_records import ASSIGNMENT
 from word_rnn.sources.formats.subtitles import SUBTITLE_ENDINGS, subtitle_lines
@@ -30,6 +30,7 @@ class Document:
     has_rivals: bool = False  # to that column
     is_markdown: bool = False
     labels: Iterator[str] | None = None  # one for each text
+    has_markup: bool = True  # not if its format has kept that apart, so that `<b>` is what its author wrote
 
     def __post_init__(self) -> None:
         if self.kind != "lines" and self.labels is None:
@@ -74,7 +75,7 @@ def _open(pieces: Iterator[str], source: Source, rules: ReadingRules, notes: Not
         return Document("records", _between_markers(lines))
     if rules.strip_markup and ending_of(source) in markdown.MARKDOWN_ENDINGS:
         return Document("lines", _without_markers(markdown.without_front_matter(lines, notes), notes), is_markdown=True)
-    return Document("lines", _without_markers(lines, notes))
+    return Document("lines", _without_markers(lines, notes), has_markup=ending_of(source) not in DOCUMENTS)
 
 
 def first_look(path: Path, encoding: str | None, rules: ReadingRules) -> Document:

@@ -1,7 +1,7 @@
 // The writer's text, and its history. The server only proposes edits, so no late answer can overwrite what was typed.
 // A browser's own history forgets what a script wrote. So this one serves the keys, the menu and the buttons alike.
 
-import {recall, remember} from "./storage.js";
+import {recall, remember, whenAnotherTabChanges} from "./storage.js";
 
 const MOST_STEPS = 500;
 const PAUSE = 1000; // milliseconds, after which typing is a new step
@@ -10,6 +10,7 @@ export class Draft {
     #past = [];
     #future = [];
     #text;
+    #caretBefore = 0; // the last key press
     #typing = null; // the last key press, if the next may join its step
     isStored = true;
     marks = new Set();
@@ -21,6 +22,11 @@ export class Draft {
         box.setSelectionRange(box.value.length, box.value.length);
         box.addEventListener("beforeinput", event => this.#beforeInput(event));
         box.addEventListener("input", event => this.#typed(event));
+        whenAnotherTabChanges("text", () => { // or the next key here would overwrite what was written there
+            this.#beginStep(box.selectionEnd);
+            box.value = JSON.parse(recall("text")).text;
+            this.#changed({store: false});
+        });
     }
 
     get canUndo() {
@@ -31,24 +37,33 @@ export class Draft {
         return this.#future.length > 0;
     }
 
-    // The text on either side of a place.
-    around(place = this.box.selectionEnd) {
-        return {before: this.#text.slice(0, place), after: this.#text.slice(place)};
+    // The text on either side of a place, or of the selection.
+    around(start = this.box.selectionStart, end = this.box.selectionEnd) {
+        return {before: this.#text.slice(0, start), after: this.#text.slice(end)};
     }
 
-    // The caret's place, which then moves with the edits at it or before it.
+    // The end of the word at the caret. That place then moves with the edits at it or before it.
     mark() {
-        const place = {now: this.box.selectionEnd};
+        const caret = this.box.selectionEnd;
+        const word = this.#text.slice(Math.max(0, caret - 1)).match(/^\p{LC}[\p{LC}\p{M}'’]*/u);
+        const place = {now: word && caret ? caret - 1 + word[0].length : caret};
+        this.box.setSelectionRange(place.now, place.now);
         this.marks.add(place);
         return place;
     }
 
-    // The caret follows only if it is at that place.
-    apply({adds, cut_before, cut_after}, place = this.box.selectionEnd) {
-        const isAtCaret = place === this.box.selectionEnd;
-        const wasAtEnd = place === this.#text.length;
-        this.#beginStep(place);
-        this.box.setRangeText(adds, place - cut_before.length, place + cut_after.length, isAtCaret ? "end" : "preserve");
+    async untilAPause() {
+        while (this.#typing && performance.now() - this.#typing.timeStamp < PAUSE) {
+            await new Promise(resume => setTimeout(resume, PAUSE / 10));
+        }
+    }
+
+    // At a place, or in place of the selection. The caret follows only if it is there.
+    apply({adds, cut_before, cut_after}, start = this.box.selectionStart, end = this.box.selectionEnd) {
+        const isAtCaret = end === this.box.selectionEnd;
+        const wasAtEnd = end === this.#text.length;
+        this.#beginStep(end);
+        this.box.setRangeText(adds, start - cut_before.length, end + cut_after.length, isAtCaret ? "end" : "preserve");
         if (isAtCaret && wasAtEnd) this.box.scrollTop = this.box.scrollHeight;
         this.#changed();
     }
@@ -67,11 +82,14 @@ export class Draft {
         const {text, caret} = from.pop();
         this.box.value = text;
         this.box.setSelectionRange(caret, caret);
+        this.box.blur(); // so that the focus scrolls to the caret
+        this.box.focus();
         this.#typing = null;
         this.#changed();
     }
 
     #beforeInput(event) {
+        this.#caretBefore = this.box.selectionEnd;
         if (!event.inputType.startsWith("history")) return;
         event.preventDefault();
         if (event.inputType === "historyUndo") this.undo();
@@ -81,10 +99,10 @@ export class Draft {
     // Keys of one kind, at one place and with no pause, are one step.
     #typed({inputType, timeStamp}) {
         const caret = this.box.selectionEnd;
-        const caretBefore = caret - (this.box.value.length - this.#text.length);
         const last = this.#typing;
-        const goesOn = last?.inputType === inputType && last.caret === caretBefore && timeStamp - last.timeStamp < PAUSE;
-        if (!goesOn) this.#beginStep(caretBefore);
+        const goesOn = last?.inputType === inputType && last.caret === this.#caretBefore
+            && timeStamp - last.timeStamp < PAUSE;
+        if (!goesOn) this.#beginStep(this.#caretBefore);
         this.#typing = {inputType, caret, timeStamp};
         this.#changed();
     }
@@ -95,7 +113,7 @@ export class Draft {
         this.#typing = null;
     }
 
-    #changed() {
+    #changed({store = true} = {}) {
         const text = this.box.value;
         let start = 0; // of the change
         while (start < this.#text.length && text[start] === this.#text[start]) start++;
@@ -103,7 +121,7 @@ export class Draft {
             if (start <= place.now) place.now = Math.max(start, place.now + text.length - this.#text.length);
         }
         this.#text = text;
-        this.isStored = remember("text", JSON.stringify({text}));
+        if (store) this.isStored = remember("text", JSON.stringify({text}));
         this.onChange();
     }
 }

@@ -1,8 +1,10 @@
-// What the browser remembers. A tab gets its own back after a reload, and a new tab gets the latest of any tab.
+// What the browser remembers. All tabs share it.
+
+const key = name => `word-rnn ${name}`;
 
 export function recall(name) {
     try {
-        return sessionStorage.getItem(`word-rnn ${name}`) ?? localStorage.getItem(`word-rnn ${name}`);
+        return localStorage.getItem(key(name));
     } catch {
         return null;
     }
@@ -11,11 +13,15 @@ export function recall(name) {
 // Returns whether it could: the storage may be full, or turned off.
 export function remember(name, value) {
     try {
-        for (const storage of [sessionStorage, localStorage]) storage.setItem(`word-rnn ${name}`, value);
+        localStorage.setItem(key(name), value);
         return true;
     } catch {
         return false;
     }
+}
+
+export function whenAnotherTabChanges(name, react) {
+    addEventListener("storage", event => event.key === key(name) && event.newValue !== null && react());
 }
 
 export function keepRemembered(field) {

@@ -114,10 +114,11 @@ async function applyWhenItFits(name, values) {
     const nearby = ({before, after}) => before.slice(-NEARBY) + after.slice(0, 1);
     let asked, result;
     do {
-        asked = draft.around(place.now);
+        asked = draft.around(place.now, place.now);
         result = await ask(name, {...asked, ...values});
-    } while (nearby(asked) !== nearby(draft.around(place.now)));
+        if (box.selectionEnd === place.now && asked.before !== draft.around().before) await draft.untilAPause();
+    } while (nearby(asked) !== nearby(draft.around(place.now, place.now)));
     draft.marks.delete(place);
-    if (result.answer) draft.apply(result.answer, place.now);
+    if (result.answer) draft.apply(result.answer, place.now, place.now);
     else say(result.remark);
 }

@@ -10,8 +10,9 @@ from word_rnn.archives import ZIP_ERRORS, require_modest
 from word_rnn.cache_folder import digest
 from word_rnn.messages import WordRnnError
 from word_rnn.sources.decoding import read_text
+from word_rnn.sources.formats.docx import docx_paragraphs
+from word_rnn.sources.formats.rtf import rtf_paragraphs
 from word_rnn.sources.formats.web_pages import book_paragraphs, page_paragraphs
-from word_rnn.sources.formats.word_files import docx_paragraphs, rtf_paragraphs
 from word_rnn.sources.lines import peek, tidy
 from word_rnn.sources.names import Source, ending_of
 from word_rnn.sources.notes import Notes

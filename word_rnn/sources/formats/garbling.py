@@ -6,7 +6,7 @@ from collections.abc import Iterable
 from word_rnn.sources.notes import Notes
 
 _MAYBE_GARBLED = re.compile("[Â-ô][^\x00-\x7f]")
-_TELLING = re.compile("(?<![A-ZÀ-Þ])[Â-ô][^\x00-\x7f]")  # after a capital, as in `IRMÃ…`, it may be sound
+_TELLING = re.compile("((?<![A-ZÀ-Þ])[Â-Þ]|[ß-ô])[^\x00-\x7f]")  # among capitals, as in `IRMÃ…`, it may be sound
 
 
 class Mender:

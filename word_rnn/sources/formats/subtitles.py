@@ -57,4 +57,5 @@ def _cues(lines: Iterator[str], name: str) -> Iterator[str]:
 
 
 def _plain(cue: str) -> str:
-    return re.sub(r"\\[nN]", "\n", _TAG.sub("", _READING.sub("", cue))).replace("\\h", " ").strip()
+    cue = re.sub(r"(?i:<br */?>|(?<=</v>)(?=<v))|\\[nN]", "\n", _READING.sub("", cue))
+    return _TAG.sub("", cue).replace("\\h", " ").strip()
