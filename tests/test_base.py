@@ -114,3 +114,10 @@ def test_it_judges_real_minimal_pairs(english):
     for path in sorted((SHARED / "data/blimp").glob("*.jsonl")):
         outcomes = [pair.outcome for pair in english.score_table(path, "sentence_good", against="sentence_bad")]
         assert outcomes.count("win") > 0.75 * len(outcomes)
+
+
+def test_a_rare_spelling_of_the_heros_name_stays_rare():
+    lines = [f"Then Collins {did} {what}, and {who} laughed." for who in WHO for did in DID for what in WHAT]
+    train(write(Path("a.txt"), "\n".join(["COLLINS came.", *lines])), base="english", max_steps=1, valid_fraction=0)
+    state = word_rnn.load(mix="network").start("Then")
+    assert state.logprob("Collins") > state.logprob("COLLINS") + 2

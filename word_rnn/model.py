@@ -50,9 +50,10 @@ class SamplingDefaults:
     abbreviations: list[int] = field(default_factory=list)  # words whose period ends no sentence
     speakers: list[int] = field(default_factory=list)  # the words of the names in tags such as `Ana:`
     line_openers: list[int] = field(default_factory=list)  # words of such tags that stand nowhere else
+    heading_openers: list[int] = field(default_factory=list)  # where one opens a line, that is mostly a heading
 
 
-ID_LISTS = ("abbreviations", "speakers", "line_openers")
+ID_LISTS = ("abbreviations", "speakers", "line_openers", "heading_openers")
 
 
 @dataclass(frozen=True)

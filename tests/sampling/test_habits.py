@@ -72,3 +72,13 @@ def test_each_of_several_phrases_comes(cli):
         assert all(phrase in sample.text for phrase in ("coat", "well-known fool", "lost"))
     text = cli("sample", "--base", "english", "--contains", "letter", "--contains", "garden", "She", "-n", "30").out
     assert text.startswith("She") and "letter" in text.lower() and "garden" in text.lower()
+
+
+@pytest.mark.parametrize("way", WAYS)
+def test_prose_has_no_heading_unless_the_prime_begins_one(way):
+    chapter = "Chapter {0}. A storm.\n\nTHE END.\n\nIV\n\nRain at sea\n\n" + "Rain fell at sea. A storm came.\n\n" * 4
+    stored = counting_model("".join(map(chapter.format, range(60))))
+    assert {stored.vocabulary.words[word] for word in stored.sampling.heading_openers} == {"Chapter", "THE", "IV"}
+    lines = by_its_counts(stored).generate(n=600, seed=0, **way).splitlines()[:-1]
+    assert len(lines) > 20 and all(line.startswith(("Rain", "A")) for line in lines)
+    assert "Rain at sea" not in lines and by_its_counts(stored).generate("IV", lines=1, temperature=0).strip() == "IV"

@@ -24,6 +24,7 @@ from word_rnn.tokens.vocabulary import LINE_END, NO_ID
 
 Filter = Callable[[np.ndarray, TextSoFar], object]
 
+MAX_HEADING_TOKENS = 20
 MIN_P = 0.07  # of the likeliest token's probability
 MIN_P_AT_A_START = 0.01  # many words can start a sentence, and none of them can be wrong yet
 RARITY_POWER = 0.5
@@ -54,6 +55,8 @@ def choose_filters(
         chosen.append(partial(only_at_a_line_start, indentations, model.sampling.line_openers))
         colons = [index for index, word in enumerate(words) if is_colon(word)] if model.sampling.speakers else []
         chosen.append(partial(no_tag_within_a_line, set(model.sampling.speakers), colons))
+        if model.rules.layout == "prose" and start.punctuation.has_full_stops:
+            chosen.append(partial(no_heading, model.sampling.heading_openers, len(start.ids) > 0))
     if model.vocabulary.is_open and must_end_lines:
         chosen.append(partial(end_long_lines, model.vocabulary.line_end_id))
     if no_repeat_ngram:
@@ -110,6 +113,15 @@ def no_tag_within_a_line(speakers: set[int], colons: list[int], probabilities: n
         before_the_name = next((word for word in text.recent[::-1] if word not in speakers), None)
         if before_the_name is not None and not words[before_the_name].isspace():
             forbid(probabilities, colons)
+
+
+def no_heading(openers: list[int], is_primed: bool, probabilities: np.ndarray, text: TextSoFar) -> None:
+    """A paragraph neither begins as a heading does, nor stops short with no mark, unless the prime has begun it."""
+    is_the_primes_line = is_primed and not text.tally.lines
+    if text.at_line_start:
+        forbid(probabilities, openers)
+    elif text.last_token[-1].isalnum() and text.tally.in_line <= MAX_HEADING_TOKENS and not is_the_primes_line:
+        forbid(probabilities, text.punctuation.line_ends)
 
 
 def end_long_lines(line_end: int, probabilities: np.ndarray, text: TextSoFar) -> None:

@@ -19,6 +19,7 @@ ENDINGS = (4, 3, 2)  # letters
 STRETCHES = 16  # of the text, on which the new words' biases are set
 STRETCH = 32  # tokens
 BIAS_ROUNDS = 5
+KNOWN_WORDS_SHARE = 1 / 3  # of its count, since a few stretches show only roughly how much a word is expected
 
 
 def with_new_words(model: Model, train: TokenStream) -> Arrays:
@@ -39,8 +40,7 @@ def with_new_words(model: Model, train: TokenStream) -> Arrays:
         weights[name] = np.concatenate([table, *(averages[look] for look in looks)])
     architecture = replace(model.architecture, vocab_size=len(train.vocabulary))
     network = NetworkPredictor(Model(architecture, model.tokenizer, train.vocabulary, weights))
-    new = slice(len(known), None)
-    weights["output_bias"][new] += _bias_corrections(network, train, new)
+    weights["output_bias"] += _bias_corrections(network, train, len(known))
     return weights
 
 
@@ -50,17 +50,26 @@ def _looks(word: str) -> list[object]:
     return [word.casefold(), *((kind, word[-letters:]) for letters in ENDINGS), kind, None]
 
 
-def _bias_corrections(network: NetworkPredictor, train: TokenStream, new: slice) -> np.ndarray:
-    """[new words]: with these, the network expects each new word about as often as the text has it."""
+def _bias_corrections(network: NetworkPredictor, train: TokenStream, known_words: int) -> np.ndarray:
+    """[words]: with these, the network expects each new word about as often as the text has it.
+
+    A known word that the text has far more often than expected, such as its hero, is raised too. Otherwise training
+    would turn the features towards that word's vector, and so also raise every new word that began as its like.
+    """
     counts = expected_counts(train)
-    shares = np.maximum(counts[new], 0.5) / counts.sum()
     places = np.linspace(0, len(train), STRETCHES, endpoint=False, dtype=int)[:, None] + np.arange(STRETCH)
     start = select(network.start(), [0] * STRETCHES)
     features, _ = network.read(start, Rows(train[places % len(train)]))
     odds, _ = network.unnormalized(features)  # [places, words]
     factors = np.ones(len(counts), np.float32)
+
+    def expected() -> np.ndarray:
+        """Each word's count, if the network wrote the text."""
+        return np.maximum(counts.sum() * factors * ((1 / (odds @ factors)) @ odds) / len(odds), 1e-30)
+
+    is_new = np.arange(len(counts)) >= known_words
+    wanted = np.where(is_new, np.maximum(counts, 0.5), KNOWN_WORDS_SHARE * (counts - 1))
+    is_set = is_new | (wanted > expected())
     for _ in range(BIAS_ROUNDS):  # a word that gains takes from the others, so once is not enough
-        totals = odds @ factors  # [places]
-        expected_shares = factors * ((1 / totals) @ odds) / len(odds)
-        factors[new] *= shares / np.maximum(expected_shares[new], 1e-30)
-    return np.log(factors[new])
+        factors[is_set] *= (wanted / expected())[is_set]
+    return np.log(factors)

@@ -1,19 +1,29 @@
-"""Learns from a text which of its words are abbreviations, and which belong to speakers' tags."""
+"""Learns from a text which of its words are abbreviations, and which belong to speakers' tags or to headings."""
 
 from collections import Counter
 
 import numpy as np
 import regex
 
+from word_rnn.sampling.filters import MAX_HEADING_TOKENS
 from word_rnn.sampling.punctuation import is_colon
 from word_rnn.sources.formats.speakers import MIN_TAGGED_SHARE
 from word_rnn.sources.rules import LINE_BREAK
+from word_rnn.tokens.tokenizers import is_word
 from word_rnn.tokens.vocabulary import LINE_END
 
 MIN_USES = 3
 MAX_TAG_TOKENS = 6  # a name and its colon
 MIN_SHARE_WITH_PERIOD = 0.9
 MAX_CHANCE = 0.01
+_HEADING = regex.compile(
+    r"""
+      .*\w                                          # The storm
+    | \P{Ll}*\p{Lu}{2}\P{Ll}*                       # THE STORM.
+    | (\p{Lu}\w+\ )?(\d+|[IVXLC]+)(\ [.:-].*)       # Chapter 2. The storm.
+    """,
+    regex.VERBOSE,
+)
 _SHORT_WORD = regex.compile(r"[\p{L}\p{M}]{2,8}")
 
 
@@ -54,3 +64,14 @@ def words_of_tags(ids: np.ndarray, words: list[str]) -> tuple[list[int], list[in
         return [], []
     elsewhere = set(np.delete(ids, starts).tolist())
     return sorted({word for tag in recurring for word in tag}), sorted({tag[0] for tag in recurring} - elsewhere)
+
+
+def heading_openers(ids: np.ndarray, words: list[str]) -> list[int]:
+    """Of prose: the words that open more headings than paragraphs, such as `Chapter`."""
+    lead = Counter[int]()
+    for line in np.split(ids, 1 + np.flatnonzero(ids == words.index(LINE_END))):
+        tokens = [words[word].strip() for word in line[:-1][: MAX_HEADING_TOKENS + 1]]
+        if tokens and is_word(tokens[0]):
+            is_heading = len(tokens) <= MAX_HEADING_TOKENS and _HEADING.fullmatch(" ".join(tokens))
+            lead[int(line[0])] += 1 if is_heading else -1
+    return sorted(word for word in lead if lead[word] > 0)
