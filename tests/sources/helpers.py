@@ -2,7 +2,6 @@
 
 import random
 import textwrap
-import zipfile
 
 from tests.helpers import write
 from word_rnn.data.checks import preview
@@ -54,10 +53,3 @@ def vocabulary_of(splits):
 def reader_of(splits):
     vocabulary = vocabulary_of(splits)
     return Reader(splits.rules, splits.tokenizer, vocabulary, TokenStream(splits.train, vocabulary).counts)
-
-
-def zipped(path, files, method=zipfile.ZIP_DEFLATED):
-    with zipfile.ZipFile(path, "w", method) as archive:
-        for name, content in files.items():
-            archive.writestr(name, content)
-    return path

@@ -6,8 +6,8 @@ from pathlib import Path
 
 import pytest
 
-from tests.helpers import write
-from tests.sources.helpers import lines_of, paragraphs, read_file, read_path, reader_of, said, zipped
+from tests.helpers import write, zipped
+from tests.sources.helpers import lines_of, paragraphs, read_file, read_path, reader_of, said
 from word_rnn.messages import WordRnnError
 from word_rnn.sources.formats import containers
 

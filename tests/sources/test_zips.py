@@ -4,8 +4,8 @@ import zipfile
 
 import pytest
 
-from tests.helpers import contents, write
-from tests.sources.helpers import lines_of, paragraphs, read_file, read_path, said, zipped
+from tests.helpers import contents, write, zipped
+from tests.sources.helpers import lines_of, paragraphs, read_file, read_path, said
 from word_rnn import archives
 from word_rnn.messages import WordRnnError
 

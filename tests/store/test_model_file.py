@@ -11,7 +11,7 @@ import numpy as np
 import pytest
 
 import word_rnn
-from tests.helpers import exported_whole, play, random_checkpoint, write
+from tests.helpers import exported_whole, play, random_checkpoint, write, zipped
 from tests.training.scripted import train
 from word_rnn import WordRnnError
 from word_rnn.store.checkpoint import FORMAT_VERSION
@@ -33,9 +33,7 @@ def rewritten(path, change, method=zipfile.ZIP_DEFLATED):
     with zipfile.ZipFile(path) as archive:
         parts = {name: archive.read(name) for name in archive.namelist()}
     change(parts)
-    with zipfile.ZipFile(path, "w", method) as archive:
-        for name, content in parts.items():
-            archive.writestr(name, content)
+    zipped(path, parts, method)
 
 
 def test_it_is_one_small_file_with_nearly_the_same_figures(trained, corpus, shared):

@@ -22,25 +22,25 @@ MIN_SHARE_WITH_FULL_STOP = 0.2  # of the lines that are not blank
 def learn_sampling_defaults(train: TokenStream, model: Model) -> SamplingDefaults:
     words = train.vocabulary.words
     ids = train.first(TOKENS_LOOKED_AT)
-    speakers, line_openers = text_habits.words_of_tags(ids, words) if model.tokenizer.name == "words" else ([], [])
-    abbreviations = text_habits.abbreviations(ids, words) if model.tokenizer.name == "words" else []
-    is_prose = model.rules.layout == "prose" and model.tokenizer.name == "words"
-    heading_openers = text_habits.heading_openers(ids, words) if is_prose else []
     is_line_end = ids == train.vocabulary.line_end_id
     lines = np.cumsum(is_line_end)[~is_line_end]
-    ids = ids[~is_line_end]
+    ids_in_lines = ids[~is_line_end]
     stops = [index for index, word in enumerate(words) if is_full_stop(word)]
     last_places = np.flatnonzero(np.diff(lines, append=-1))
     # A closing quote may follow the full stop.
-    ends_in_stop = np.isin(ids[last_places], stops) | np.isin(ids[last_places - 1], stops)
+    ends_in_stop = np.isin(ids_in_lines[last_places], stops) | np.isin(ids_in_lines[last_places - 1], stops)
     full_stops = bool(ends_in_stop.mean() >= MIN_SHARE_WITH_FULL_STOP)
+
+    has_words = model.tokenizer.name == "words"
+    is_prose = has_words and full_stops and model.rules.layout == "prose"
+    speakers, line_openers = text_habits.words_of_tags(ids, words) if has_words else ([], [])
     return SamplingDefaults(
         full_stops=full_stops,
-        pairs=_pairs(words, ids, lines, has_spacing=model.tokenizer.name == "words"),
-        abbreviations=abbreviations,
+        pairs=_pairs(words, ids_in_lines, lines, has_spacing=has_words),
+        abbreviations=text_habits.abbreviations(ids, words) if has_words else [],
         speakers=speakers,
         line_openers=line_openers,
-        heading_openers=heading_openers if full_stops else [],
+        heading_openers=text_habits.heading_openers(ids, words) if is_prose else [],
     )
 
 

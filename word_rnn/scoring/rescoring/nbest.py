@@ -16,7 +16,6 @@ from word_rnn.sources.names import Source, name_of
 from word_rnn.tokens.words import UNSPACED
 
 _WORD = regex.compile(rf"{UNSPACED}\p{{M}}*|[\S--{UNSPACED}]+", regex.V1)
-_LETTER = regex.compile(r"\p{L}")
 _PUNCTUATION = regex.compile(r"\p{P}")
 _MANY_NEEDLESS_ERRORS = 0.05  # for each word of the references
 
@@ -44,7 +43,8 @@ def read_nbest(path: Source, encoding: str | None) -> NBest:
         raise WordRnnError(f"{path} is empty. Each line should be: id, tab, score, tab, text.")
     if "," in decimal_marks:
         note(f"Reading the commas in the scores of {path} as decimal points. If they mark thousands, remove them.")
-    for name in [name for name, (first, *others) in lists.items() if not (others or _LETTER.search(first.text))][:3]:
+    wordless = [name for name, rows in lists.items() if len(rows) == 1 and not any(map(str.isalpha, rows[0].text))]
+    for name in wordless[:3]:
         cure = "It is read as an utterance. If it is a total or a heading, remove it."
         note(f"{places[name]}: '{one_line(name)}' has one row, and no word. {cure}")
     scores = [transcript.first_pass for transcripts in lists.values() for transcript in transcripts]
