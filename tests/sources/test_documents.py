@@ -72,6 +72,12 @@ def test_a_slip_in_a_page_loses_nothing(text_of, slip):
     assert text_of(write(Path("a.html"), f"<p>One.</p>{slip}<p>Two<sup>2</sup>.</p>")) == ["One.", "Two2."]
 
 
+def test_what_a_page_hides_is_not_read(text_of):
+    page = """<body hidden><p aria-hidden="true">One<span style="DISPLAY: none"> secret</span>.</p>
+        <div hidden><p>Sign up</div><p hidden="until-found" class="not-hidden">Two.</p></body>"""
+    assert text_of(write(Path("a.html"), page)) == ["One.", "Two."]
+
+
 def test_tags_that_an_author_wrote_stay(text_of):
     assert text_of(write(Path("a.html"), "<p>Use &lt;b&gt;it&lt;/b&gt; so.")) == ["Use <b>it</b> so."]
 
@@ -102,7 +108,9 @@ def run(text, format=""):
 @pytest.mark.parametrize("namespace", ["http://schemas.openxmlformats.org/x/main", "http://purl.oclc.org/ooxml/x/main"])
 def test_a_word_file(text_of, namespace):
     box = f"<txbxContent><p>{run('Bring gloves.')}</p></txbxContent>"
+    contents = '<sdtPr><docPartObj><docPartGallery val="Table of Contents"/></docPartObj></sdtPr>'
     body = f"""
+        <sdt>{contents}<sdtContent><p>{run("The old mill 3")}</p></sdtContent></sdt>
         <p><pPr><framePr dropCap="drop"/></pPr>{run("T")}</p>
         <p><pPr><tabs><tab/></tabs></pPr>{run("he old", "<smallCaps/>")}<r><footnoteReference id="1"/></r>
           <del><r><delText> red</delText><br/></r></del><ins>{run(" mill")}</ins><moveFrom>{run(" there")}</moveFrom>
@@ -130,6 +138,7 @@ def test_a_word_file(text_of, namespace):
     [
         (rb"\ansicpg1251 \'e4\'e0 " + "нет".encode("cp1251"), ["да нет"]),
         (rb"\ansicpg1252{\fonttbl{\f0\fcharset0 A;}{\f1\fcharset238 B;}}\f0 \'e8 \f1 pe\'e8en", ["è pečen"]),
+        (rb"\deff0{\fonttbl{\f0\fcharset204 A;}{\f1\fcharset0 B;}}\'e4\'e0 \f1 \'e8 \plain \'e8", ["да è и"]),
         (rb"\ansicpg932 \'89\'4a", ["雨"]),
         (rb"caf\u233? \u-10179?\u-8694?", ["café 😊"]),
         (rb"A{\footnote Of {\i oak}.} wheel{\deleted  broke}.\par", ["A wheel.", "Of oak."]),

@@ -52,10 +52,16 @@ def _read(element: Element, pieces: list[str]) -> str:
 
 
 def _shown_children(element: Element) -> list[Element]:
-    children = [child for child in element if _name_of(child) not in _NOT_TEXT and not _is_hidden(child)]
+    children = [child for child in element if _is_the_authors_text(child)]
     if _name_of(element) == "AlternateContent":  # the same thing twice, for new programs and for old ones
         return [child for child in children if child.find(".//{*}t") is not None][:1]
     return children
+
+
+def _is_the_authors_text(element: Element) -> bool:
+    kind = element.find("{*}sdtPr/{*}docPartObj/{*}docPartGallery")
+    lists_the_headings = kind is not None and "Table of Contents" in kind.attrib.values()
+    return not (_name_of(element) in _NOT_TEXT or lists_the_headings or _is_hidden(element))
 
 
 def _is_hidden(element: Element) -> bool:

@@ -50,6 +50,7 @@ class _Reader:
         self._asides: Pieces = []
         self._groups = [_Group([])]
         self._code_page = 1252
+        self._default_font: int | None = None
         self._code_pages: dict[int | None, int] = {}  # by font
         self._to_skip = 0  # stand-ins
 
@@ -94,7 +95,9 @@ class _Reader:
     def _set(self, group: _Group, command: str, number: int) -> None:
         match command:
             case "plain":
-                group.font, group.hidden_by = None, frozenset()
+                group.font, group.hidden_by = self._default_font, frozenset()
+            case "deff":
+                group.font = self._default_font = number
             case "f":
                 group.font = number
             case "uc":

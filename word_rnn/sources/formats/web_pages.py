@@ -21,6 +21,7 @@ _READINGS = {"rt", "rp"}  # of Japanese words, in small letters above them. Thes
 _NEVER_CLOSED = {"area", "base", "br", "col", "embed", "hr", "img", "input", "link", "meta", "source", "track", "wbr"}
 # In an element's attributes, as e-books, Word and LibreOffice write them:
 _MENU_OR_COMMENT = re.compile(r"role=navigation|mso-element: ?comment")
+_HIDDEN = re.compile(r"(^| )hidden=(?!until-found)|display: ?none")
 _MARK_OF_A_NOTE_PAGE_OR_LIST = re.compile(
     r"noteref|backlink|note-?(ref|back|anc|sym)|page(break|num)|#_(ftn|edn|msocom)|list: ?ignore"
 )
@@ -110,6 +111,8 @@ class _PageReader(HTMLParser):
 
     def _is_not_text(self, element: _Element) -> bool:
         if element.tag in _NOT_TEXT or _MENU_OR_COMMENT.search(element.attributes):
+            return True
+        if _HIDDEN.search(element.attributes) and element.tag not in ("html", "body"):  # those hide only as they load
             return True
         if element.tag in ("a", "span") and _MARK_OF_A_NOTE_PAGE_OR_LIST.search(element.attributes):
             return True
