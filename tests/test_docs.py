@@ -7,6 +7,7 @@ import shlex
 import shutil
 import subprocess
 import sys
+from collections import defaultdict
 from pathlib import Path
 
 import pytest
@@ -34,19 +35,23 @@ def how_to_type(action):
 
 
 def flag_reference():
-    lines = [
-        "# Flags",
-        "",
-        "Every flag takes both spellings, as in `--data_dir` and `--data-dir`. `--help_all` prints the same.",
-    ]
+    """A flag that several commands share is explained at the first."""
+    lines = ["# Flags", "", "Every flag takes both spellings, as in `--data_dir` and `--data-dir`."]
+    lines += ["A command's `--help_all` explains all its flags."]
+    explained_at = {}
     for command, summary in COMMANDS.items():
         lines += ["", f"## {command}", "", f"{summary[0].upper()}{summary[1:]}.", "", "| Flag | Meaning |", "|---|---|"]
+        shared = defaultdict(list)
         for group in command_parser(command)._action_groups:
-            if group.title[0].isupper():
-                lines.append(f"| **{group.title}** | |")
-            for action in group._group_actions:
-                if action.dest not in ("help", "help_all"):
-                    lines.append(f"| `{how_to_type(action)}` | {action.help.replace('<unk>', '`<unk>`')} |")
+            rows = []
+            for action in (each for each in group._group_actions if each.dest not in ("help", "help_all")):
+                row = f"| `{how_to_type(action)}` | {action.help.replace('<unk>', '`<unk>`')} |"
+                if explained_at.setdefault(row, command) == command:
+                    rows.append(row)
+                else:
+                    shared[explained_at[row]].append(f"`{how_to_type(action).split()[0]}`")
+            lines += [f"| **{group.title}** | |", *rows] if rows and group.title[0].isupper() else rows
+        lines += [f"| {', '.join(flags)} | as for [{first}](#{first}) |" for first, flags in shared.items()]
     return "\n".join(lines) + "\n"
 
 
