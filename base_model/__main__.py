@@ -4,7 +4,7 @@ import argparse
 from pathlib import Path
 
 from base_model.packing import pack
-from base_model.sources import READINGS
+from base_model.sources import PROSE, READINGS
 from base_model.text import write_text
 from base_model.training import train
 from word_rnn.store.loading import BASES
@@ -19,7 +19,8 @@ def main() -> None:
     if not (text / "valid.txt").exists():  # which is written last
         write_text(arguments.sources, READINGS, text)
     if train(text, arguments.work):
-        pack(arguments.work / "save", BASES["english"])
+        prose = [arguments.sources / f"{name}.txt.bz2" for name in PROSE]
+        pack(arguments.work / "save", prose, BASES["english"])
         print(f"Wrote {BASES['english']}.")
 
 

@@ -30,6 +30,7 @@ READINGS = {
     "speeches": 1,
     "press-conferences": 1,
 }
+PROSE = ("blogs", "fiction-1920-1960")  # with no prime, the base writes in their manner
 PASSAGE_CHARACTERS = 15_000
 
 Passage = list[str]  # its tokens

@@ -1,5 +1,6 @@
 """The base's own optimiser, with made-up vectors in place of GPT-2's."""
 
+import bz2
 import zipfile
 from pathlib import Path
 
@@ -10,7 +11,7 @@ import tensorflow as tf
 import word_rnn
 from base_model import muon, optimizer, training
 from base_model.packing import pack
-from tests.helpers import TINY, assert_same_arrays, random_model
+from tests.helpers import TINY, assert_same_arrays, random_model, write
 from tests.training.scripted import latest, stop_at
 from word_rnn.train_settings import StepSettings
 
@@ -53,6 +54,6 @@ def test_a_stopped_run_ends_as_an_unbroken_one_and_packs_to_an_ordinary_model(co
     assert training.train(corpus, Path("stopped"))
     assert_same_arrays(latest("stopped/save").model.weights, latest("whole/save").model.weights)
 
-    pack(Path("whole/save"), Path("tiny.zip"))
+    pack(Path("whole/save"), [write(Path("prose.txt.bz2"), bz2.compress(b"The king spoke.\n" * 50))], Path("tiny.zip"))
     assert word_rnn.load("tiny.zip").predict("ANNA:\nThe king spoke", top=1)[0].word == "to"
     assert b"fingerprints" not in zipfile.ZipFile("tiny.zip").read("counts.safetensors")

@@ -86,7 +86,11 @@ def opening_state(train: TokenStream, model: Model) -> list[Any]:
     blank_lines = line_ends[1:][np.diff(line_ends) == 1]
     ends = blank_lines if len(blank_lines) else np.append(0, line_ends)
     chosen = ends[np.linspace(0, len(ends) - 1, OPENINGS, dtype=int)]
-    lead_ins = Rows([train[np.arange(end - LEAD_IN, end) % len(train)] for end in chosen])
+    return mean_state_after([train[np.arange(end - LEAD_IN, end) % len(train)] for end in chosen], model)
+
+
+def mean_state_after(lead_ins: list[np.ndarray], model: Model) -> list[Any]:
+    """The lead-ins are ids, and are equally long."""
     network = NetworkPredictor(model)
-    state = network.advance(select(network.start(), [0] * OPENINGS), lead_ins)
+    state = network.advance(select(network.start(), [0] * len(lead_ins)), Rows(lead_ins))
     return network.mean_layers(state).round(4).tolist()
