@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -13,6 +14,7 @@ from word_rnn.files import replacing
 from word_rnn.model import PUBLIC, TIMES_SEEN, WORD_COUNTS, Model
 from word_rnn.store.loading import load_checkpoint
 from word_rnn.store.model_file import write_model_file
+from word_rnn.store.packing import packed
 from word_rnn.training.finishing import LEAD_IN, mean_state_after
 
 
@@ -29,8 +31,9 @@ def pack(save_dir: Path, prose: Iterable[Path], output: Path) -> None:
         sampling=replace(trained.sampling, opening=_opening(prose, trained)),
     )
     record = replace(checkpoint.record, settings=checkpoint.record.settings | {"base": "english"})
+    all_in_8_bits = partial(packed, coarse=model.weights)  # every install carries this file
     with replacing(output) as draft:
-        write_model_file(for_use(replace(checkpoint, model=model, record=record)), draft)
+        write_model_file(for_use(replace(checkpoint, model=model, record=record)), draft, all_in_8_bits)
 
 
 def _opening(prose: Iterable[Path], model: Model) -> list[Any]:

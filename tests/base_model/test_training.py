@@ -6,6 +6,7 @@ from pathlib import Path
 
 import numpy as np
 import pytest
+import safetensors.numpy
 import tensorflow as tf
 
 import word_rnn
@@ -57,3 +58,5 @@ def test_a_stopped_run_ends_as_an_unbroken_one_and_packs_to_an_ordinary_model(co
     pack(Path("whole/save"), [write(Path("prose.txt.bz2"), bz2.compress(b"The king spoke.\n" * 50))], Path("tiny.zip"))
     assert word_rnn.load("tiny.zip").predict("ANNA:\nThe king spoke", top=1)[0].word == "to"
     assert b"fingerprints" not in zipfile.ZipFile("tiny.zip").read("counts.safetensors")
+    stored = safetensors.numpy.load(zipfile.ZipFile("tiny.zip").read("weights.safetensors"))
+    assert stored["embedding"].dtype == stored["layer0/recurrent_kernel"].dtype == np.int8

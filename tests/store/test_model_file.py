@@ -82,6 +82,13 @@ def test_packing_keeps_untied_tables_and_rows_of_zeros():
         np.testing.assert_allclose(loaded.model.weights[name], values, atol=np.abs(values).max() / 250)
 
 
+def test_packing_keeps_the_small_changes_that_a_short_fine_tuning_makes_to_a_layer():
+    checkpoint = random_checkpoint()
+    loaded, _ = load_checkpoint(exported_whole(checkpoint, Path("a.zip")))
+    name = "layer0/recurrent_kernel"
+    np.testing.assert_allclose(loaded.model.weights[name], checkpoint.model.weights[name], rtol=1e-3, atol=1e-7)
+
+
 def test_a_file_that_is_there_is_not_overwritten(shared):
     before = shared.read_bytes()
     with pytest.raises(WordRnnError, match="already exists"):

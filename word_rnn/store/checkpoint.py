@@ -17,7 +17,7 @@ from word_rnn.messages import DamagedModelError, WordRnnError, warn
 from word_rnn.model import Arrays, Model, SamplingDefaults, check_weights
 from word_rnn.network import CELLS, Architecture
 from word_rnn.sources.rules import ReadingRules
-from word_rnn.store.packing import packed, unpacked
+from word_rnn.store.packing import Pack, unpacked
 from word_rnn.store.record import Checkpoint, Record
 from word_rnn.store.times_seen import with_times_seen
 from word_rnn.store.upgrades import upgrade_arrays, upgrade_manifest
@@ -39,13 +39,12 @@ class NewerFormatError(DamagedModelError):
     """A checkpoint says that a later release wrote it."""
 
 
-def write_checkpoint(checkpoint: Checkpoint, folder: Path, pack: bool = False) -> None:
+def write_checkpoint(checkpoint: Checkpoint, folder: Path, pack: Pack = dict) -> None:
     model = checkpoint.model
     check_weights(model.architecture, model.weights)
     folder.mkdir()
     (folder / VOCABULARY).write_text(json.dumps(model.vocabulary.words))
-    weights = packed(model.weights) if pack else model.weights
-    parts = {WEIGHTS: weights, FACTS: model.facts, TRAINING_STATE: checkpoint.training_state}
+    parts = {WEIGHTS: pack(model.weights), FACTS: model.facts, TRAINING_STATE: checkpoint.training_state}
     for name, arrays in parts.items():
         if arrays:
             contiguous = {key: np.require(array, requirements="C") for key, array in arrays.items()}

@@ -9,6 +9,7 @@ from word_rnn import archives
 from word_rnn.files import sync_file, unused_path
 from word_rnn.messages import DamagedModelError, WordRnnError
 from word_rnn.store.checkpoint import MANIFEST, read_checkpoint, write_checkpoint
+from word_rnn.store.packing import Pack, packed
 from word_rnn.store.record import Checkpoint
 
 
@@ -17,13 +18,13 @@ def is_model_file(path: Path) -> bool:
     return path.is_file() and (path.suffix.lower() == ".zip" or is_zipfile(path))
 
 
-def write_model_file(checkpoint: Checkpoint, path: Path) -> None:
+def write_model_file(checkpoint: Checkpoint, path: Path, pack: Pack = packed) -> None:
     # Not by `tempfile`, which on Windows goes on trying names for ever in a folder that is not writable.
     scratch = unused_path(path.with_name(f"{path.name}.parts"))
     scratch.mkdir(mode=0o700)
     try:
         folder = scratch / "model"
-        write_checkpoint(checkpoint, folder, pack=True)
+        write_checkpoint(checkpoint, folder, pack)
         parts = sorted(folder.iterdir())
         _require_modest_size("The model", sum(part.stat().st_size for part in parts))
         with ZipFile(path, "w", ZIP_DEFLATED) as archive:

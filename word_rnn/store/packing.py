@@ -1,18 +1,25 @@
 """Weights in fewer bits, for a model that is shared."""
 
+from collections.abc import Callable, Container
+
 import numpy as np
 
 from word_rnn.model import Arrays
 from word_rnn.network import WORD_TABLES
 
+Pack = Callable[[Arrays], Arrays]
+
 SCALES = "/scales"  # after a table's name: what one unit is worth in each of its rows
 
 
-def packed(weights: Arrays) -> Arrays:
-    """Word vectors are most of a model, so they get 8 bits. The rest get 16. Perplexity rises by a thousandth."""
+def packed(weights: Arrays, coarse: Container[str] = WORD_TABLES) -> Arrays:
+    """The `coarse` matrices get 8 bits, and the rest 16. Perplexity rises by a thousandth.
+
+    Word vectors are most of a model. In the layers, 8 bits would round away much of a short fine-tuning.
+    """
     arrays = {}
     for name, values in weights.items():
-        if name in WORD_TABLES and values.ndim == 2:
+        if name in coarse and values.ndim == 2:
             arrays[name], arrays[name + SCALES] = in_8_bits(values)
         else:
             arrays[name] = values.astype(np.float16)
