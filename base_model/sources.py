@@ -10,10 +10,12 @@ from word_rnn.tokens.tokenizers import TOKENIZERS
 
 # How often the whole run reads each source. Most users' own text is modern, and most of the sources are not.
 READINGS = {
-    "blogs": 6,
-    "forum": 6,
-    "magazine": 5,
-    "workblogs": 4,
+    "blogs": 7,
+    "forum": 7,
+    "magazine": 6,
+    "workblogs": 5,
+    "fiction-1920-1960": 4,
+    "novels-classic": 4,
     "chat": 3,
     "dialogues": 3,
     "everyday": 3,
@@ -21,9 +23,7 @@ READINGS = {
     "sentences": 3,
     "picture-books": 3,
     "verse": 3,
-    "fiction-1920-1960": 3,
-    "novels-classic": 3,
-    "fiction-1916-1965": 2,
+    "fiction-1916-1965": 3,
     "novels-children": 2,
     "novels-victorian": 2,
     "talk": 1,
