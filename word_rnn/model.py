@@ -70,6 +70,7 @@ class Model:
     sampling: SamplingDefaults | None = None
     keeps_secrets: bool = False  # see `sampling/secrets.py`
     common_codes: list[str] = field(default_factory=list)  # of its text, such as a phone number that it gives often
+    expects_strangers: bool = False  # to come again, when it scores; see `predictors/strangers.py`
 
     @property
     def is_bare(self) -> bool:

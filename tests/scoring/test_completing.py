@@ -12,7 +12,7 @@ import pytest
 import word_rnn
 from tests.helpers import WORDS, as_language_model, random_checkpoint, random_model, run_python, save
 from word_rnn import WordRnnError
-from word_rnn.predictors import completions
+from word_rnn.predictors import strangers
 from word_rnn.predictors.mixture import Mixture
 from word_rnn.sources.rules import ReadingRules
 
@@ -77,7 +77,7 @@ def test_a_state_reads_a_mark_with_the_spacing_that_it_is_given():
 
 
 def test_only_the_newest_of_those_names_are_kept(monkeypatch):
-    monkeypatch.setattr(completions, "MAX_STRANGERS", 2)
+    monkeypatch.setattr(strangers, "MAX_STRANGERS", 2)
     assert sorted(offered("Za Zb Zc Za Z")) == ["Za", "Zc"]
 
 

@@ -26,6 +26,35 @@ def test_a_new_model_spells_unknown_words_everywhere(trained):
     assert pooled.pop() == pytest.approx(model.score("The <unk>").logprob, abs=1e-3)
 
 
+def test_an_unknown_word_that_comes_again_is_not_spelled_again(trained, tmp_path):
+    model = word_rnn.load(trained.save)
+    text = "The kongqueenfool and the kongqueenfool"
+    line = model.score(text, per_word=True)
+    again = line.words[4].logprob
+    assert again > line.words[1].logprob + 10
+    context = text.removesuffix(" kongqueenfool")
+    assert model.start(context).logprob("kongqueenfool") == pytest.approx(again, abs=1e-3)
+    assert math.log(model.predict(context, candidates="kongqueenfool")[0].probability) == pytest.approx(again, abs=1e-3)
+    assert model.score([text, text])[1].logprob == pytest.approx(line.logprob, abs=1e-3)
+
+    rows = [f"{story},{word}" for word in text.split() for story in "ab"]
+    table = write(tmp_path / "a.csv", "\n".join(["story,word", *rows]))
+    scores = list(model.score_table(table, "word", context="story"))
+    assert [row.logprob for row in scores[-2:]] == pytest.approx([again, again], abs=1e-3)
+
+
+def test_eval_remembers_an_unknown_word_across_a_long_text(trained, tmp_path):
+    model = word_rnn.load(trained.save)
+
+    def spelling_bits(text):
+        path = write(tmp_path / "a.txt", text)
+        spelled, pooled = (model.evaluate(path, unknown=rule) for rule in ("spelled", "pooled"))
+        return (spelled.bits_per_token - pooled.bits_per_token) * spelled.tokens
+
+    once = "kongqueenfool" + " the" * 600
+    assert 0 < spelling_bits(f"{once} kongqueenfool") - spelling_bits(once) < 6
+
+
 def test_a_model_without_spelling_pools_unless_asked():
     model = LanguageModel(random_checkpoint())
     assert model.score("zzyzx").logprob == model.score("qq").logprob

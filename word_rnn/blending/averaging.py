@@ -58,10 +58,10 @@ def averaged(parents: list[Model], shares: list[float]) -> Model:
         ).to_json()
     sampling = _sampling_defaults(parents, shares, ids)
     keeps_secrets = any(parent.keeps_secrets for parent in parents)
+    expects_strangers = any(parent.expects_strangers for parent in parents)
     leader = parents[0]
-    return Model(
-        architecture, leader.tokenizer, vocabulary, weights, leader.rules, facts, mixture, sampling, keeps_secrets
-    )
+    model = Model(architecture, leader.tokenizer, vocabulary, weights, leader.rules, facts, mixture, sampling)
+    return replace(model, keeps_secrets=keeps_secrets, expects_strangers=expects_strangers)
 
 
 def _all_labels(parents: list[Model]) -> tuple[tuple[str, ...], list[np.ndarray]]:

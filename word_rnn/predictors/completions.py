@@ -7,20 +7,17 @@ import re
 import unicodedata
 from bisect import bisect_left
 from collections import defaultdict
-from collections.abc import Iterable, Mapping
 from functools import lru_cache
 
 import numpy as np
 
 from word_rnn.predictors.next_words import Prediction, highest
+from word_rnn.predictors.strangers import MAX_STRANGERS, Strangers
 from word_rnn.tokens.lookalikes import APOSTROPHES
 from word_rnn.tokens.tokenizers import is_word, surface
 from word_rnn.tokens.vocabulary import Vocabulary
 
-MAX_STRANGERS = 1000
 NEEDLESS_CAPITAL = 0.02  # how likely it is that a capital was typed for a word that has none there
-
-Strangers = Mapping[str, int]  # the words of a text that the model lacks, the newest last, and how often each came
 
 _APOSTROPHE = re.compile(f"[{APOSTROPHES}]")
 _OFTEN_LEFT_OUT = re.compile("['\u0300-\u036f]")
@@ -78,17 +75,6 @@ class Completions:
         loose = _loosely(begun)
         words = [word for word in strangers if _loosely(word).startswith(loose) and _begins(_strictly(word), begun)]
         return {word: share * strangers[word] * _chance_of_its_case(begun, word[0].isupper()) for word in words}
-
-
-def with_strangers(strangers: Strangers, tokens: Iterable[str], vocabulary: Vocabulary) -> Strangers:
-    """After these tokens too."""
-    new = [token for token in tokens if token not in vocabulary.ids and is_word(token)]
-    if not new:
-        return strangers
-    counts = dict(strangers)
-    for word in new:
-        counts[word] = counts.pop(word, 0) + 1
-    return dict(list(counts.items())[-MAX_STRANGERS:])
 
 
 def _begins(strict: str, begun: str) -> bool:

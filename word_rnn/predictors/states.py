@@ -10,10 +10,10 @@ from more_itertools import chunked
 from word_rnn.messages import WordRnnError
 from word_rnn.model import Model
 from word_rnn.predictors.batching import score_each
-from word_rnn.predictors.completions import Strangers, with_strangers
 from word_rnn.predictors.mixture import Mixture
 from word_rnn.predictors.next_words import Prediction
 from word_rnn.predictors.predictor import PredictorState, Rows, join, select
+from word_rnn.predictors.strangers import Strangers, with_strangers
 from word_rnn.predictors.unknown_words import POOLED, unknown_logprobs, unknown_rule
 from word_rnn.tokens.tokenizers import label
 from word_rnn.tokens.vocabulary import LINE_END, NO_ID, UNKNOWN
@@ -79,7 +79,8 @@ class State:
             logprob = of_all_rows()[row, ids[0]]
         else:
             logprob = score_each(self.predictor, self.arrays, [ids])[0][:, 0].sum()
-        return float(logprob) + float(unknown_logprobs(self.predictor, tokens, unknown_rule(model, None, POOLED)).sum())
+        rule = unknown_rule(model, None, POOLED)
+        return float(logprob) + float(unknown_logprobs(self.predictor, tokens, rule, self.strangers).sum())
 
     def after(self, word: Word) -> "State":
         return advance([self], [word])[0]

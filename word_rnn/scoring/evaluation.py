@@ -8,6 +8,7 @@ from word_rnn.costs import perplexity
 from word_rnn.messages import WordRnnError
 from word_rnn.predictors.batching import score_stream
 from word_rnn.predictors.mixture import Mixture
+from word_rnn.predictors.strangers import Strangers, with_strangers
 from word_rnn.predictors.unknown_words import SPELLED, unknown_logprobs
 from word_rnn.scoring.neural_cache import CacheSettings, NeuralCache
 from word_rnn.scoring.unknown_warning import UnknownTally
@@ -32,6 +33,7 @@ def evaluate_stream(predictor: Mixture, text: Iterable[str], cache: CacheSetting
     tokens = known_tokens = characters = 0
     cost = known_cost = spelling_cost = 0.0
     previous = LINE_END
+    strangers: Strangers = {}
     for stretch, ids, scores in score_stream(predictor, text):
         logprobs = memory.logprobs(ids, scores, cache) if cache else scores.logprobs
         known = logprobs[ids != model.vocabulary.unknown_id]
@@ -39,7 +41,8 @@ def evaluate_stream(predictor: Mixture, text: Iterable[str], cache: CacheSetting
         known_tokens += len(known)
         cost -= float(logprobs.sum())
         known_cost -= float(known.sum())
-        spelling_cost -= float(unknown_logprobs(predictor, stretch, SPELLED).sum())
+        spelling_cost -= float(unknown_logprobs(predictor, stretch, SPELLED, strangers).sum())
+        strangers = with_strangers(strangers, stretch, model.vocabulary)
         characters += len(model.reader.join(stretch, previous))
         unknown_words.add(stretch)
         previous = stretch[-1]

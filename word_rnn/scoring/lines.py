@@ -5,7 +5,7 @@ from bisect import bisect_left
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from difflib import SequenceMatcher
-from itertools import pairwise
+from itertools import pairwise, repeat
 
 import numpy as np
 from more_itertools import chunked
@@ -14,6 +14,7 @@ from word_rnn.costs import perplexity
 from word_rnn.messages import WordRnnError
 from word_rnn.predictors.batching import score_each
 from word_rnn.predictors.mixture import Mixture
+from word_rnn.predictors.strangers import Strangers
 from word_rnn.predictors.unknown_words import POOLED, unknown_logprobs, unknown_rule
 from word_rnn.scoring.unknown_warning import UnknownTally
 from word_rnn.tokens.reader import Reader
@@ -67,7 +68,7 @@ class Scorer:
         for batch in chunked(lines, LINES_AT_ONCE):
             tokens = [self.model.reader.tokens(line.rstrip(" ") + self._line_end) for line in batch]
             figures = self.figures_from_line_start([self.model.vocabulary.encode(each) for each in tokens])
-            yield from map(self.summarize, batch, tokens, figures)
+            yield from map(self.summarize, batch, tokens, figures, repeat({}))
 
     def figures_from_line_start(self, sequences: list[np.ndarray]) -> list[np.ndarray]:
         """For each sequence of ids [tokens, 2]: log probability and entropy."""
@@ -77,10 +78,10 @@ class Scorer:
         figures = dict(zip(distinct, found, strict=True))
         return [figures[ids.tobytes()] for ids in sequences]
 
-    def summarize(self, text: str, tokens: list[str], figures: np.ndarray) -> LineScore:
-        """A text's score, from its tokens and the figures of their ids."""
+    def summarize(self, text: str, tokens: list[str], figures: np.ndarray, strangers: Strangers) -> LineScore:
+        """A text's score, from its tokens, the figures of their ids, and the strangers that came before it."""
         self.unknown_words.add(tokens)
-        logprobs = figures[:, 0] + unknown_logprobs(self.predictor, tokens, self._unknown_rule)
+        logprobs = figures[:, 0] + unknown_logprobs(self.predictor, tokens, self._unknown_rule, strangers)
         unknown = (self.model.vocabulary.encode(tokens) == self.model.vocabulary.unknown_id).tolist()
         words = None
         if self.lists_words:

@@ -15,6 +15,7 @@ from word_rnn.predictors.contexts import read_context, readings_of
 from word_rnn.predictors.mixture import Mixture
 from word_rnn.predictors.next_words import Prediction
 from word_rnn.predictors.states import State, require_whole_words
+from word_rnn.predictors.strangers import with_strangers
 from word_rnn.predictors.unknown_words import unknown_logprobs
 from word_rnn.scoring.unknown_warning import warn_of_unknown
 from word_rnn.tokens.lookalikes import APOSTROPHES
@@ -67,11 +68,12 @@ def rank_candidates(predictor: Mixture, context: str, candidates: Iterable[str],
     warn_of_unknown(model.vocabulary, list(chain(context_tokens, *as_typed.values())))
     ids = [model.vocabulary.encode(tokens) for _, tokens in readings]
     found = score_each(predictor, state, ids, read_before=len(context_tokens))
+    strangers = with_strangers({}, context_tokens, model.vocabulary)
 
     logprobs: dict[str, float] = defaultdict(lambda: -np.inf)
     is_unknown = {}
     for (candidate, tokens), token_ids, figures in zip(readings, ids, found, strict=True):
-        logprob = figures[:, 0].sum() + unknown_logprobs(predictor, tokens, rule).sum()
+        logprob = figures[:, 0].sum() + unknown_logprobs(predictor, tokens, rule, strangers).sum()
         logprobs[candidate] = np.logaddexp(logprobs[candidate], logprob)
         is_unknown[candidate] = model.vocabulary.unknown_id in token_ids
     # Ranked by logarithm, since the probability of a long phrase rounds to 0.

@@ -11,6 +11,7 @@ from more_itertools import chunked
 
 from word_rnn.predictors.batching import score_side_by_side, state_after
 from word_rnn.predictors.predictor import PredictorState
+from word_rnn.predictors.strangers import Strangers, with_strangers
 from word_rnn.scoring.lines import LINES_AT_ONCE, LineScore, Scorer, word_edges
 
 
@@ -31,6 +32,7 @@ class RunningTexts:
         self._model = scorer.model
         self._ids_so_far: dict[str, array[int]] = defaultdict(lambda: array("i"))
         self._last_words: dict[str, str] = {}
+        self._strangers: dict[str, Strangers] = {}
         # A state can take megabytes, so it is dropped when its text seems to be over. If that text comes back, it is
         # read again from its ids. From then on its state is kept, so nothing is read a third time.
         self._states: dict[str, PredictorState] = {}
@@ -44,11 +46,15 @@ class RunningTexts:
             tokens = {name: self._tokens(name, texts[name], upcoming.get(name, [])) for name in texts}
             ids = {name: self._model.vocabulary.encode(chain(*tokens[name])) for name in texts}
             figures = self._figures(ids, going_on=upcoming)
-            scores = {}
-            for name in texts:
-                ends = np.cumsum([len(each) for each in tokens[name]])
-                scores[name] = map(self._scorer.summarize, texts[name], tokens[name], np.split(figures[name], ends))
+            scores = {name: self._scores(name, texts[name], tokens[name], figures[name]) for name in texts}
             yield from (next(scores[row.context]) for row in batch)
+
+    def _scores(self, name: str, texts: list[str], tokens: list[list[str]], figures: np.ndarray) -> Iterator[LineScore]:
+        starts = np.cumsum([len(each) for each in tokens[:-1]], dtype=int)
+        for text, its_tokens, its_figures in zip(texts, tokens, np.split(figures, starts), strict=True):
+            before = self._strangers.get(name, {})
+            self._strangers[name] = with_strangers(before, its_tokens, self._model.vocabulary)
+            yield self._scorer.summarize(text, its_tokens, its_figures, before)
 
     def _tokens(self, name: str, texts: list[str], upcoming: list[str]) -> list[list[str]]:
         """Each row's tokens. They are read between the words on either side, since marks carry their spacing."""

@@ -86,7 +86,7 @@ def read_checkpoint(
         rules = ReadingRules(**manifest["reading"])
         mixture = dict(manifest["mixture"])
         sampling = None if manifest["sampling"] is None else SamplingDefaults(**manifest["sampling"])
-        secrets = bool(manifest["keeps_secrets"]), list(manifest["common_codes"])
+        habits = bool(manifest["keeps_secrets"]), list(manifest["common_codes"]), bool(manifest["expects_strangers"])
         if architecture.model not in CELLS:
             cure = "Use the code that trained it, or add that cell."
             raise WordRnnError(f"{folder} needs the cell {architecture.model!r}, which network.py lacks. {cure}")
@@ -121,7 +121,7 @@ def read_checkpoint(
         warn(f"{error} Using the network, which is whole, without what was counted.")
         facts = {}
         mixture = {}
-    model = Model(architecture, tokenizer, Vocabulary(words), weights, rules, facts, mixture, sampling, *secrets)
+    model = Model(architecture, tokenizer, Vocabulary(words), weights, rules, facts, mixture, sampling, *habits)
     with blaming(folder / FACTS):
         if manifest["format_version"] < FORMAT_VERSION:
             model = upgrade_arrays(model)
@@ -152,6 +152,7 @@ def _write_manifest(checkpoint: Checkpoint, folder: Path, digests: dict[str, str
         "sampling": asdict(model.sampling) if model.sampling else None,
         "keeps_secrets": model.keeps_secrets,
         "common_codes": model.common_codes,
+        "expects_strangers": model.expects_strangers,
         "record": asdict(checkpoint.record),
         "sha256": digests,
     }

@@ -6,10 +6,10 @@ from typing import Any
 from weakref import WeakSet
 
 from word_rnn.messages import WordRnnError
-from word_rnn.predictors.completions import Strangers
 from word_rnn.predictors.mixture import Mixture
 from word_rnn.predictors.predictor import PredictorState
 from word_rnn.predictors.states import State
+from word_rnn.predictors.strangers import Strangers
 from word_rnn.store.loading import load_checkpoint
 
 _loaded: WeakSet[Mixture] = WeakSet()

@@ -32,6 +32,7 @@ def upgrade_manifest(manifest: Json) -> None:
     manifest["sampling"] = None if is_bare else sampling
     manifest["keeps_secrets"] = record["settings"].get("preset") != "classic"
     manifest["common_codes"] = []
+    manifest["expects_strangers"] = False  # so that its scores stay as they were
 
     # Fine-tuning inherits --raw from the settings. Format 1 read every text as it stood, but no one had asked for that.
     if manifest["reading"].pop("version", 1) == 1:

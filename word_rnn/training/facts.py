@@ -29,7 +29,7 @@ def with_facts(model: Model, train: TokenStream, held_out: list[TokenStream | No
     # Each smaller mix gets a gate of its own too, for --mix to choose later.
     gates = {name: UNFITTED.to_json() for name, helpers in MIXES.items() if helpers and set(helpers) <= set(MIXES[mix])}
     sampling = learn_sampling_defaults(train, model)
-    return replace(model, facts=facts, mixture=gates, sampling=sampling)
+    return replace(model, facts=facts, mixture=gates, sampling=sampling, expects_strangers=True)
 
 
 def _facts(train: TokenStream, held_out: list[TokenStream | None], mix: str) -> Arrays:
