@@ -11,6 +11,7 @@ from benchmarks.harness import Bench
 USUAL = [
     main_job.main_job,
     fine_tuning.fine_tuning,
+    fine_tuning.grammar,
     sentences.sentences,
     privacy.privacy,
     voices.blends,
@@ -37,7 +38,7 @@ def main() -> None:
     )
     parser.add_argument("sections", nargs="*", help="default: all but the last three, which are long")
     parser.add_argument("--data", type=Path, default=Path("data"), help="holds the corpora of data/README.md")
-    parser.add_argument("--torch_python", default=sys.executable, help="a Python that has PyTorch and NumPy")
+    parser.add_argument("--torch_python", default=sys.executable, help="a Python that has PyTorch and transformers")
     parser.add_argument("--rounds", type=int, default=3)
     arguments = parser.parse_args()
     if unknown := set(arguments.sections) - SECTIONS.keys():

@@ -3,31 +3,51 @@
 import re
 import sys
 from pathlib import Path
+from statistics import fmean
 
-from benchmarks.harness import Bench, Figures, print_table
+import word_rnn
+from benchmarks.harness import Bench, print_table
 
 BASE = "--base english"
 
 
 def fine_tuning(bench: Bench) -> None:
-    """Pride and Prejudice, whole and 3,000 words of it: from scratch, and from the base."""
-    texts = {name: bench.data / "fine_tuning" / name for name in ("pride", "pride-3k")}
-    texts["pride-3k, curly quotes"] = _with_curly_quotes(texts["pride-3k"], bench.scratch / "curly")
+    """Bits a character on a blog, a novel and messages: from scratch, from the base, and from GPT-2."""
+    texts = {name: bench.data / name for name in ("modern/blog", "fine_tuning/pride", "fine_tuning/pride-3k")}
+    texts["the same, curly quotes"] = _with_curly_quotes(texts["fine_tuning/pride-3k"], bench.scratch / "curly")
     rows = []
     for name, text in texts.items():
-        runs = bench.in_turns({"scratch": bench.train(text), "tuned": bench.train(text, BASE)}, 1)
-        scratch, tuned = runs["scratch"], runs["tuned"]
-        models = [["--save_dir", scratch["save_dir"]], BASE.split(), ["--save_dir", tuned["save_dir"]]]
-        bits = [f"{_evaluate(bench, text / 'test.txt', model)['bits_per_character']:.3f}" for model in models]
-        seconds = [f"{run['process_seconds']:.0f}" for run in (scratch, tuned)]
-        rows.append([f"`{name}`", *bits, *seconds, f"{tuned['process_seconds'] / scratch['process_seconds']:.2f}×"])
-    print_table(
-        ["Text", "From scratch", "Base alone", "Fine-tuned", "Seconds from scratch", "Fine-tuned", "Ratio"], rows
-    )
+        test = text / "test.txt"
+        runs = bench.in_turns({"scratch": bench.train(text), "tuned": bench.train(text, BASE)}, 1).values()
+        bits = [_bits(bench, test, "--save_dir", run["save_dir"]) for run in runs]
+        seconds = [f"{run['process_seconds']:.0f}" for run in runs]
+        rows.append([name, *bits, *_untuned_bits(bench, test), *seconds])
+    rows.append(["modern/messages.txt", "", "", *_untuned_bits(bench, bench.data / "modern/messages.txt"), "", ""])
+    print_table(["Text", "From scratch", "Fine-tuned", "The base", "GPT-2", "Seconds from scratch", "To tune"], rows)
 
 
-def _evaluate(bench: Bench, text: Path, model: list[str]) -> Figures:
-    return bench.run(sys.executable, "-m", "word_rnn", "eval", text, "--json", *model)
+def grammar(bench: Bench) -> None:
+    """The share of BLiMP's minimal pairs that the base gets right, and that GPT-2 does."""
+    base = word_rnn.load(base="english")
+    rows = []
+    for path in sorted((bench.data / "blimp").glob("*.jsonl")):
+        pairs = base.score_table(path, "sentence_good", against="sentence_bad")
+        wins = fmean(pair.outcome == "win" for pair in pairs)
+        rows.append([path.stem, f"{wins:.1%}", f"{_gpt2(bench, path):.1%}"])
+    print_table(["Set", "The base", "GPT-2"], rows)
+
+
+def _untuned_bits(bench: Bench, text: Path) -> list[str]:
+    return [_bits(bench, text, *BASE.split()), f"{_gpt2(bench, text):.3f}"]
+
+
+def _bits(bench: Bench, text: Path, *model: object) -> str:
+    figures = bench.run(sys.executable, "-m", "word_rnn", "eval", text, "--json", *model)
+    return f"{figures['bits_per_character']:.3f}"
+
+
+def _gpt2(bench: Bench, path: Path) -> float:
+    return float(bench.module("peers.torch_gpt2", path)()["figure"])
 
 
 def _with_curly_quotes(source: Path, copy: Path) -> Path:

@@ -6,6 +6,8 @@ from pathlib import Path
 import pytest
 
 import word_rnn
+from base_model.sources import SLURS
+from base_model.vocabulary import PERSONAL, RUDE_WORDS
 from tests.helpers import SHARED, needs_shared, write
 from tests.training.scripted import stop_at, train
 from word_rnn import WordRnnError
@@ -26,8 +28,23 @@ def english():
 
 
 def test_it_is_small_and_holds_no_phrase():
-    assert BASES["english"].stat().st_size <= 20_000_000
+    assert BASES["english"].stat().st_size <= 25_000_000
     assert list(load_checkpoint(BASES["english"])[0].model.facts) == ["word_counts", "times_seen"]
+
+
+@pytest.mark.parametrize(("pattern", "example"), [(SLURS, "Gipsies"), (RUDE_WORDS, "crap"), (PERSONAL, "@ann")])
+def test_it_knows_no_slur_no_obscenity_and_nothing_personal(english, pattern, example):
+    assert pattern.search(example)
+    assert not [word for word in english.vocabulary if pattern.search(word)]
+
+
+def test_it_knows_todays_words(english):
+    assert {"pizza", "laptop", "wifi", "email", "smartphone"} <= set(english.vocabulary)
+
+
+def test_with_no_prime_it_writes_prose(english):
+    lines = [sample.text.strip() for sample in english.samples(lines=1, count=20, seed=0)]
+    assert sum(line.lstrip('"')[0].isupper() and line.rstrip('"')[-1] in ".?!" for line in lines) >= 17
 
 
 @pytest.mark.parametrize(
