@@ -29,7 +29,7 @@ def english():
 
 def test_it_is_small_and_holds_no_phrase():
     assert BASES["english"].stat().st_size <= 25_000_000
-    assert list(load_checkpoint(BASES["english"])[0].model.facts) == ["word_counts", "times_seen"]
+    assert set(load_checkpoint(BASES["english"])[0].model.facts) == {"word_counts", "times_seen"}
 
 
 @pytest.mark.parametrize(("pattern", "example"), [(SLURS, "Gipsies"), (RUDE_WORDS, "crap"), (PERSONAL, "@ann")])
