@@ -8,7 +8,7 @@ import pytest
 import word_rnn
 from base_model.sources import SLURS
 from base_model.vocabulary import PERSONAL, RUDE_WORDS
-from tests.helpers import SHARED, needs_shared, write
+from tests.helpers import SHARED, needs_shared, plan_of, write
 from tests.training.scripted import stop_at, train
 from word_rnn import WordRnnError
 from word_rnn.store.loading import BASES, load_checkpoint
@@ -106,6 +106,12 @@ def test_a_run_from_it_says_so_and_resumes(cli, capsys):
     assert (summary["base"], again["base"], again["steps"]) == ("english", "english", 3) and again["resumed_from"]
     assert json.loads(cli("info", "--json").out)["base"] == "english"
     assert {"Quillon", "revolver"} <= set(word_rnn.load().vocabulary)
+
+
+def test_its_layers_learn_slowly_unless_the_text_is_strange():
+    texts = [write(Path("en.txt"), LETTER * 5), write(Path("de.txt"), GERMAN * 5)]
+    english, german = (plan_of(data_dir=text, base="english").settings.layer_rate_share for text in texts)
+    assert english < 0.25 < german
 
 
 def test_other_languages_get_a_warning(capsys):

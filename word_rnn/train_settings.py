@@ -29,6 +29,9 @@ class StepSettings:
     learning_rate: float | None = option(
         None, "the highest rate; without it, one that suits the model", positive(1_000_000)
     )
+    layer_rate_share: float | None = option(
+        None, "of that rate, for the layers' matrices; without it 1, or less when a base is fine-tuned", between(0, 1)
+    )
     beta1: float = option(0.0, "Adam's momentum: its decay of the mean gradient", between(0, 0.999))
     beta2: float = option(0.999, "Adam's decay of the mean squared gradient", between(0, 0.99999))
     weight_decay: float | None = option(

@@ -70,6 +70,16 @@ def test_adamw_follows_its_equations():
         np.testing.assert_allclose(step(optimizer, gradient), weight, atol=1e-5)
 
 
+@pytest.mark.parametrize("share", [0.0, 0.25])
+def test_only_the_layers_matrices_learn_at_their_share_of_the_rate(share):
+    shapes = {"embedding": (2, 2), "label_input": (2, 2), "layer0/bias": (2,), "layer0/input_kernel": (2, 2)}
+    ones = {name: np.ones(shape, np.float32) for name, shape in shapes.items()}
+    optimizer = Optimizer(ones, StepSettings(layer_rate_share=share))
+    optimizer.apply({name: tf.constant(ones[name]) for name in ones}, tf.constant(1.0), tf.constant(0.1), None)
+    moved = [1 - optimizer.served()[name].numpy().mean() for name in shapes]
+    np.testing.assert_allclose(moved, [0.1, 0.1, 0.1, 0.1 * share], atol=1e-5)
+
+
 def test_the_numbers_of_a_word_can_share_one_square():
     weights, gradient = {"embedding": np.zeros((2, 2), np.float32)}, [[3.0, 4.0], [0.1, 0.0]]
     shared, resumed, usual = (Optimizer(weights, StepSettings(), is_shared) for is_shared in (True, True, False))

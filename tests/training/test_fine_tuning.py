@@ -107,7 +107,7 @@ def test_stranger_text_gets_more_epochs_and_a_higher_rate(old):
     afresh = plan_of(data_dir="new.txt", rnn_size=TINY["rnn_size"]).settings
     assert familiar.num_epochs < strange.num_epochs <= afresh.num_epochs
     assert familiar.learning_rate < strange.learning_rate <= afresh.learning_rate
-    assert familiar.weight_decay == 0
+    assert familiar.weight_decay == 0 and familiar.layer_rate_share == 1
 
 
 def test_only_new_words_are_hidden_for_being_rare(old):

@@ -6,7 +6,7 @@ import numpy as np
 import tensorflow as tf
 
 from word_rnn.model import Arrays
-from word_rnn.network import WORD_TABLES
+from word_rnn.network import LABEL_TABLES, WORD_TABLES
 from word_rnn.nn.kernels.fusion import fused
 from word_rnn.nn.ops import Weights, to_float32
 from word_rnn.train_settings import StepSettings
@@ -84,7 +84,8 @@ class Optimizer:
         for name, gradient in gradients.items():
             is_matrix = gradient.shape.rank == 2  # only these decay, and only these repay compiling a kernel
             decay = self._settings.weight_decay if is_matrix else None
-            update = Update(scale, size, rate * (decay or 0.0), beta1, beta2)
+            share = self._rate_share(name, is_matrix)
+            update = Update(scale, share * size, share * rate * (decay or 0.0), beta1, beta2)
             rows = words if name in WORD_TABLES else None
             waited = tf.ones([]) if rows is None else tf.reshape(rows_waited, [-1, 1] if is_matrix else [-1])
             variables = [self._weights[name], *(self._memory[f"{moment}/{name}"] for moment in self._moments)]
@@ -92,6 +93,11 @@ class Optimizer:
             values = rule([_read(variable, rows) for variable in variables], gradient, update, waited)
             for variable, value in zip(variables, values, strict=True):
                 _write(variable, rows, value)
+
+    def _rate_share(self, name: str, is_matrix: bool) -> float:
+        is_a_layers = is_matrix and name not in WORD_TABLES + LABEL_TABLES
+        share = self._settings.layer_rate_share
+        return share if is_a_layers and share is not None else 1.0
 
     def update_average(self, lag: float) -> None:
         """Keeps a running mean of the weights whose centre lies `lag` of the run behind them."""

@@ -55,6 +55,7 @@ HELPERS_EFFORT = 1.5  # of fitting the mixture on a token, against training on o
 DECAY_SHARE = 0.7  # of a linear schedule: the rate holds, then falls to zero over this last part
 FAMILIAR_EPOCHS = 2
 FAMILIAR_RATE_SHARE = 0.2  # of a new model's rate
+BASE_LAYER_RATE_SHARE = 0.15  # a base's layers know far more grammar than one text can teach, and forget it easily
 ALL_STRANGE_AT = 0.6  # of a text's tokens are new to the model, as in another language
 
 
@@ -88,6 +89,7 @@ def with_derived_values(settings: TrainSettings, tokens: int, new_share: float) 
         "num_epochs": epochs,
         "embedding_size": settings.rnn_size,
         "learning_rate": round(between(FAMILIAR_RATE_SHARE * rate, rate), 5),
+        "layer_rate_share": round(between(BASE_LAYER_RATE_SHARE, 1.0), 2) if settings.base else 1.0,
         "warmup_steps": int(min(50, total_steps // 10)),
         "weight_decay": between(0.0, _suitable_weight_decay(settings, tokens, steps_per_epoch)),
     }
