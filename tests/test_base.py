@@ -108,10 +108,22 @@ def test_a_run_from_it_says_so_and_resumes(cli, capsys):
     assert {"Quillon", "revolver"} <= set(word_rnn.load().vocabulary)
 
 
-def test_its_layers_learn_slowly_unless_the_text_is_strange():
-    texts = [write(Path("en.txt"), LETTER * 5), write(Path("de.txt"), GERMAN * 5)]
-    english, german = (plan_of(data_dir=text, base="english").settings.layer_rate_share for text in texts)
-    assert english < 0.25 < german
+def test_its_layers_learn_slowly_unless_the_text_is_strange_or_the_run_is_short():
+    def share(text, steps):
+        return plan_of(
+            data_dir=str(write(Path("a.txt"), text)), base="english", max_steps=steps
+        ).settings.layer_rate_share
+
+    assert share(LETTER * 5, 100) < 0.25 < share(GERMAN * 5, 100)
+    assert share(LETTER * 5, 10) == 1
+
+
+def test_samples_of_a_short_chat_keep_its_tags():
+    said = [f"{who.capitalize()} {did} {what}." for who in WHO for did in DID for what in WHAT]
+    chat = "\n".join(f"{('Ana', 'Tom')[len(line) % 2]}: {line}" for line in said * 2)
+    word_rnn.train(write(Path("a.txt"), chat), base="english", mix="network")
+    lines = word_rnn.load().generate(lines=20, seed=0).splitlines()
+    assert sum(line.startswith(("Ana: ", "Tom: ")) for line in lines) >= 18
 
 
 def test_other_languages_get_a_warning(capsys):

@@ -1,7 +1,8 @@
 """Makes several attempts at a draft's next sentence or line, and chooses the best."""
 
-import math
 from collections.abc import Callable
+
+import numpy as np
 
 from word_rnn.sampling.draft import Draft, Step
 from word_rnn.sampling.loop import Job, with_one_more_word
@@ -45,7 +46,8 @@ def _rank(draft: Draft) -> tuple[int, float]:
     model = draft.state.predictor.model
     # Quotes and line ends are left out, or a line of dialogue would always win.
     steps = [step for step in _new_steps(draft) if step.word not in draft.so_far.punctuation.layout_marks]
-    gain = sum(step.logprob - math.log(model.frequencies[step.word]) for step in steps)
+    commonness = draft.so_far.commonness(np.array([step.word for step in steps], int), own_uses=1)
+    gain = sum(step.logprob for step in steps) - np.log(commonness).sum()
     handicap = 0 if model.rules.layout == "lines" else SHORTNESS_HANDICAP  # it would make lines of verse too long
     return -draft.copies, gain / max(1, len(steps) + handicap)
 

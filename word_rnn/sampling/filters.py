@@ -199,7 +199,7 @@ def telling_words(model: Model, is_word: np.ndarray, probabilities: np.ndarray, 
     of_all_words = probabilities @ is_word
     likely = min_p(probabilities, text)
     words = likely[model.is_word[likely]]
-    favoured = probabilities[words] / model.frequencies[words] ** RARITY_POWER
+    favoured = probabilities[words] / text.commonness(words) ** RARITY_POWER
     # Words stay as likely against signs as they were, or else lines and paragraphs would change in length.
     probabilities[words] = favoured / favoured.sum() * of_all_words
 

@@ -13,6 +13,7 @@ from word_rnn.tokens.vocabulary import LINE_END
 
 MAX_SENTENCE_TOKENS = 1000  # a model that never ends a sentence or a line is made to
 RECENT_TOKENS = 200
+RECENT_USE = 0.002  # what each recent use adds to a word's frequency
 TAIL_CHARACTERS = 10
 
 
@@ -61,6 +62,12 @@ class TextSoFar(NamedTuple):
     @property
     def recent(self) -> np.ndarray:
         return self.ids[-RECENT_TOKENS:]
+
+    def commonness(self, words: np.ndarray, own_uses: int = 0) -> np.ndarray:
+        """Each word's frequency, raised if it was just said. Else whatever favours rare words would harp on one."""
+        model = self.punctuation.model
+        uses = (self.recent[:, None] == words).sum(0) - own_uses
+        return model.frequencies[words] + RECENT_USE * uses.clip(0) * model.is_word[words]
 
     @property
     def at_line_start(self) -> bool:

@@ -56,6 +56,7 @@ DECAY_SHARE = 0.7  # of a linear schedule: the rate holds, then falls to zero ov
 FAMILIAR_EPOCHS = 2
 FAMILIAR_RATE_SHARE = 0.2  # of a new model's rate
 BASE_LAYER_RATE_SHARE = 0.15  # a base's layers know far more grammar than one text can teach, and forget it easily
+STEPS_TO_LEARN_A_FORM = 10  # such as speakers' tags, with the layers at the whole rate
 ALL_STRANGE_AT = 0.6  # of a text's tokens are new to the model, as in another language
 
 
@@ -89,7 +90,7 @@ def with_derived_values(settings: TrainSettings, tokens: int, new_share: float) 
         "num_epochs": epochs,
         "embedding_size": settings.rnn_size,
         "learning_rate": round(between(FAMILIAR_RATE_SHARE * rate, rate), 5),
-        "layer_rate_share": round(between(BASE_LAYER_RATE_SHARE, 1.0), 2) if settings.base else 1.0,
+        "layer_rate_share": round(between(_base_layer_rate_share(total_steps), 1.0), 2) if settings.base else 1.0,
         "warmup_steps": int(min(50, total_steps // 10)),
         "weight_decay": between(0.0, _suitable_weight_decay(settings, tokens, steps_per_epoch)),
     }
@@ -139,6 +140,10 @@ def _suitable_rate(settings: TrainSettings) -> float:
     if settings.optimizer == "sgd":
         return 1.0
     return round(CELLS[settings.model].learning_rate * min(1.0, 256 / settings.rnn_size) ** 0.5, 5)
+
+
+def _base_layer_rate_share(total_steps: float) -> float:
+    return min(1.0, max(BASE_LAYER_RATE_SHARE, STEPS_TO_LEARN_A_FORM / total_steps))
 
 
 def _suitable_weight_decay(settings: TrainSettings, tokens: int, steps_per_epoch: int) -> float:
