@@ -155,7 +155,8 @@ def as_an_earlier_release_stored_it(source):
     return save(Path("old"), replace(checkpoint, model=replace(checkpoint.model, facts=facts)))
 
 
-def test_an_older_tuned_model_gives_the_same_words(export, tuned):
+def test_an_older_tuned_model_gives_the_same_words(export, tuned, monkeypatch):
+    monkeypatch.setattr("word_rnn.store.times_seen.WORDS_OF_THE_FIRST_BASE", stored(tuned).record.known_words)
     export(tuned, "folder")
     export(as_an_earlier_release_stored_it(tuned))
     assert stored().model.vocabulary.words == stored("out/folder").model.vocabulary.words

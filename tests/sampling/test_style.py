@@ -149,7 +149,7 @@ def test_a_star_is_a_wildcard_unless_it_stands_alone(ban, gone, kept):
     posts = [f"@pal{n % 7} * I {verb} king https://example.org/{n % 5}" for n in range(99) for verb in ("saw", "hid")]
     poster = by_its_counts(counting_model("\n".join(posts), layout="items"))
     assert gone in poster.generate(n=200, seed=0)
-    text = poster.generate(n=200, seed=0, ban=ban)
+    text = poster.generate(n=1000, seed=0, ban=ban)
     assert gone not in text and kept in text
 
 
