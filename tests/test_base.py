@@ -108,7 +108,7 @@ def test_a_run_from_it_says_so_and_resumes(cli, capsys):
     assert {"Quillon", "revolver"} <= set(word_rnn.load().vocabulary)
 
 
-def test_its_layers_learn_slowly_unless_the_text_is_strange_or_the_run_is_short():
+def test_its_layers_learn_slowly_unless_the_text_is_strange_short_or_long():
     def share(text, steps):
         return plan_of(
             data_dir=str(write(Path("a.txt"), text)), base="english", max_steps=steps
@@ -116,6 +116,7 @@ def test_its_layers_learn_slowly_unless_the_text_is_strange_or_the_run_is_short(
 
     assert share(LETTER * 5, 100) < 0.25 < share(GERMAN * 5, 100)
     assert share(LETTER * 5, 10) == 1
+    assert share(LETTER * 25_000, 100) > 0.4
 
 
 def test_samples_of_a_short_chat_keep_its_tags():

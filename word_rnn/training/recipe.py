@@ -57,6 +57,7 @@ FAMILIAR_EPOCHS = 2
 FAMILIAR_RATE_SHARE = 0.2  # of a new model's rate
 BASE_LAYER_RATE_SHARE = 0.15  # a base's layers know far more grammar than one text can teach, and forget it easily
 STEPS_TO_LEARN_A_FORM = 10  # such as speakers' tags, with the layers at the whole rate
+TOKENS_TO_TEACH_GRAMMAR = 2_000_000  # from a text so long, the layers learn at the whole rate too
 ALL_STRANGE_AT = 0.6  # of a text's tokens are new to the model, as in another language
 
 
@@ -90,7 +91,7 @@ def with_derived_values(settings: TrainSettings, tokens: int, new_share: float) 
         "num_epochs": epochs,
         "embedding_size": settings.rnn_size,
         "learning_rate": round(between(FAMILIAR_RATE_SHARE * rate, rate), 5),
-        "layer_rate_share": round(between(_base_layer_rate_share(total_steps), 1.0), 2) if settings.base else 1.0,
+        "layer_rate_share": round(between(_layer_rate_share(settings, tokens, total_steps), 1.0), 2),
         "warmup_steps": int(min(50, total_steps // 10)),
         "weight_decay": between(0.0, _suitable_weight_decay(settings, tokens, steps_per_epoch)),
     }
@@ -142,8 +143,10 @@ def _suitable_rate(settings: TrainSettings) -> float:
     return round(CELLS[settings.model].learning_rate * min(1.0, 256 / settings.rnn_size) ** 0.5, 5)
 
 
-def _base_layer_rate_share(total_steps: float) -> float:
-    return min(1.0, max(BASE_LAYER_RATE_SHARE, STEPS_TO_LEARN_A_FORM / total_steps))
+def _layer_rate_share(settings: TrainSettings, tokens: int, total_steps: float) -> float:
+    if not settings.base:
+        return 1.0
+    return min(1.0, max(BASE_LAYER_RATE_SHARE, STEPS_TO_LEARN_A_FORM / total_steps, tokens / TOKENS_TO_TEACH_GRAMMAR))
 
 
 def _suitable_weight_decay(settings: TrainSettings, tokens: int, steps_per_epoch: int) -> float:
