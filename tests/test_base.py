@@ -119,6 +119,13 @@ def test_its_layers_learn_slowly_unless_the_text_is_strange_short_or_long():
     assert share(LETTER * 25_000, 100) > 0.4
 
 
+def test_a_run_that_is_made_longer_slows_its_layers():
+    data = str(write(Path("a.txt"), LETTER * 5))
+    train(data, base="english", max_steps=1)
+    assert plan_of(resume=True).settings.layer_rate_share == 1
+    assert plan_of(resume=True, max_steps=100).settings.layer_rate_share < 0.25
+
+
 def test_samples_of_a_short_chat_keep_its_tags():
     said = [f"{who.capitalize()} {did} {what}." for who in WHO for did in DID for what in WHAT]
     chat = "\n".join(f"{('Ana', 'Tom')[len(line) % 2]}: {line}" for line in said * 2)

@@ -9,7 +9,7 @@ import pytest
 
 import word_rnn
 from tests.helpers import STORED, TINY, as_language_model
-from tests.sampling.models import by_its_counts, counting_model, model, narration, stored, texts, verse
+from tests.sampling.models import by_its_counts, counting_model, model, narration, stored, story, texts, verse
 from word_rnn.predictors.gate import UNFITTED
 
 
@@ -26,6 +26,17 @@ def test_the_recent_text_feeds_no_stutter():
         return sum(word == after for word, after in zip(words, words[1:], strict=False))
 
     assert doubled(temperature=1) > 10 and doubled() == 0
+
+
+def test_a_rare_word_is_favoured_only_until_it_has_been_said():
+    pets = "We fed the horse.\n\n" * 30 + "We fed the yak.\n\n" * 10
+    writer = by_its_counts(counting_model(story() + pets + story()))
+
+    def yaks(said):
+        samples = writer.samples(f"{said * 5}We fed the", n=1, count=100, seed=0)
+        return sum(sample.text.endswith("yak") for sample in samples)
+
+    assert yaks("Nell hid the red yak. ") < yaks("Nell hid the red boat. ") / 2
 
 
 def test_a_word_is_doubled_where_the_text_does_that():

@@ -85,6 +85,12 @@ def test_a_new_word_starts_from_the_words_that_look_like_it(old):
     np.testing.assert_array_equal(vectors["marked"], vector(old, "barked"))
 
 
+def test_a_whole_word_is_no_ending(old):
+    _, vectors = start_on("The zebra saw a cat.\n" * 30)
+    np.testing.assert_array_equal(vectors["cat"], vectors["zebra"])
+    assert not np.array_equal(vectors["cat"], vector(old, "at"))
+
+
 @pytest.mark.parametrize("tied", [True, False])
 @pytest.mark.parametrize("new_share", [0.05, 0.9])
 def test_a_new_word_starts_at_its_frequency(tied, new_share):

@@ -47,7 +47,9 @@ def with_new_words(model: Model, train: TokenStream) -> Arrays:
 def _looks(word: str) -> list[object]:
     """What a word can share with others, from the most telling to the least: `Zebra` is like `zebra`, or `Debra`."""
     kind = (word[0].isalpha(), word[0].isupper(), word[0].isdigit())
-    return [word.casefold(), *((kind, word[-letters:]) for letters in ENDINGS), kind, None]
+    # A whole word is no ending, or `NDAs` would be like `As`.
+    endings = [(kind, word[-letters:]) for letters in ENDINGS if len(word) > letters]
+    return [word.casefold(), *endings, kind, None]
 
 
 def _bias_corrections(network: NetworkPredictor, train: TokenStream, known_words: int) -> np.ndarray:

@@ -49,6 +49,7 @@ DERIVED_FROM = {
     "learning_rate": ("optimizer",),
     "weight_decay": ("optimizer", "learning_rate", "batch_size", "seq_length"),
     "warmup_steps": (*BUDGET, "batch_size", "seq_length"),
+    "layer_rate_share": (*BUDGET, "batch_size", "seq_length"),
 }
 MAX_EPOCHS_IN_A_TIME_BUDGET = 60
 HELPERS_EFFORT = 1.5  # of fitting the mixture on a token, against training on one
