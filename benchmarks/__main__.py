@@ -1,7 +1,6 @@
 """Runs word_rnn and its peers in turns, and prints the tables of docs/performance.md. Linux only."""
 
 import argparse
-import sys
 import tempfile
 from pathlib import Path
 
@@ -38,7 +37,7 @@ def main() -> None:
     )
     parser.add_argument("sections", nargs="*", help="default: all but the last three, which are long")
     parser.add_argument("--data", type=Path, default=Path("data"), help="holds the corpora of data/README.md")
-    parser.add_argument("--torch_python", default=sys.executable, help="a Python that has PyTorch and transformers")
+    parser.add_argument("--torch_python", default=".peers/bin/python", help="a Python with PyTorch and transformers")
     parser.add_argument("--rounds", type=int, default=3)
     arguments = parser.parse_args()
     if unknown := set(arguments.sections) - SECTIONS.keys():

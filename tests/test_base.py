@@ -134,6 +134,11 @@ def test_samples_of_a_short_chat_keep_its_tags():
     assert sum(line.startswith(("Ana: ", "Tom: ")) for line in lines) >= 18
 
 
+def test_a_word_that_it_lacks_costs_the_same_with_a_curly_apostrophe(english):
+    straight, curly = english.score(["It is Quillon's ferry.", "It is Quillon’s ferry."])
+    assert straight.unknown == 1 and curly.logprob == pytest.approx(straight.logprob)
+
+
 def test_other_languages_get_a_warning(capsys):
     train(write(Path("a.txt"), GERMAN * 5), base="english", max_steps=1)
     assert "warning: This text does not look like English" in capsys.readouterr().err

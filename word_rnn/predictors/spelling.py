@@ -9,11 +9,14 @@ import numpy as np
 
 from word_rnn.predictors.counts import Counts, count_phrases
 from word_rnn.predictors.predictor import Rows
+from word_rnn.tokens.lookalikes import APOSTROPHES
 
 ORDER = 4
 WORD_END = 256
 COMMON_SHARE = 0.1  # of the vocabulary; such words are shorter than unknown ones, and spelled otherwise
 MAX_WORDS = 50_000
+
+_ONE_APOSTROPHE = str.maketrans(dict.fromkeys(APOSTROPHES, "'"))  # its kind says nothing about the word
 
 
 class Spelling:
@@ -33,4 +36,4 @@ class Spelling:
 
 
 def _letters(word: str) -> np.ndarray:
-    return np.array([*word.encode("utf-8", "surrogatepass"), WORD_END])
+    return np.array([*word.translate(_ONE_APOSTROPHE).encode("utf-8", "surrogatepass"), WORD_END])
