@@ -40,12 +40,13 @@ def sentences(bench: Bench) -> None:
     for_the_judge = bench.scratch / "sentences.json"
     for_the_judge.write_text(json.dumps({"book": book, "sources": chosen}))
     jolts = bench.module("peers.torch_jolt", for_the_judge)()["jolts"]
+    varieties = {name: variety(own) for name, own in chosen.items()}
     book_runs = runs(book)
     rows = [
         [
             name,
             f"{jolts[name]:.1f} ({jolts[name] / jolts['markovify']:.2f}×)",
-            f"{variety(own):.0f} ({variety(own) / variety(chosen['the book']):.2f}×)",
+            f"{varieties[name]:.0f} ({varieties[name] / varieties['the book']:.2f}×)",
             f"{fmean(not runs(sentence).isdisjoint(book_runs) for sentence in own):.1%}",
             f"{fmean(len(sentence.split()) for sentence in own):.1f}",
         ]

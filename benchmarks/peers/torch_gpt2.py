@@ -16,17 +16,17 @@ STRIDE = 256  # so each token is judged after at least 768 others, where the tex
 
 class Gpt2:
     def __init__(self) -> None:
-        self._tokenizer = transformers.AutoTokenizer.from_pretrained(NAME)
-        self._network = transformers.AutoModelForCausalLM.from_pretrained(NAME).eval()
+        self.tokenizer = transformers.AutoTokenizer.from_pretrained(NAME)
+        self.network = transformers.AutoModelForCausalLM.from_pretrained(NAME).eval()
 
     def bits(self, text: str) -> float:
-        ids = torch.tensor([self._tokenizer.bos_token_id, *self._tokenizer.encode(text)])
+        ids = torch.tensor([self.tokenizer.bos_token_id, *self.tokenizer.encode(text)])
         nats = 0.0
         for first in range(1, len(ids), STRIDE):
             judged = ids[first : first + STRIDE]
             window = ids[: first + len(judged) - 1][-WINDOW:]
             with torch.inference_mode():
-                logits = self._network(window[None], logits_to_keep=len(judged)).logits[0]  # [judged, vocabulary]
+                logits = self.network(window[None], logits_to_keep=len(judged)).logits[0]  # [judged, vocabulary]
             nats += torch.nn.functional.cross_entropy(logits, judged, reduction="sum").item()
         return nats / math.log(2)
 

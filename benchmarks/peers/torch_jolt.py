@@ -6,13 +6,15 @@ from pathlib import Path
 from statistics import fmean
 
 import torch
-import transformers
+
+from benchmarks.peers.torch_gpt2 import Gpt2
 
 
 class Judge:
     def __init__(self, book: str) -> None:
-        self._tokenizer = transformers.AutoTokenizer.from_pretrained("openai-community/gpt2")
-        self._gpt2 = transformers.AutoModelForCausalLM.from_pretrained("openai-community/gpt2").eval()
+        gpt2 = Gpt2()
+        self._tokenizer = gpt2.tokenizer
+        self._network = gpt2.network
         ids = torch.tensor([token for line in book.splitlines() for token in self._tokenizer.encode(line)])
         counts = torch.bincount(ids, minlength=len(self._tokenizer)) + 0.5
         self._log_frequencies = (counts / counts.sum()).log()
@@ -21,7 +23,7 @@ class Judge:
         """The nats by which its tokens are less likely in their places than anywhere in the book."""
         ids = torch.tensor([self._tokenizer.bos_token_id, *self._tokenizer.encode(sentence)])
         with torch.inference_mode():
-            logits = self._gpt2(ids[None, :-1]).logits[0]  # [tokens, vocabulary]
+            logits = self._network(ids[None, :-1]).logits[0]  # [tokens, vocabulary]
         in_place = -torch.nn.functional.cross_entropy(logits, ids[1:], reduction="none")
         anywhere = self._log_frequencies[ids[1:]]
         return (anywhere - in_place).clamp(min=0).sum().item()

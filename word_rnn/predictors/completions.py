@@ -13,7 +13,7 @@ import numpy as np
 
 from word_rnn.predictors.next_words import Prediction, highest
 from word_rnn.predictors.strangers import MAX_STRANGERS, Strangers
-from word_rnn.tokens.lookalikes import APOSTROPHES
+from word_rnn.tokens.lookalikes import APOSTROPHES, with_straight_apostrophes
 from word_rnn.tokens.tokenizers import is_word, surface
 from word_rnn.tokens.vocabulary import Vocabulary
 
@@ -97,7 +97,7 @@ def _as_typed(word: str, begun: str) -> str:
 
 def _strictly(word: str) -> str:
     """Without case, with one kind of apostrophe, and with each accent apart from its letter."""
-    return unicodedata.normalize("NFD", _APOSTROPHE.sub("'", word).casefold())
+    return unicodedata.normalize("NFD", with_straight_apostrophes(word).casefold())
 
 
 @lru_cache(maxsize=2 * MAX_STRANGERS)

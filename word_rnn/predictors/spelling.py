@@ -9,14 +9,12 @@ import numpy as np
 
 from word_rnn.predictors.counts import Counts, count_phrases
 from word_rnn.predictors.predictor import Rows
-from word_rnn.tokens.lookalikes import APOSTROPHES
+from word_rnn.tokens.lookalikes import with_straight_apostrophes
 
 ORDER = 4
 WORD_END = 256
 COMMON_SHARE = 0.1  # of the vocabulary; such words are shorter than unknown ones, and spelled otherwise
 MAX_WORDS = 50_000
-
-_ONE_APOSTROPHE = str.maketrans(dict.fromkeys(APOSTROPHES, "'"))  # its kind says nothing about the word
 
 
 class Spelling:
@@ -36,4 +34,5 @@ class Spelling:
 
 
 def _letters(word: str) -> np.ndarray:
-    return np.array([*word.translate(_ONE_APOSTROPHE).encode("utf-8", "surrogatepass"), WORD_END])
+    """The kind of an apostrophe says nothing about the word."""
+    return np.array([*with_straight_apostrophes(word).encode("utf-8", "surrogatepass"), WORD_END])

@@ -27,6 +27,11 @@ _USES = {
     "a dash": re.compile(r" ?(--+|[—–―]) ?| - "),
 }
 _APOSTROPHE = re.compile(r"(?<=\w)['’](?=\w)")
+_TO_STRAIGHT = str.maketrans(dict.fromkeys(APOSTROPHES, "'"))
+
+
+def with_straight_apostrophes(word: str) -> str:
+    return word.translate(_TO_STRAIGHT)
 
 
 def known_spelling(token: str, vocabulary: Vocabulary) -> str:
