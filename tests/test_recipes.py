@@ -15,7 +15,7 @@ RESULTS = {  # in what is printed
     "A bot": r"\A(.{1,280}\n+){2}\Z",
     "Two voices blended": r"\w+[.!?]",
     "Writing by mood": r"(\w.*\n+){3}",
-    "A keyboard": r"\nZa \[.*'Zanele'",
+    "A keyboard": r"\nZ?a? \[.*'Zanele'.*\n\Z",
     "A model on a web page": r"\A\Z",
     "Surprisal for an experiment": r"surprisal.*\n1\tplain\t.*\tShe\t-\d",
 }
@@ -36,7 +36,7 @@ def test_a_recipe(name, cli, capsys):
     printed = ""
     for language, code in re.findall(r"(?s)```(\w+)\n(.*?)```", RECIPES[name]):
         if language == "python":
-            exec(code)
+            exec(code, {})
             printed += capsys.readouterr().out
         # `export/test_example_page.py` serves the page, and opens it.
         for command in re.findall(r"(?m)^word-rnn ([^>\n]*)", code):

@@ -57,6 +57,11 @@ def test_samples_are_in_the_labels_voice_even_if_it_is_rare(save, label):
     assert {sample.label for sample in samples} == {label}
 
 
+def test_a_post_that_repeats_another_is_written_again(save):
+    samples = word_rnn.load(save).samples(count=20, label="Sky", seed=0)
+    assert len({sample.text for sample in samples}) >= 19
+
+
 def test_no_label_is_a_word_of_the_model(save, cli):
     assert not {"farm", "sea", "Sky"} & set(word_rnn.load(save).vocabulary)
     assert json.loads(cli("info", "--save_dir", save, "--json").out)["labels"] == list(POSTS)

@@ -20,12 +20,13 @@ from word_rnn.sampling.settings import BEAM_SEARCH
 from word_rnn.sampling.steering import choose_steerings
 from word_rnn.sampling.text_so_far import after_prime
 
-REWRITES = 5  # of a post that is a copy; the last try stays, or a uniform text would give nothing
+REWRITES = 5  # of a post that is a copy or a repeat; the last try stays, or a uniform text would give nothing
 
 
 class Writer:
     def __init__(self, request: Request) -> None:
         self._request = request
+        self._posts: set[str] = set()  # the letters of each so far
         self._ending = ending = request.ending
         self._novelty = Novelty(request.whole, request.writing.whole_ids, request.secrets)
         settings = request.settings
@@ -65,15 +66,21 @@ class Writer:
             return list(map(self._finished, drafts))
         # A post is judged whole, since its first word or sentence may leave the attempts nothing but a copy.
         finished: list[Finished] = []
+        starts = self._starts(count)
         for _ in range(REWRITES if request.rewrites_copies else 0):
-            finished += [self._finished(draft) for draft in self._drafts(count - len(finished)) if self._is_new(draft)]
-        return finished + list(map(self._finished, self._drafts(count - len(finished))))
+            drafts, starts = self._drafts(starts), []
+            for draft in drafts:
+                if self._is_new(draft):
+                    finished.append(self._finished(draft))
+                else:  # under the same label, or those with few things to say would lose their share
+                    starts.append(self._start_under(draft.so_far.label))
+        return finished + list(map(self._finished, self._drafts(starts)))
 
     def _starts(self, count: int) -> list[Draft]:
         return list(map(self._start_under, self._request.draw_labels(count)))
 
-    def _drafts(self, count: int) -> Iterator[Draft]:
-        for drafts in chunked(self._starts(count), self._drafts_at_once):
+    def _drafts(self, starts: list[Draft]) -> Iterator[Draft]:
+        for drafts in chunked(starts, self._drafts_at_once):
             for steering in self.steerings:
                 drafts = [steering.steered(draft) for draft in self._written_on(drafts, pause=steering.is_due)]
             yield from self._written_on(drafts)
@@ -99,7 +106,14 @@ class Writer:
     def _is_new(self, draft: Draft) -> bool:
         if not self._ending.by_parts:  # to a model of letters, every name is made of known phrases
             return not self._request.secrets.are_in(draft.kept.text)
-        return not (draft.copies or self._novelty.has_counted_phrases(draft.kept.words))
+        return not (draft.copies or self._novelty.has_counted_phrases(draft.kept.words) or self._is_a_repeat(draft))
+
+    def _is_a_repeat(self, draft: Draft) -> bool:
+        """Whether an earlier post had the same words, whatever their case and marks."""
+        letters = "".join(filter(str.isalnum, draft.kept.text.casefold()))
+        is_a_repeat = letters in self._posts
+        self._posts.add(letters)
+        return is_a_repeat
 
     def _finished(self, draft: Draft) -> Finished:
         """In the whole model's ids, and with any secret starred out."""
