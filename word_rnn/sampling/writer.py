@@ -68,12 +68,13 @@ class Writer:
         finished: list[Finished] = []
         starts = self._starts(count)
         for _ in range(REWRITES if request.rewrites_copies else 0):
-            drafts, starts = self._drafts(starts), []
-            for draft in drafts:
+            again = []
+            for draft in self._drafts(starts):
                 if self._is_new(draft):
                     finished.append(self._finished(draft))
                 else:  # under the same label, or those with few things to say would lose their share
-                    starts.append(self._start_under(draft.so_far.label))
+                    again.append(self._start_under(draft.so_far.label))
+            starts = again
         return finished + list(map(self._finished, self._drafts(starts)))
 
     def _starts(self, count: int) -> list[Draft]:
