@@ -8,7 +8,7 @@ import httpx
 import psutil
 import pytest
 
-from tests.helpers import random_checkpoint, save, start, write
+from tests.helpers import random_checkpoint, run_python, save, start, write
 from word_rnn.play.server import MAX_REQUEST_BYTES
 
 
@@ -80,3 +80,26 @@ def test_a_bad_port_is_named(folder, cli):
     with socket.create_server(("127.0.0.1", 0)) as taken:
         assert "is in use" in cli(*command, "--port", taken.getsockname()[1]).err
     assert "from 0 to 65,535" in cli(*command, "--port", 70_000).err
+
+
+STOPPED_WHILE_ANSWERING = """
+import threading, time, httpx
+from word_rnn.play.server import listen
+
+has_begun = threading.Event()
+
+class SlowAnswers:
+    def question(self, name, values):
+        return lambda: [has_begun.set(), time.sleep(0.5), print("finished")]
+
+server = listen(SlowAnswers(), 0)
+address = f"http://127.0.0.1:{server.server_port}/samples"
+threading.Thread(target=server.serve_forever, daemon=True).start()
+threading.Thread(target=lambda: httpx.post(address, json={}, trust_env=False), daemon=True).start()
+has_begun.wait()
+"""
+
+
+def test_python_does_not_exit_in_the_middle_of_an_answer():
+    """NumPy could then hang, and Ctrl-C would not end `play`."""
+    assert run_python("-c", STOPPED_WHILE_ANSWERING).stdout == "finished\n"

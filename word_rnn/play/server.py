@@ -3,6 +3,7 @@
 import json
 import os
 import threading
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from functools import partial
 from http import HTTPStatus
@@ -23,6 +24,8 @@ NOTEBOOK_HEIGHT = 720
 
 _FILES = {f"/{file.name}".removesuffix("index.html"): file for file in (files("word_rnn.play") / "static").iterdir()}
 _TYPES = {"html": "text/html", "css": "text/css", "js": "text/javascript"}
+# Python waits for these threads when it exits. If it left one in the middle of a matrix product, NumPy could hang.
+_MODEL_THREADS = ThreadPoolExecutor()
 
 
 def serve(model: Playable, reader: Reader, port: int | None) -> None:
@@ -99,7 +102,8 @@ class _Handler(BaseHTTPRequestHandler):
         except (LookupError, TypeError, ValueError, RecursionError):
             self.send_error(HTTPStatus.BAD_REQUEST)
         else:
-            self._send(json.dumps(ask()).encode(), "application/json")
+            answer = _MODEL_THREADS.submit(ask).result()
+            self._send(json.dumps(answer).encode(), "application/json")
 
     def _send(self, content: bytes, kind: str) -> None:
         self.send_response(HTTPStatus.OK)
