@@ -82,3 +82,5 @@ def test_prose_has_no_heading_unless_the_prime_begins_one(way):
     lines = by_its_counts(stored).generate(n=600, seed=0, **way).splitlines()[:-1]
     assert len(lines) > 20 and all(line.startswith(("Rain", "A")) for line in lines)
     assert "Rain at sea" not in lines and by_its_counts(stored).generate("IV", lines=1, temperature=0).strip() == "IV"
+    primed = by_its_counts(stored).samples("Rain at", lines=1, count=20, seed=0, **way)
+    assert all(sample.text.strip().endswith(".") for sample in primed)

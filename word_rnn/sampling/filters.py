@@ -56,7 +56,8 @@ def choose_filters(
         colons = [index for index, word in enumerate(words) if is_colon(word)] if model.sampling.speakers else []
         chosen.append(partial(no_tag_within_a_line, set(model.sampling.speakers), colons))
         if model.rules.layout == "prose" and start.punctuation.has_full_stops:
-            chosen.append(partial(no_heading, model.sampling.heading_openers, len(start.ids) > 0))
+            openers = model.sampling.heading_openers
+            chosen.append(partial(no_heading, openers, bool(np.isin(start.ids, openers).any())))
     if model.vocabulary.is_open and must_end_lines:
         chosen.append(partial(end_long_lines, model.vocabulary.line_end_id))
     if no_repeat_ngram:
@@ -115,12 +116,12 @@ def no_tag_within_a_line(speakers: set[int], colons: list[int], probabilities: n
             forbid(probabilities, colons)
 
 
-def no_heading(openers: list[int], is_primed: bool, probabilities: np.ndarray, text: TextSoFar) -> None:
-    """A paragraph neither begins as a heading does, nor stops short with no mark, unless the prime has begun it."""
-    is_the_primes_line = is_primed and not text.tally.lines
+def no_heading(openers: list[int], prime_has_opener: bool, probabilities: np.ndarray, text: TextSoFar) -> None:
+    """A paragraph neither begins as a heading does, nor stops short with no mark. But the prime may be a heading."""
+    may_be_heading = not text.tally.tokens or (prime_has_opener and not text.tally.lines)
     if text.at_line_start:
         forbid(probabilities, openers)
-    elif text.last_token[-1].isalnum() and text.tally.in_line <= MAX_HEADING_TOKENS and not is_the_primes_line:
+    elif text.last_token[-1].isalnum() and text.tally.in_line <= MAX_HEADING_TOKENS and not may_be_heading:
         forbid(probabilities, text.punctuation.line_ends)
 
 
