@@ -3,9 +3,10 @@ BIN := .venv/bin
 
 .PHONY: demo test
 
+# A folder of its own, so that it does not take the place of a model of yours.
 demo: .venv/installed
-	$(BIN)/python train.py --base english --max_minutes 1
-	$(BIN)/python sample.py
+	$(BIN)/python train.py --base english --max_minutes 1 --save_dir save/demo
+	$(BIN)/python sample.py --save_dir save/demo
 
 test: .venv/installed-dev examples/browser/node_modules
 	$(BIN)/ruff check .
