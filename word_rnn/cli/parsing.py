@@ -57,7 +57,12 @@ class Parser(argparse.ArgumentParser):
     def parse_args(self, args: Any = None, namespace: Any = None) -> Any:
         end = args.index("--") if "--" in args else len(args)  # what follows is text, even if it looks like a flag
         self._given = [self._with_underscores(argument) for argument in args[:end]]
-        return super().parse_args([*self._given, *args[end:]], namespace)
+        parsed, unread = self.parse_known_args([*self._given, *args[end:]], namespace)
+        if unread:
+            is_a_flag = unread[0].startswith("-")
+            cure = "" if is_a_flag else ". Put quotes around a text that has spaces, and --save_dir before a model"
+            self.error(f"unrecognized arguments: {' '.join(unread)}{cure}")
+        return parsed
 
     def add_example(self, command: str, meaning: str) -> None:
         self._examples[command] = meaning

@@ -36,7 +36,10 @@ def preview(splits: Splits) -> list[str]:
     for line in lines[1:3] or lines:  # the first is probably cut
         line = one_line(line.replace(LINE_BREAK, " / ").expandtabs(4))
         shown.append("  | " + (line if len(line) <= _PREVIEW_CHARACTERS else line[:_PREVIEW_CHARACTERS] + "..."))
-    return ["The text as it will be learnt (word-rnn text, with the same path and flags, prints all of it):", *shown]
+    return [
+        "Part of the text as it will be learnt (word-rnn text, with the same path and flags, prints it all):",
+        *shown,
+    ]
 
 
 def is_english(excerpt: Excerpt) -> bool:

@@ -71,12 +71,13 @@ def without_private_labels(model: Model) -> Model:
 def what_is_left_out(model: Model, exported: Model, is_rare: np.ndarray) -> str:
     parts = ["the text's counted phrases and fingerprints"] if FINGERPRINTS in model.facts else []
     if is_rare.any():
-        parts.append(f"{counted(is_rare.sum(), 'word')} that the text has only a few times")
+        parts.append(counted(is_rare.sum(), "rare word"))
     if labels := len(model.architecture.labels) - len(exported.architecture.labels):
         parts.append(counted(labels, "rare label"))
     if not parts:
         return "Nothing had to be left out: it holds no phrases or rare words of a private text."
-    return f"Left out, so that it can be shared: {', and '.join(parts)}. --keep_private keeps them."
+    left_out = f"Left out, so that it can be shared: {', and '.join(parts)}. --keep_private keeps them."
+    return f"{left_out}\nA word or a name that the text has {FEWEST_TIMES} times or more stays in."
 
 
 def _times_seen(checkpoint: Checkpoint) -> np.ndarray:

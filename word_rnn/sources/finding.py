@@ -68,7 +68,7 @@ def _sources_in(data_dir: Path, look: Look, column: str | None, exclude: Sequenc
         if "\n" in given or len(given) > 255 or len(given.split()) > 5:
             cure = "If that is the text itself, pass it as word_rnn.train(texts=[text]), or save it to a file."
             raise WordRnnError(f"There is no folder or file '{one_line(given[:40])}...'. {cure}")
-        raise WordRnnError(f"There is no folder or file {data_dir}. Point --data_dir at your text.")
+        raise WordRnnError(f"There is no folder or file {data_dir}. If your text's path has spaces, put it in quotes.")
     if not data_dir.is_file() and not data_dir.is_dir():
         raise WordRnnError(f"{data_dir} is a pipe or a device, which cannot be read twice. Save its text to a file.")
     excluded = {folder.expanduser().resolve() for folder in exclude}

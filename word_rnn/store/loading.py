@@ -80,8 +80,9 @@ def load_checkpoint(path: Path, latest: bool = False, for_training: bool = False
     if legacy.is_legacy(path):
         return legacy.read_legacy(path), path
     earlier = f" Earlier runs are in {path / EARLIER_RUNS}." if (path / EARLIER_RUNS).is_dir() else ""
-    problem = f"There is no checkpoint in {path}" if path.exists() else f"There is no folder or file {path}"
-    raise WordRnnError(f"{problem}. Train a model first, name one with --save_dir, or use --base english.{earlier}")
+    problem = f"There is no model in {path}" if path.exists() else f"There is no folder or file {path}"
+    cure = "Give a model's folder or .zip with --save_dir, train one first, or use --base english."
+    raise WordRnnError(f"{problem}. {cure}{earlier}")
 
 
 def _first_whole(listed: list[Path], latest: bool, for_training: bool, needs_facts: bool) -> Found | None:

@@ -16,6 +16,7 @@ from word_rnn.store.earlier_runs import bytes_of_earlier_runs
 from word_rnn.store.loading import EARLIER_RUNS, Found, list_checkpoints, step_of
 from word_rnn.store.save_folder import SaveFolder
 from word_rnn.termination import exiting_on_sigterm
+from word_rnn.training.opening import suggest_the_base
 from word_rnn.training.plan import Plan
 from word_rnn.training.recipe import BUDGET, suitable_epochs
 
@@ -57,6 +58,7 @@ def print_closing(plan: Plan, run: Run, summary: dict[str, Any], stored: Found |
         with held_notes():
             sample = LanguageModel(stored[0]).generate(n=SAMPLE_TOKENS, seed=plan.settings.seed)
         note(f"\nA sample:\n{indent(sample.strip(), '  | ', lambda line: True)} ...\n")
+        suggest_the_base(plan)  # again, since the opening has scrolled away
         note(f"To write more: {_command('sample', '--save_dir', _quoted(plan.settings.save_dir))}")
 
 

@@ -22,7 +22,11 @@ def print_decisions(plan: Plan) -> None:
         return
     if plan.settings.base and not is_english(plan.splits.train):
         warn("This text does not look like English, which is all that the base knows. It may do better without --base.")
-    could_use_a_base = is_new and plan.settings.tokenizer == "words"
+    suggest_the_base(plan)
+
+
+def suggest_the_base(plan: Plan) -> None:
+    could_use_a_base = isinstance(plan.start, NewRun) and plan.settings.tokenizer == "words"
     if could_use_a_base and len(plan.train) < SHORT_TEXT and is_english(plan.splits.train):
         note("This is too little text to learn English from. For better sentences, add --base english.")
 
