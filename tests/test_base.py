@@ -152,9 +152,10 @@ def test_samples_keep_the_form_of_a_few_short_lines():
 
 
 @pytest.mark.parametrize(("content", "hints"), [(LETTER, 1), (GERMAN, 0)])
-def test_a_short_english_text_is_told_of_it(capsys, content, hints):
+def test_a_short_english_text_is_told_of_it_at_the_start_and_at_the_end(capsys, content, hints):
     assert train(write(Path("a.txt"), content * 5), max_steps=1)["base"] is None
-    assert capsys.readouterr().err.count("--base english") == hints
+    start, end = capsys.readouterr().err.split("A sample:")
+    assert start.count("--base english") == end.count("--base english") == hints
 
 
 @needs_shared

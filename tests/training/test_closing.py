@@ -127,11 +127,3 @@ def test_a_text_in_several_parts_gets_the_figures_of_the_whole(corpus, monkeypat
     for name in ("valid", "test"):
         found = word_rnn.load().evaluate(corpus / f"play.{name}.txt", unknown="pooled")
         assert found.tokens > 300 and found.perplexity == pytest.approx(summary[f"{name}_perplexity"], 2e-3)
-
-
-@pytest.mark.parametrize(("line", "times"), [("It is the end of the day.", 2), ("Es ist das Ende des Tages.", 0)])
-def test_the_base_is_suggested_at_the_start_and_beside_the_sample_of_an_english_text(line, times, capsys):
-    train(write(Path("short.txt"), f"{line}\n" * 100), max_steps=2)
-    said = capsys.readouterr().err
-    assert said.count("add --base english") == times
-    assert said.partition("A sample:")[2].count("add --base english") == times // 2
